@@ -1,0 +1,102 @@
+package document
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	yamlnode "go.yaml.in/yaml/v3"
+
+	"github.com/purser/purser/diag"
+)
+
+// Locate returns the place of the field at path, whose elements are keys and
+// list indexes in decimal. Where the field is absent it is the place of the
+// nearest parent. It parses the document again, so call it only for a finding,
+// and use [Document.Locator] for several.
+func (d Document) Locate(path ...string) diag.Pos {
+	return d.Locator()(path...)
+}
+
+// Locator returns [Document.Locate] with the parsing done once.
+func (d Document) Locator() func(path ...string) diag.Pos {
+	var root *yamlnode.Node
+	if d.IsJSON {
+		root = jsonTree(d.Text)
+	} else {
+		root = d.tree()
+	}
+	return func(path ...string) diag.Pos {
+		pos, node := d.Pos, root
+		for _, step := range path {
+			line := 0
+			if node, line = child(node, step); node == nil {
+				break
+			}
+			pos.Line = d.Pos.Line + line - 1
+		}
+		return pos
+	}
+}
+
+// tree returns the document's root node, or nil if it does not parse.
+func (d Document) tree() *yamlnode.Node {
+	var doc yamlnode.Node
+	if yamlnode.Unmarshal(d.Text, &doc) != nil || len(doc.Content) == 0 {
+		return nil
+	}
+	return doc.Content[0]
+}
+
+func child(n *yamlnode.Node, step string) (value *yamlnode.Node, line int) {
+	switch {
+	case n == nil:
+	case n.Kind == yamlnode.AliasNode:
+		return child(n.Alias, step)
+	case n.Kind == yamlnode.MappingNode:
+		// Of a repeated key, the last counts.
+		for i := len(n.Content) - 2; i >= 0; i -= 2 {
+			if n.Content[i].Value == step {
+				return n.Content[i+1], n.Content[i].Line
+			}
+		}
+	case n.Kind == yamlnode.SequenceNode:
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Content) {
+			return n.Content[i], n.Content[i].Line
+		}
+	}
+	return nil, 0
+}
+
+// jsonTree builds the same tree from JSON, some of which a YAML parser refuses.
+func jsonTree(text []byte) *yamlnode.Node {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(text), lenient)
+	open := []*yamlnode.Node{{}}
+	line, counted := 1, 0
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil
+		}
+		end := int(dec.InputOffset())
+		line, counted = line+bytes.Count(text[counted:end], newline), end
+
+		parent, node := open[len(open)-1], &yamlnode.Node{Kind: yamlnode.ScalarNode, Line: line}
+		switch token.Kind() {
+		case '}', ']':
+			if open = open[:len(open)-1]; len(open) == 1 {
+				return parent
+			}
+			continue
+		case '{':
+			node.Kind, open = yamlnode.MappingNode, append(open, node)
+		case '[':
+			node.Kind, open = yamlnode.SequenceNode, append(open, node)
+		default:
+			if parent.Kind == yamlnode.MappingNode && len(parent.Content)%2 == 0 {
+				node.Value = token.String()
+			}
+		}
+		parent.Content = append(parent.Content, node)
+	}
+}

@@ -1,0 +1,116 @@
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/purser/purser/diag"
+)
+
+// Stream is a whole file's documents.
+type Stream struct {
+	Documents []Document
+	// Misread is set if the reader that the CVO, opm and kubectl share would
+	// refuse the file or lose part of it.
+	Misread *diag.PosError
+}
+
+// Split reads all of r, which is called file in positions. With an error it
+// also returns the documents before the fault.
+func Split(file string, r io.Reader) (Stream, error) {
+	var raw bytes.Buffer
+	var stream Stream
+	reader := NewReader(file, io.TeeReader(r, &raw))
+	for {
+		doc, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return stream, err
+		}
+		stream.Documents = append(stream.Documents, doc)
+	}
+	if quirk := reader.Quirk(); quirk != nil {
+		stream.Misread = quirk.Misread(&raw, len(stream.Documents))
+	}
+	return stream, nil
+}
+
+// ReadFile is [Split] for a file of fsys.
+func ReadFile(fsys fs.FS, name string) (Stream, error) {
+	f, err := Open(fsys, name)
+	if err != nil {
+		return Stream{}, err
+	}
+	defer f.Close()
+	return Split(name, f)
+}
+
+// Open opens a file met while walking fsys. It refuses all but regular files and
+// links to them, because opening a pipe blocks for ever.
+func Open(fsys fs.FS, name string) (fs.File, error) {
+	info, err := fs.Stat(fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("not a regular file")}
+	}
+	return fsys.Open(name)
+}
+
+// ReadOne returns the single document of the file at path, such as a
+// configuration file.
+func ReadOne(path string) (Document, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return Document{}, err
+	}
+	defer f.Close()
+	stream, err := Split(path, f)
+	switch {
+	case err != nil:
+		return Document{}, err
+	case len(stream.Documents) == 0:
+		return Document{}, diag.Errorf(diag.Pos{File: path}, "the file is empty")
+	case len(stream.Documents) > 1:
+		return Document{}, diag.Errorf(stream.Documents[1].Pos, "a second document starts here; the file must hold only one")
+	}
+	return stream.Documents[0], nil
+}
+
+// Quirk is an untidiness that purser reads past and other tools may not.
+type Quirk struct {
+	Pos diag.Pos
+	// Cause is a noun phrase, such as "a byte order mark".
+	Cause string
+}
+
+// Misread puts the file's raw bytes through Kubernetes' own stream reader. It
+// returns nil if that finds as many documents as we did, and else what goes wrong.
+func (q *Quirk) Misread(raw io.Reader, documents int) *diag.PosError {
+	dec := kubeyaml.NewYAMLOrJSONDecoder(raw, 4096)
+	found := 0
+	for {
+		var value json.RawMessage
+		err := dec.Decode(&value)
+		switch {
+		case errors.Is(err, io.EOF) && found >= documents:
+			return nil
+		case errors.Is(err, io.EOF):
+			return &diag.PosError{Pos: q.Pos, Err: fmt.Errorf("because of %s, only %d of the file's %d documents would be read", q.Cause, found, documents)}
+		case err != nil:
+			return &diag.PosError{Pos: q.Pos, Err: fmt.Errorf("because of %s, the file would be refused", q.Cause)}
+		case len(value) > 0 && string(value) != "null":
+			found++
+		}
+	}
+}
