@@ -38,9 +38,10 @@ func TestScript(t *testing.T) {
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("REPO", testenv.Root(t))
 					env.Values[testingKey{}] = env.T()
+					env.Values[registryKey{}] = new(*testenv.Registry)
 					return nil
 				},
-				Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "shared": shared},
+				Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "shared": shared, "registry": registryCommand},
 			})
 		})
 	}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/image"
+	"github.com/purser/purser/internal/report"
+)
+
+// imageFlags are the flags of every command that may pull an image.
+type imageFlags struct {
+	registryConfig string
+	mirrorFiles    []string
+	platform       string
+	insecure       bool
+}
+
+func (f *imageFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.registryConfig, "registry-config", "a", "", "take registry credentials from this `FILE`, not from Podman's and Docker's")
+	flags.StringArrayVar(&f.mirrorFiles, "idms-file", nil, "pull through the mirrors of the ImageDigestMirrorSet in this `FILE` (repeatable)")
+	flags.StringVar(&f.platform, "filter-by-os", "", "of a multi-platform image, read the os/arch that matches this `REGEXP`")
+	flags.BoolVar(&f.insecure, "insecure", false, "allow registries with plain HTTP or an unverified certificate")
+}
+
+// options reads the files that the flags name.
+func (f *imageFlags) options() (image.Options, error) {
+	opts := image.Options{AuthFiles: image.DefaultAuthFiles(os.Getenv), Platform: f.platform, Insecure: f.insecure}
+	if f.registryConfig != "" {
+		if err := image.CheckAuthFile(f.registryConfig); err != nil {
+			return opts, notStarted(err)
+		}
+		opts.AuthFiles = []string{f.registryConfig}
+	}
+	for _, path := range f.mirrorFiles {
+		mirrors, err := readMirrors(path)
+		if err != nil {
+			return opts, inputError(err)
+		}
+		opts.Mirrors = append(opts.Mirrors, mirrors...)
+	}
+	return opts, nil
+}
+
+func readMirrors(path string) ([]image.Mirror, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return image.ReadMirrors(path, file)
+}
+
+// newClient returns a client that caches layers and shows its progress.
+func (f *imageFlags) newClient(cmd *cobra.Command) (*image.Client, error) {
+	opts, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	opts.CacheDir = cacheDir()
+	opts.Progress = func(title string, size int64) image.Progress {
+		const worthABar = 1 << 20 // bundles are smaller, and are pulled several at a time
+		if size < worthABar {
+			return nil
+		}
+		return report.NewProgress(cmd.ErrOrStderr(), title, size, true)
+	}
+	client, err := image.NewClient(opts)
+	return client, notStarted(err)
+}
+
+// cacheDir is empty if there is to be no cache.
+func cacheDir() string {
+	if dir, set := os.LookupEnv("PURSER_CACHE_DIR"); set {
+		return dir
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "purser")
+}
