@@ -1,0 +1,72 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Condition is one item of an object's status.conditions.
+type Condition struct{ Status, Reason, Message string }
+
+// ConditionOf returns live's condition of a type, or the zero value.
+func ConditionOf(live *unstructured.Unstructured, conditionType string) Condition {
+	value, _, _ := unstructured.NestedFieldNoCopy(live.Object, "status", "conditions")
+	list, _ := value.([]any)
+	for _, item := range list {
+		if c, ok := item.(map[string]any); ok && c["type"] == conditionType {
+			var found Condition
+			found.Status, _ = c["status"].(string)
+			found.Reason, _ = c["reason"].(string)
+			found.Message, _ = c["message"].(string)
+			return found
+		}
+	}
+	return Condition{}
+}
+
+// awaitEstablished waits until s's object, if it is a CRD, is served under the names it asks for.
+func (e *Engine) awaitEstablished(ctx context.Context, s *step) error {
+	r := &s.result
+	if !r.isCRD() || s.Delete || r.Action == Skipped || r.Live == nil || established(r.Live) == nil {
+		return nil
+	}
+	// Conditions do not say which spec they judge, so a refusal counts only
+	// when the server has had time to withdraw it.
+	const triesForRefusal = 8
+	tries := 0
+	patient := func(tries int, err error) bool {
+		_, pending := errors.AsType[pendingError](err)
+		return pending || e.options.Attempts == 0 || tries < e.options.Attempts
+	}
+	return poll(ctx, patient, func() error {
+		live, err := e.get(ctx, s.resource, r.Ref)
+		if err != nil {
+			return err
+		}
+		if live == nil {
+			return errors.New("it was deleted before it was established")
+		}
+		r.Live = live
+		if c := ConditionOf(live, "NamesAccepted"); c.Status == "False" {
+			if tries++; tries >= triesForRefusal {
+				return fmt.Errorf("its names are not accepted: %s: %s", c.Reason, c.Message)
+			}
+		}
+		return established(live)
+	})
+}
+
+func established(crd *unstructured.Unstructured) error {
+	asked, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "names")
+	accepted, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "status", "acceptedNames")
+	if !equal(asked, accepted) {
+		return pendingError("its names are not accepted yet")
+	}
+	if ConditionOf(crd, "Established").Status != "True" {
+		return pendingError("it is not Established yet")
+	}
+	return nil
+}

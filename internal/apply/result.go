@@ -1,0 +1,73 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Action is what happened to an object or, in a plan, what would.
+type Action string
+
+// The actions.
+const (
+	Created   Action = "created"
+	Changed   Action = "changed"
+	Unchanged Action = "unchanged"
+	Deleted   Action = "deleted"
+	Skipped   Action = "skipped"
+	Failed    Action = "failed"
+)
+
+// Result is the outcome for one object. It never holds a field's value, but in Live.
+type Result struct {
+	Ref
+	Source string `json:"source,omitempty"`
+	Action Action `json:"action"`
+	// Fields are the paths of what changed, sorted.
+	Fields []string `json:"fields,omitempty"`
+	// Reason says why the object was skipped or failed, or why a plan could not try it.
+	Reason string `json:"reason,omitempty"`
+	// Warnings are those that the server sent, with a refusal too.
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Err is set for a failed object. It wraps the server's own error, if there is one.
+	Err error `json:"-"`
+	// Live is the object as last seen: before any write in a plan, after it
+	// otherwise. It is nil for an object that does not exist.
+	Live *unstructured.Unstructured `json:"-"`
+}
+
+// Wrote reports whether the action is one that writes.
+func (r Result) Wrote() bool {
+	return r.Action == Created || r.Action == Changed || r.Action == Deleted
+}
+
+// Fail returns r as a failure.
+func (r Result) Fail(err error) Result {
+	r.Action, r.Fields, r.Reason, r.Err = Failed, nil, err.Error(), err
+	return r
+}
+
+// Results are outcomes in the order in which the objects were given.
+type Results []Result
+
+// Failed returns the failures.
+func (rs Results) Failed() Results {
+	return slices.DeleteFunc(slices.Clone(rs), func(r Result) bool { return r.Action != Failed })
+}
+
+// Err returns nil, or an error with a line for each failure that names its source and object.
+func (rs Results) Err() error {
+	var errs []error
+	for _, r := range rs.Failed() {
+		err := fmt.Errorf("%s: %w", r.Ref, r.Err)
+		if r.Source != "" {
+			err = fmt.Errorf("%s: %w", r.Source, err)
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,182 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// step is the work on one object.
+type step struct {
+	Object
+	needs  []*step // to be done first
+	result Result
+
+	resource   resource
+	intent     *unstructured.Unstructured // what to send
+	succession *succession                // the takeover that must come first, if any
+	read       bool                       // result.Live is fresh
+	decided    bool                       // result.Action follows from result.Live
+}
+
+func newStep(o Object) *step {
+	return &step{Object: o, result: Result{Ref: RefOf(o.Desired), Source: o.Source}}
+}
+
+// decide works out the action. It asks for a dry run where it is in doubt,
+// and with rehearse also to learn whether a certain write would be accepted.
+func (e *Engine) decide(ctx context.Context, s *step, rehearse bool) error {
+	r := &s.result
+	r.Action, r.Fields, r.Reason, s.succession = Unchanged, nil, "", nil
+	err := e.look(ctx, s)
+	if s.Delete && IsNotServed(err) {
+		return nil // no kind, no object
+	}
+	if err == nil && r.Live != nil && s.Guard != nil {
+		err = s.Guard(r.Live)
+	}
+	if skip, ok := errors.AsType[skipError](err); ok {
+		r.Action, r.Reason = Skipped, string(skip)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	terminating := r.Live != nil && r.Live.GetDeletionTimestamp() != nil
+	switch {
+	case s.Delete && (r.Live == nil || terminating):
+		return nil
+	case s.Delete:
+		if r.Action = Deleted; rehearse {
+			return e.remove(ctx, s, true)
+		}
+		return nil
+	case s.CreateOnly && r.Live != nil:
+		r.Reason = "create-only, and it exists"
+		return nil
+	case terminating:
+		return pendingError("the object is being deleted")
+	}
+
+	s.intent = intent(s.Desired, s.resource)
+	if s.Adjust != nil {
+		s.intent = s.intent.DeepCopy()
+		if err := s.Adjust(s.intent, r.Live); err != nil {
+			return err
+		}
+	}
+	if r.Live != nil {
+		return e.decideChange(ctx, s)
+	}
+	if r.Action = Created; rehearse {
+		_, err = e.apply(ctx, s, true)
+	}
+	return err
+}
+
+// look finds s's resource and, unless the caller has just read it, its live object.
+func (e *Engine) look(ctx context.Context, s *step) (err error) {
+	fresh := s.read
+	s.read = false
+	if s.resource, err = e.resolve(ctx, s.result.gvk()); err != nil {
+		return err
+	}
+	if !s.resource.namespaced {
+		s.result.Namespace = ""
+	}
+	if !fresh {
+		s.result.Live, err = e.get(ctx, s.resource, s.result.Ref)
+	}
+	return err
+}
+
+// decideChange decides for an object that exists and may be changed.
+func (e *Engine) decideChange(ctx context.Context, s *step) error {
+	r, manager := &s.result, e.options.FieldManager
+	s.succession = s.Takeover.succeed(r.Live, manager)
+	if s.succession != nil && !mentions(s.intent.Object, s.succession.taken) {
+		// No dry run can show this: it would be made with today's ownership.
+		r.Action, r.Fields = Changed, []string{managedFieldsPath}
+		return nil
+	}
+	if settled(s.intent, r.Live, manager) {
+		return nil
+	}
+	state := fingerprint(s, r.Live, manager)
+	if known, _ := e.verdicts.Load(r.Ref); known == state {
+		return nil
+	}
+	after, err := e.apply(ctx, s, true)
+	if err != nil {
+		return err
+	}
+	if r.Fields = differences("", content(r.Live, s.resource), content(after, s.resource)); len(r.Fields) > 0 {
+		r.Action = Changed
+	} else {
+		e.verdicts.Store(r.Ref, state)
+	}
+	return nil
+}
+
+const managedFieldsPath = "metadata.managedFields"
+
+// write carries out the action that decide chose.
+func (e *Engine) write(ctx context.Context, s *step) error {
+	r := &s.result
+	e.verdicts.Delete(r.Ref)
+	if r.Action == Deleted {
+		return e.remove(ctx, s, false)
+	}
+	if s.succession != nil {
+		if err := e.takeOver(ctx, s); err != nil {
+			return err
+		}
+	}
+	after, err := e.apply(ctx, s, false)
+	if err != nil {
+		return err
+	}
+	if r.Live != nil {
+		if changed := differences("", content(r.Live, s.resource), content(after, s.resource)); len(changed) > 0 {
+			r.Fields = changed
+		}
+	}
+	r.Live = after
+	if manager := e.options.FieldManager; !settled(s.intent, after, manager) {
+		e.verdicts.Store(r.Ref, fingerprint(s, after, manager))
+	}
+	return nil
+}
+
+// converge decides, unless a plan has, and writes. After a transient error it starts afresh.
+func (e *Engine) converge(ctx context.Context, s *step, patient patience) error {
+	var unanswered *Result // a write that may have happened although we heard an error
+	tries := 0
+	return e.retry(ctx, patient, func() (err error) {
+		tries++
+		if !s.decided {
+			err = e.decide(ctx, s, false)
+		}
+		s.decided = false
+		switch {
+		case err == nil && s.result.Wrote():
+			if err = e.write(ctx, s); err != nil && !apierrors.IsConflict(err) {
+				unanswered = new(s.result)
+			}
+		case err == nil && s.result.Action == Unchanged && unanswered != nil:
+			s.result.Action, s.result.Fields, s.result.Reason = unanswered.Action, unanswered.Fields, ""
+		}
+		// The server enforces a CRD's new schema a moment after it has stored it.
+		if err != nil && tries < 8 && s.followsChangedCRD() && (breaksSchema(err) || apierrors.IsInvalid(err)) {
+			return pendingError(err.Error())
+		}
+		return err
+	})
+}
+
+func (s *step) followsChangedCRD() bool {
+	return slices.ContainsFunc(s.needs, func(n *step) bool { return n.result.isCRD() && n.result.Action == Changed })
+}
