@@ -16,7 +16,15 @@ import (
 // TestMain puts this test binary on the PATH as "purser", so that any test here
 // can run the real command without building it.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"purser": func() { os.Exit(Main()) }})
+	testscript.Main(stoppingCluster{m}, map[string]func(){"purser": func() { os.Exit(Main()) }})
+}
+
+// stoppingCluster cleans up inside Run, because testscript.Main does not return.
+type stoppingCluster struct{ *testing.M }
+
+func (m stoppingCluster) Run() int {
+	defer testenv.StopCommonCluster()
+	return m.M.Run()
 }
 
 // TestScript runs testdata/script/GROUP/*.txtar. Beside testscript's own
