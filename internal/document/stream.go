@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/purser/purser/diag"
@@ -75,7 +77,12 @@ func ReadOne(path string) (Document, error) {
 		return Document{}, err
 	}
 	defer f.Close()
-	stream, err := Split(path, f)
+	return One(path, f)
+}
+
+// One is [ReadOne] for a file that is already open.
+func One(path string, r io.Reader) (Document, error) {
+	stream, err := Split(path, r)
 	switch {
 	case err != nil:
 		return Document{}, err
@@ -113,4 +120,14 @@ func (q *Quirk) Misread(raw io.Reader, documents int) *diag.PosError {
 			found++
 		}
 	}
+}
+
+// UTF8 returns a file's text without its byte order mark, for files that are
+// not, or not yet, YAML.
+func UTF8(raw []byte) []byte {
+	if len(raw) == 0 || raw[0] < 0xef {
+		return raw
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // bad input is replaced, not refused
+	return text
 }

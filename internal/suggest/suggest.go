@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -53,4 +54,12 @@ func Unknown(what, name string, known []string) error {
 		hint = "; choose from " + strings.Join(known, ", ")
 	}
 	return fmt.Errorf("unknown %s %q%s", what, name, hint)
+}
+
+// IsTypo reports whether name is not known but within two letters of a known
+// name. It is for lists that may be incomplete, where a looser match is as
+// likely to be another real name.
+func IsTypo(name string, known []string) bool {
+	nearest, ok := Nearest(name, known)
+	return ok && !slices.Contains(known, name) && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(nearest)) <= 2
 }

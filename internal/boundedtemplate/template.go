@@ -1,0 +1,146 @@
+// Package boundedtemplate runs users' Go templates within limits on output and
+// time, which text/template lacks.
+package boundedtemplate
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"text/template"
+	"text/template/parse"
+	"time"
+)
+
+// maxTime is thousands of times what a real template takes.
+const maxTime = 3 * time.Second
+
+// LimitError says which limit a template passed.
+type LimitError string
+
+func (e LimitError) Error() string { return string(e) }
+
+// Template is a parsed template. It is safe for concurrent use.
+type Template struct {
+	parsed  *template.Template
+	maxSize int
+}
+
+// Parse parses text, which may produce up to maxSize bytes.
+func Parse(name, text string, maxSize int) (*Template, error) {
+	parsed, err := template.New(name).Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range parsed.Templates() {
+		addCheckpoints(t.Root)
+	}
+	return &Template{parsed, maxSize}, nil
+}
+
+// addCheckpoints starts every block with an empty write. Only a failing writer
+// can stop a template, and a loop need not write anything of its own.
+func addCheckpoints(block *parse.ListNode) {
+	if block == nil {
+		return
+	}
+	for _, node := range block.Nodes {
+		var branch *parse.BranchNode
+		switch node := node.(type) {
+		case *parse.IfNode:
+			branch = &node.BranchNode
+		case *parse.RangeNode:
+			branch = &node.BranchNode
+		case *parse.WithNode:
+			branch = &node.BranchNode
+		default:
+			continue
+		}
+		addCheckpoints(branch.List)
+		addCheckpoints(branch.ElseList)
+	}
+	block.Nodes = append([]parse.Node{&parse.TextNode{NodeType: parse.NodeText}}, block.Nodes...)
+}
+
+// Execute renders the template. Past a limit, the error wraps a [LimitError].
+func (t *Template) Execute(data any) ([]byte, error) {
+	run, err := t.parsed.Clone()
+	if err != nil {
+		return nil, err
+	}
+	b := &budget{maxSize: t.maxSize, deadline: time.Now().Add(maxTime)}
+	// These built-ins can grow a variable without writing it.
+	run.Funcs(template.FuncMap{
+		"print":    b.metered(fmt.Sprint),
+		"println":  b.metered(fmt.Sprintln),
+		"html":     b.metered(template.HTMLEscaper),
+		"js":       b.metered(template.JSEscaper),
+		"urlquery": b.metered(template.URLQueryEscaper),
+		"printf":   b.printf,
+	})
+	err = run.Execute(b, data)
+	return b.out.Bytes(), err
+}
+
+// budget is one run's writer.
+type budget struct {
+	out      bytes.Buffer
+	built    int // bytes of strings made by functions
+	maxSize  int
+	deadline time.Time
+}
+
+func (b *budget) Write(p []byte) (int, error) {
+	if err := b.allow(b.out.Len() + len(p)); err != nil {
+		return 0, err
+	}
+	return b.out.Write(p)
+}
+
+func (b *budget) allow(size int) error {
+	if size > b.maxSize {
+		return LimitError(fmt.Sprintf("the template writes more than the limit of %d MiB", b.maxSize>>20))
+	}
+	if time.Now().After(b.deadline) {
+		return LimitError(fmt.Sprintf("the template runs longer than the limit of %s", maxTime))
+	}
+	return nil
+}
+
+func (b *budget) metered(build func(...any) string) func(...any) (string, error) {
+	return func(args ...any) (string, error) {
+		if err := b.allow(b.built + len(args)*longest(args)); err != nil {
+			return "", err
+		}
+		s := build(args...)
+		b.built += len(s)
+		return s, nil
+	}
+}
+
+func (b *budget) printf(format string, args ...any) (string, error) {
+	// Each verb may repeat the longest argument, or pad to a width that it names.
+	worst := 0
+	for _, verb := range strings.Split(format, "%")[1:] {
+		worst += longest(args)
+		if spec := verb[:len(verb)-len(strings.TrimLeft(verb, "+-# 0123456789.*[]"))]; len(spec) > 4 || strings.Contains(spec, "*") {
+			worst += maxWidth
+		}
+	}
+	if err := b.allow(b.built + worst); err != nil {
+		return "", err
+	}
+	return b.metered(func(args ...any) string { return fmt.Sprintf(format, args...) })(args...)
+}
+
+// maxWidth is the widest padding that fmt accepts.
+const maxWidth = 1e6
+
+func longest(args []any) int {
+	n := 0
+	for _, arg := range args {
+		if s, ok := arg.(string); ok {
+			n = max(n, len(s))
+		}
+	}
+	return n
+}

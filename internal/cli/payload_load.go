@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/payload"
+)
+
+// payloadFlags are the flags of every command that selects from a payload.
+type payloadFlags struct {
+	source sourceFlags
+	target targetFlags
+}
+
+func (f *payloadFlags) add(cmd *cobra.Command) {
+	f.target.add(cmd)
+	f.source.add(cmd)
+}
+
+// loadedPayload is a payload and where it came from.
+type loadedPayload struct {
+	*payload.Payload
+	source *source
+}
+
+// loadGCPercent trades memory for time while parsing, which makes garbage at
+// many times the size of what is kept.
+const loadGCPercent = 250
+
+// loadPayload opens and loads the source that arg names.
+func loadPayload(cmd *cobra.Command, flags *sourceFlags, arg string, opts payload.Options) (*loadedPayload, error) {
+	src, err := flags.openPayload(cmd, arg)
+	if err != nil {
+		return nil, err
+	}
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(loadGCPercent))
+	}
+	p, err := payload.Load(src.FS, opts)
+	if err != nil {
+		return nil, notStarted(fmt.Errorf("%s: %w", arg, err))
+	}
+	if p.PredatesProfiles {
+		notef(cmd, "note: %s predates profiles (no manifest names one), so the rules on having annotations and on profiles are skipped", arg)
+	}
+	return &loadedPayload{p, src}, nil
+}
+
+// selection loads the payload that arg names and selects for the target.
+func (f *payloadFlags) selection(cmd *cobra.Command, arg string, opts payload.Options) (*loadedPayload, *payload.Selection, error) {
+	p, err := loadPayload(cmd, &f.source, arg, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	target, err := f.target.target(cmd, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	selection, err := p.Select(target)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s cannot be loaded:\n%w", arg, err)
+	}
+	for _, warning := range selection.Warnings {
+		notef(cmd, "%s: warning: %s", warning.Pos, warning.Message)
+	}
+	if c := selection.Cluster; c.GatesFrom == nil && target.ReportedGates == nil && len(target.FeatureGates) == 0 && p.Names().Gates != nil {
+		notef(cmd, "note: the payload lists no gates for %s under %s, so all are off; switch them with --feature-gate", c.Target.Profile, c.Target.FeatureSet)
+	}
+	return p, selection, nil
+}
+
+// overlayFlags lay a component's folder over a payload.
+type overlayFlags struct {
+	dir, component string
+}
+
+func (f *overlayFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.dir, "overlay", "", "lay this component's manifest `DIR` over the payload, and report only what concerns it")
+	cmd.Flags().StringVar(&f.component, "component", "", "the component's image tag `NAME`, which prefixes its files as 0000_50_NAME_")
+}
+
+func (f *overlayFlags) options() (payload.Options, error) {
+	opts := payload.Options{Component: f.component}
+	if f.dir == "" {
+		return opts, nil
+	}
+	if f.component == "" {
+		return opts, notStarted(errors.New("--overlay needs --component NAME, the component's image tag in the release"))
+	}
+	if _, err := os.ReadDir(f.dir); err != nil {
+		return opts, notStarted(err)
+	}
+	opts.Overlay, opts.OverlayPath = os.DirFS(f.dir), filepath.ToSlash(filepath.Clean(f.dir))
+	return opts, nil
+}
+
+// holds reports whether a finding's file is one of the overlay's.
+func (f *overlayFlags) holds(file string) bool {
+	return f.dir != "" && filepath.Dir(filepath.FromSlash(file)) == filepath.Clean(f.dir)
+}
+
+// pathIn leads from the working directory to a finding's file.
+func (f *overlayFlags) pathIn(src *source) func(string) string {
+	return func(file string) string {
+		if f.holds(file) {
+			return file
+		}
+		return src.path(file)
+	}
+}

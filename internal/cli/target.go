@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/payload"
+)
+
+// targetFlags describe the cluster that a payload command selects for.
+type targetFlags struct {
+	// given holds the flags that map straight to a field.
+	given              payload.Target
+	gates              []string
+	featureGateFile    string
+	clusterVersionFile string
+	installConfigFile  string
+}
+
+// add registers the flags. What given holds becomes their defaults.
+func (f *targetFlags) add(cmd *cobra.Command) {
+	flags, t := cmd.Flags(), &f.given
+	flags.StringVar(&t.Profile, "profile", t.Profile, "cluster `PROFILE`"+unlessSet(t.Profile, payload.DefaultProfile))
+	flags.StringVar(&t.FeatureSet, "feature-set", "", "feature `SET` (default Default)")
+	flags.StringSliceVar(&f.gates, "feature-gate", nil, "switch a gate of the feature set: `NAME=true|false` (repeatable)")
+	flags.StringVar(&t.BaselineCapabilities, "baseline-capabilities", "", "baseline capability `SET` (default vCurrent)")
+	flags.StringSliceVar(&t.Capabilities, "capabilities", nil, "capabilities to enable beyond the baseline: `A,B`")
+	flags.StringVar(&t.ExcludeID, "exclude-id", t.ExcludeID, "leave out what is annotated exclude.release.openshift.io/`ID`")
+	flags.StringVar(&t.ReleaseImage, "release-image", "", "the release's pull `SPEC`, for templates (default: the source, if an image)")
+	flags.Uint64Var(&t.MajorVersion, "major-version", 0, "select for major version `N` (default: the payload's)")
+	flags.StringVar(&f.featureGateFile, "feature-gate-file", "", "take the feature set and gates from the FeatureGate in this `FILE`")
+	flags.StringVar(&f.clusterVersionFile, "cluster-version", "", "take capabilities and overrides from the ClusterVersion in this `FILE`")
+	flags.StringVar(&f.installConfigFile, "install-config", "", "take the feature set, gates and capabilities from this install config `FILE`")
+}
+
+func unlessSet(value, usual string) string {
+	if value != "" {
+		return ""
+	}
+	return " (default " + usual + ")"
+}
+
+// target merges the files and the flags, and validates the result against p.
+// Whatever nobody gave stays empty.
+func (f *targetFlags) target(cmd *cobra.Command, p *loadedPayload) (payload.Target, error) {
+	var t payload.Target
+	if err := f.useFiles(&t, p.Version); err != nil {
+		return t, inputError(err)
+	}
+	if err := f.useFlags(cmd, &t); err != nil {
+		return t, err
+	}
+	t.ReleaseImage = cmp.Or(t.ReleaseImage, p.source.Reference)
+	return t, notStarted(p.Validate(t))
+}
+
+func (f *targetFlags) useFiles(t *payload.Target, version string) error {
+	if f.installConfigFile != "" {
+		in, err := os.Open(f.installConfigFile)
+		if err != nil {
+			return err
+		}
+		defer in.Close()
+		if err := t.UseInstallConfig(f.installConfigFile, in); err != nil {
+			return err
+		}
+	}
+	if f.featureGateFile != "" {
+		m, err := readObject(f.featureGateFile, "FeatureGate")
+		if err != nil {
+			return err
+		}
+		if err := t.UseFeatureGate(m, version); err != nil {
+			return err
+		}
+	}
+	if f.clusterVersionFile != "" {
+		m, err := readObject(f.clusterVersionFile, "ClusterVersion")
+		if err != nil {
+			return err
+		}
+		return t.UseClusterVersion(m)
+	}
+	return nil
+}
+
+func (f *targetFlags) useFlags(cmd *cobra.Command, t *payload.Target) error {
+	given := f.given
+	t.Profile = cmp.Or(given.Profile, t.Profile)
+	t.ExcludeID, t.ReleaseImage, t.MajorVersion = given.ExcludeID, given.ReleaseImage, given.MajorVersion
+	if given.FeatureSet != "" && given.FeatureSet != t.FeatureSet {
+		// The gates that a file gave were those of another set.
+		t.FeatureSet, t.ReportedGates, t.FeatureGates = given.FeatureSet, nil, nil
+	}
+	if given.BaselineCapabilities != "" {
+		t.BaselineCapabilities, t.ImplicitCapabilities = given.BaselineCapabilities, nil
+	}
+	if cmd.Flags().Changed("capabilities") {
+		t.Capabilities, t.ImplicitCapabilities = nil, nil
+		for _, name := range given.Capabilities {
+			t.Capabilities = append(t.Capabilities, strings.TrimSpace(name))
+		}
+	}
+	gates := map[string]bool{}
+	maps.Copy(gates, t.FeatureGates)
+	for _, item := range f.gates {
+		name, value, _ := strings.Cut(item, "=")
+		enabled, err := strconv.ParseBool(value)
+		if err != nil || name == "" {
+			return usagef("--feature-gate %q is not NAME=true or NAME=false", item)
+		}
+		gates[name] = enabled
+	}
+	t.FeatureGates = gates
+	return nil
+}
+
+// readObject returns the one object of the given kind in the file at path.
+func readObject(path, kind string) (*manifest.Manifest, error) {
+	in, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	file, err := manifest.Read(path, in)
+	if err != nil {
+		return nil, err
+	}
+	var found *manifest.Manifest
+	for _, m := range file.Manifests {
+		if m.ID.Kind != kind {
+			continue
+		}
+		if found != nil {
+			return nil, diag.Errorf(m.Pos, "a second %s starts here; the file must hold only one", kind)
+		}
+		found = m
+	}
+	if found == nil {
+		return nil, diag.Errorf(diag.Pos{File: path}, "the file holds no %s", kind)
+	}
+	return found, nil
+}

@@ -1,0 +1,223 @@
+package payload
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/document"
+)
+
+// Options adjust [Load]. The zero value loads the payload as it is.
+type Options struct {
+	// Overlay is a component's manifest folder, laid over release-manifests/ as
+	// a release build would: its files are renamed, and replace those of the
+	// same name. Positions in it start with OverlayPath.
+	Overlay     fs.FS
+	OverlayPath string
+	// Component is the image tag of the overlay, or of a lone component folder.
+	Component string
+	// OwnOnly leaves out release-manifests/, but for the FeatureGates in it.
+	OwnOnly bool
+}
+
+// Load reads the payload at the root of fsys. Faults in the content do not fail
+// it: [Payload.Select] reports them all. It fails if a folder cannot be read,
+// or holds no manifest file.
+func Load(fsys fs.FS, opts Options) (*Payload, error) {
+	p := &Payload{}
+	files, err := p.list(fsys, opts.Component)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Overlay != nil {
+		if files, err = overlay(files, opts); err != nil {
+			return nil, err
+		}
+	}
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range files {
+		p.files = append(p.files, f.file)
+		readers.Go(func() error { return p.read(f, opts.OwnOnly) })
+	}
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	p.PredatesProfiles = p.Version != "" && !slices.ContainsFunc(p.files, namesProfile)
+	p.learnNames()
+	return p, nil
+}
+
+// located is a file and where to read it.
+type located struct {
+	*file
+	fsys fs.FS
+	at   string
+}
+
+// list finds the manifest files, in the CVO's order, and reads the metadata.
+func (p *Payload) list(fsys fs.FS, component string) ([]located, error) {
+	flat, err := manifestFiles(fsys, ".")
+	if err != nil {
+		return nil, err
+	}
+	var files []located
+	switch {
+	case exists(fsys, releaseDir) || exists(fsys, ownDir) && len(flat) == 0:
+		if files, err = p.listFolders(fsys); err != nil {
+			return nil, err
+		}
+		p.readMetadata(fsys, releaseDir)
+	case exists(fsys, metadataFile):
+		files = flat
+		p.readMetadata(fsys, ".")
+	default:
+		files = renamed(flat, component)
+	}
+	if len(files) == 0 {
+		return nil, errors.New("found no .yaml, .yml or .json file in the folder, its manifests/ or its release-manifests/")
+	}
+	return files, nil
+}
+
+func (p *Payload) listFolders(fsys fs.FS) ([]located, error) {
+	var files []located
+	for _, dir := range []string{ownDir, releaseDir} {
+		if !exists(fsys, dir) {
+			p.faults = append(p.faults, missing(dir))
+			continue
+		}
+		found, err := manifestFiles(fsys, dir)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+// exists is false only for what is certainly absent; any other failure shows
+// when the name is opened.
+func exists(fsys fs.FS, name string) bool {
+	_, err := fs.Stat(fsys, name)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func manifestFiles(fsys fs.FS, dir string) ([]located, error) {
+	entries, err := fs.ReadDir(fsys, dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []located
+	for _, entry := range entries {
+		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == ".yaml" || ext == ".yml" || ext == ".json") {
+			at := path.Join(dir, entry.Name())
+			files = append(files, located{&file{path: at, name: entry.Name(), own: dir == ownDir}, fsys, at})
+		}
+	}
+	return files, nil
+}
+
+// renamed gives a component's files the names and order of a release build.
+func renamed(files []located, component string) []located {
+	taken := map[string]bool{}
+	for _, f := range files {
+		if !strings.HasPrefix(f.name, "0000_") {
+			f.name, f.anonymous = "0000_50_"+cmp.Or(component, "component")+"_"+f.name, component == ""
+		}
+		if ext := path.Ext(f.name); taken[f.name] {
+			f.name = strings.TrimSuffix(f.name, ext) + "_2" + ext
+		}
+		taken[f.name] = true
+	}
+	slices.SortStableFunc(files, inReadingOrder)
+	return files
+}
+
+func inReadingOrder(a, b located) int {
+	if a.own == b.own {
+		return cmp.Compare(a.name, b.name)
+	}
+	if a.own {
+		return -1
+	}
+	return 1
+}
+
+func overlay(base []located, opts Options) ([]located, error) {
+	files, err := manifestFiles(opts.Overlay, ".")
+	if err != nil {
+		return nil, fmt.Errorf("overlay %s: %w", opts.OverlayPath, err)
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("the overlay %s has no .yaml, .yml or .json file", opts.OverlayPath)
+	}
+	replaced := map[string]bool{}
+	for _, f := range renamed(files, opts.Component) {
+		f.path, f.overlaid = path.Join(opts.OverlayPath, f.path), true
+		replaced[f.name] = true
+	}
+	files = append(files, slices.DeleteFunc(base, func(f located) bool { return !f.own && replaced[f.name] })...)
+	slices.SortStableFunc(files, inReadingOrder)
+	return files, nil
+}
+
+func (p *Payload) read(f located, ownOnly bool) error {
+	in, err := document.Open(f.fsys, f.at)
+	if errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	if err != nil { // a dangling link or a pipe is a fault of the payload
+		f.faults = append(f.faults, unreadable(diag.Pos{File: f.path}, cmp.Or(errors.Unwrap(err), err)))
+		return nil
+	}
+	defer in.Close()
+	if !f.own && !ownOnly {
+		f.manifests, f.faults = f.parse(in)
+		return nil
+	}
+	raw, err := io.ReadAll(io.LimitReader(in, document.MaxSize+1))
+	if err != nil {
+		return fmt.Errorf("read %s: %w", f.path, err)
+	}
+	text := document.UTF8(raw)
+	switch {
+	case f.own && len(raw) > document.MaxSize:
+		f.faults = append(f.faults, unreadable(diag.Pos{File: f.path}, errTemplateTooLarge))
+	case f.own && bytes.Contains(text, []byte("{{")):
+		f.template = newTemplate(f.path, raw)
+		f.manifests, f.faults = f.render(p.templateData(Target{}))
+	case f.own || mayListGates(text):
+		f.manifests, f.faults = f.parse(bytes.NewReader(raw))
+	}
+	return nil
+}
+
+func mayListGates(text []byte) bool {
+	return bytes.Contains(text, []byte(condition.ConfigOperatorOnly)) && bytes.Contains(text, []byte("FeatureGate"))
+}
+
+// namesProfile ignores an overlay, which says nothing about the payload's age.
+func namesProfile(f *file) bool {
+	isProfile := func(key string) bool { return strings.HasPrefix(key, condition.ProfilePrefix) }
+	return !f.overlaid && slices.ContainsFunc(f.manifests, func(m *Manifest) bool {
+		for key := range m.Annotations {
+			if isProfile(key) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(m.Unquoted, isProfile)
+	})
+}

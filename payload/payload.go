@@ -1,0 +1,124 @@
+// Package payload reads an OpenShift release payload and selects from it as the
+// Cluster Version Operator (CVO) does.
+//
+// A payload has two folders: manifests/, the CVO's own, whose files are
+// templates, and release-manifests/, everyone else's. A flat folder counts as
+// release-manifests/: with a release-metadata file it is a whole payload, and
+// without one it is a single component's folder.
+//
+// [Load] reads a payload once. [Payload.Select] then gives a [Selection] for
+// any [Target], with the reason for each manifest.
+package payload
+
+import (
+	"errors"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/manifest"
+)
+
+const (
+	ownDir     = "manifests"
+	releaseDir = "release-manifests"
+)
+
+// Payload is a loaded payload. It is safe for concurrent use.
+type Payload struct {
+	// Version is that of release-metadata; it is empty for a component's folder.
+	Version string
+	// PredatesProfiles reports a whole payload in which no manifest names a
+	// profile. The rules on having annotations and on profiles are skipped for it.
+	PredatesProfiles bool
+
+	major  *uint64
+	images map[string]string
+	files  []*file
+	faults []fault
+	names  vocabulary
+}
+
+// Manifest is an object of a payload.
+type Manifest struct {
+	*manifest.Manifest
+	// File is the base name that the manifest's file has in a release image. In a
+	// lone component folder whose name is unknown, it is the name as it stands.
+	File string
+	// Level and Component come from the file's name, 0000_LEVEL_COMPONENT_...
+	// Both are empty if it does not fit that form.
+	Level, Component string
+	// Own reports that the manifest comes from manifests/, the CVO's own folder.
+	Own bool
+	// Overlaid reports that it comes from [Options.Overlay].
+	Overlaid bool
+
+	conditions condition.Set
+}
+
+// CreateOnly reports that the object is created if absent and never updated.
+func (m *Manifest) CreateOnly() bool {
+	return strings.EqualFold(m.Annotations[condition.CreateOnlyKey], "true")
+}
+
+// Deletes reports that the manifest is a deletion marker: its object is removed
+// on update and never created. That wins over [Manifest.CreateOnly].
+func (m *Manifest) Deletes() bool { return m.Annotations[condition.DeleteKey] == "true" }
+
+// file is one manifest file.
+type file struct {
+	// path is the file's name in positions, and name the one that orders it.
+	path, name    string
+	own, overlaid bool
+	// anonymous marks a name whose component is a stand-in.
+	anonymous bool
+	// template is set if the file has actions. What follows is then the result
+	// for the default target.
+	template  *fileTemplate
+	manifests []*Manifest
+	faults    []fault
+}
+
+var fileNameForm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^0000_(\d+)_([a-zA-Z0-9]+(?:-[a-zA-Z0-9]+)*)_`)
+})
+
+func (f *file) wrap(m *manifest.Manifest) *Manifest {
+	wrapped := &Manifest{Manifest: m, File: f.name, Own: f.own, Overlaid: f.overlaid, conditions: condition.Of(m)}
+	if parts := fileNameForm().FindStringSubmatch(f.name); parts != nil {
+		wrapped.Level, wrapped.Component = parts[1], parts[2]
+	}
+	if f.anonymous {
+		wrapped.File, wrapped.Component = path.Base(f.path), ""
+	}
+	return wrapped
+}
+
+// fault is something wrong with a file as a whole.
+type fault struct {
+	diag.Finding
+	// fatal faults leave no selection to speak of.
+	fatal bool
+}
+
+func findingsOf(faults []fault) []diag.Finding {
+	var findings []diag.Finding
+	for _, f := range faults {
+		findings = append(findings, f.Finding)
+	}
+	return findings
+}
+
+// fatalError joins the faults that fail a load.
+func fatalError(faults []fault) error {
+	var errs []error
+	for _, f := range faults {
+		if f.fatal {
+			errs = append(errs, &diag.PosError{Pos: f.Pos, Err: errors.New(f.Message)})
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,219 @@
+package payload
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/suggest"
+)
+
+// Rule names one of the CVO's inclusion rules.
+type Rule string
+
+// The rules, in the order that the CVO applies them.
+const (
+	RuleAnnotations  Rule = "annotations"
+	RuleExclusion    Rule = "exclusion"
+	RuleSetOrGate    Rule = "set-or-gate"
+	RuleFeatureSet   Rule = "feature-set"
+	RuleFeatureGates Rule = "feature-gates"
+	RuleMajorVersion Rule = "major-version"
+	RuleProfile      Rule = "profile"
+	RuleCapabilities Rule = "capabilities"
+	RuleOverrides    Rule = "overrides"
+)
+
+// Verdict is what one rule says of one manifest, and why.
+type Verdict struct {
+	Rule   Rule   `json:"rule"`
+	Passed bool   `json:"passed"`
+	Reason string `json:"reason"`
+}
+
+// reason is put into words only when someone asks, as a check decides often.
+type reason func() string
+
+func because(text string) reason { return func() string { return text } }
+
+var rules = []struct {
+	name  Rule
+	judge func(*Cluster, *Manifest) (bool, reason)
+}{
+	{RuleAnnotations, (*Cluster).judgeAnnotations},
+	{RuleExclusion, (*Cluster).judgeExclusion},
+	{RuleSetOrGate, (*Cluster).judgeSetOrGate},
+	{RuleFeatureSet, (*Cluster).judgeFeatureSet},
+	{RuleFeatureGates, (*Cluster).judgeGates},
+	{RuleMajorVersion, (*Cluster).judgeMajorVersion},
+	{RuleProfile, (*Cluster).judgeProfile},
+	{RuleCapabilities, (*Cluster).judgeCapabilities},
+	{RuleOverrides, (*Cluster).judgeOverrides},
+}
+
+// Includes reports whether m passes every rule but those to skip.
+func (c *Cluster) Includes(m *Manifest, skip ...Rule) bool {
+	for _, rule := range rules {
+		if slices.Contains(skip, rule.name) {
+			continue
+		}
+		if passed, _ := rule.judge(c, m); !passed {
+			return false
+		}
+	}
+	return true
+}
+
+// Explain returns every rule's verdict on m, in order. The first that fails is
+// the reason that the CVO gives.
+func (c *Cluster) Explain(m *Manifest) []Verdict {
+	verdicts := make([]Verdict, len(rules))
+	for i, rule := range rules {
+		passed, why := rule.judge(c, m)
+		verdicts[i] = Verdict{Rule: rule.name, Passed: passed, Reason: why()}
+	}
+	return verdicts
+}
+
+const predatesProfiles = "skipped: the payload predates profiles"
+
+func (c *Cluster) judgeAnnotations(m *Manifest) (bool, reason) {
+	switch {
+	case c.payload.PredatesProfiles:
+		return true, because(predatesProfiles)
+	case m.Unquoted != nil:
+		return false, func() string {
+			return fmt.Sprintf("the value of %s is not a quoted string, so all its annotations read as absent", m.Unquoted[0])
+		}
+	case m.Annotations == nil:
+		return false, because("it has no annotations")
+	}
+	return true, because("it has annotations")
+}
+
+func (c *Cluster) judgeExclusion(m *Manifest) (bool, reason) {
+	id := c.Target.ExcludeID
+	switch {
+	case m.Annotations[condition.ExcludePrefix+id] == "true":
+		return false, func() string { return fmt.Sprintf(`%s%s is "true"`, condition.ExcludePrefix, id) }
+	case id == "":
+		return true, because("the cluster has no exclude identifier")
+	}
+	return true, func() string { return "it does not opt out of " + id }
+}
+
+func (c *Cluster) judgeSetOrGate(m *Manifest) (bool, reason) {
+	if m.conditions.FeatureSets != nil && m.conditions.HasGates {
+		return false, because("it has both a feature-set and a feature-gate annotation")
+	}
+	return true, because("it does not have both a feature set and a gate")
+}
+
+func (c *Cluster) judgeFeatureSet(m *Manifest) (bool, reason) {
+	sets, known := m.conditions.FeatureSets, c.payload.names.FeatureSets
+	if sets == nil {
+		return true, because("it is for every feature set")
+	}
+	for _, set := range sets {
+		if !slices.Contains(known, set) {
+			return false, func() string { return suggest.Unknown("feature set", set, known).Error() }
+		}
+	}
+	return slices.Contains(sets, c.Target.FeatureSet), func() string {
+		return fmt.Sprintf("it is for %s, and the cluster has %s", strings.Join(sets, " or "), c.Target.FeatureSet)
+	}
+}
+
+func (c *Cluster) judgeGates(m *Manifest) (bool, reason) {
+	gates := m.conditions.Gates
+	if gates == nil {
+		return true, because("it names no feature gate")
+	}
+	for _, gate := range gates {
+		if c.gates[gate.Name] != gate.Enabled {
+			return false, func() string {
+				return fmt.Sprintf("it needs the gate %s %s, and the cluster has it %s", gate.Name, onOff(gate.Enabled), onOff(!gate.Enabled))
+			}
+		}
+	}
+	return true, func() string { return "the cluster's gates meet " + m.Annotations[condition.FeatureGateKey] }
+}
+
+func onOff(enabled bool) string {
+	if enabled {
+		return "on"
+	}
+	return "off"
+}
+
+func (c *Cluster) judgeMajorVersion(m *Manifest) (bool, reason) {
+	majors := m.conditions.Majors
+	switch {
+	case majors.Err != nil:
+		return false, func() string { return fmt.Sprintf("%s is invalid: %v", condition.MajorVersionKey, majors.Err) }
+	case majors.Only == nil && majors.Except == nil:
+		return true, because("it is for every major version")
+	case c.major == nil:
+		return true, because("skipped: the source has no version")
+	}
+	return majors.Allow(*c.major), func() string {
+		return fmt.Sprintf("it is for the major versions %s, and the payload's is %d", m.Annotations[condition.MajorVersionKey], *c.major)
+	}
+}
+
+func (c *Cluster) judgeProfile(m *Manifest) (bool, reason) {
+	if c.payload.PredatesProfiles {
+		return true, because(predatesProfiles)
+	}
+	value, ok := m.Annotations[condition.ProfilePrefix+c.Target.Profile]
+	return value == "true", func() string {
+		if !ok {
+			return condition.ProfilePrefix + c.Target.Profile + " is not set"
+		}
+		return fmt.Sprintf("%s%s is %q", condition.ProfilePrefix, c.Target.Profile, value)
+	}
+}
+
+func (c *Cluster) judgeCapabilities(m *Manifest) (bool, reason) {
+	names := m.conditions.Capabilities
+	if names == nil {
+		return true, because("it needs no capability")
+	}
+	for _, name := range names {
+		if !c.capabilities[name] {
+			return false, func() string { return c.whyNotEnabled(name) }
+		}
+	}
+	return true, func() string { return "the cluster has " + strings.Join(names, " and ") + " enabled" }
+}
+
+func (c *Cluster) whyNotEnabled(capability string) string {
+	all := c.payload.names.Capabilities
+	_, known := c.capabilities[capability]
+	switch gates := condition.GatesBehind(capability); {
+	case known:
+		return "the capability " + capability + " is not enabled"
+	case !slices.Contains(all, capability):
+		return fmt.Sprintf("unknown capability %q%s", capability, suggest.Hint(capability, all))
+	case gates != nil:
+		return "the capability " + capability + " exists only with the gate " + strings.Join(gates, " or ")
+	}
+	return "the capability " + capability + " does not exist under " + c.Target.FeatureSet
+}
+
+func (c *Cluster) judgeOverrides(m *Manifest) (bool, reason) {
+	for _, override := range c.Target.Overrides {
+		if m.ID.Namespace == "" {
+			override.Namespace = ""
+		}
+		if override.ID != m.ID {
+			continue
+		}
+		if override.Unmanaged {
+			return false, because("a ClusterVersion override makes it unmanaged")
+		}
+		return true, because("its first override leaves it managed")
+	}
+	return true, because("no override matches it")
+}

@@ -1,0 +1,88 @@
+package payload
+
+import (
+	"slices"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/manifest"
+)
+
+// Selection is what one cluster gets from a payload.
+type Selection struct {
+	Cluster *Cluster
+	// Included has the cluster's manifests, and All every manifest. Both are
+	// rendered for the cluster, and in the CVO's order.
+	Included, All []*Manifest
+	// Warnings are the faults that leave a selection standing: a template that
+	// the CVO would skip, or a file that purser reads and the CVO would not.
+	Warnings []diag.Finding
+}
+
+// Select returns what t gets. It fails if t is not valid, or if the payload is
+// so broken that the CVO would not load it; the error then joins a
+// [*diag.PosError] for each cause.
+func (p *Payload) Select(t Target) (*Selection, error) {
+	all, faults := p.render(t)
+	if err := fatalError(faults); err != nil {
+		return nil, err
+	}
+	if err := p.Validate(t); err != nil {
+		return nil, err
+	}
+	s := &Selection{Cluster: p.Resolve(t), All: all, Warnings: findingsOf(faults)}
+	for _, m := range all {
+		if s.Cluster.Includes(m) {
+			s.Included = append(s.Included, m)
+		}
+	}
+	return s, nil
+}
+
+// Render returns every manifest that can be read, rendered for t and in the
+// CVO's order, and all that is wrong with the files. Only a manifest from a
+// template is a new value on each call.
+func (p *Payload) Render(t Target) ([]*Manifest, []diag.Finding) {
+	all, faults := p.render(t)
+	return all, findingsOf(faults)
+}
+
+func (p *Payload) render(t Target) ([]*Manifest, []fault) {
+	data, usual := p.templateData(t), p.templateData(Target{})
+	again := data.ReleaseImage != usual.ReleaseImage || data.ClusterProfile != usual.ClusterProfile
+	var all []*Manifest
+	faults := slices.Clone(p.faults)
+	for _, f := range p.files {
+		manifests, found := f.manifests, f.faults
+		// A template that ran into a limit is not given the time to do so again.
+		if f.template != nil && again && !slices.ContainsFunc(found, func(f fault) bool { return f.fatal && f.Rule == "template" }) {
+			manifests, found = f.render(data)
+		}
+		all, faults = append(all, manifests...), append(faults, found...)
+	}
+	return all, faults
+}
+
+// Implicit returns, in order, the capabilities that an update to s switches on.
+// A manifest that only its capabilities exclude stays managed if the cluster
+// already runs the object: those that it names, and the running one did not,
+// become enabled.
+func (s *Selection) Implicit(running []*Manifest) []string {
+	before := map[manifest.ID]*Manifest{}
+	for _, m := range running {
+		before[m.ID] = m
+	}
+	var implicit []string
+	for _, m := range s.All {
+		old := before[m.ID]
+		if old == nil || !s.Cluster.Includes(m, RuleCapabilities) {
+			continue
+		}
+		for _, name := range m.conditions.Capabilities {
+			if enabled, known := s.Cluster.capabilities[name]; known && !enabled && !slices.Contains(old.conditions.Capabilities, name) {
+				implicit = append(implicit, name)
+			}
+		}
+	}
+	slices.Sort(implicit)
+	return slices.Compact(implicit)
+}

@@ -1,0 +1,96 @@
+package payload
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/boundedtemplate"
+	"github.com/purser/purser/internal/document"
+)
+
+// placeholderImage stands for the release image when the target names none.
+const placeholderImage = "release-image.invalid/placeholder:unset"
+
+var errTemplateTooLarge = fmt.Errorf("the template is larger than the limit of %d MiB", document.MaxSize>>20)
+
+// NeedsReleaseImage reports that the manifest refers to the release image but
+// was rendered without one, so that it must not be written anywhere.
+func (m *Manifest) NeedsReleaseImage() bool {
+	return m.Own && bytes.Contains(m.JSON(), []byte(placeholderImage))
+}
+
+// templateData is what the CVO offers to the files of manifests/.
+type templateData struct {
+	ReleaseImage   string
+	ClusterProfile string
+	Images         map[string]string
+}
+
+func (p *Payload) templateData(t Target) templateData {
+	return templateData{
+		ReleaseImage:   cmp.Or(t.ReleaseImage, placeholderImage),
+		ClusterProfile: cmp.Or(t.Profile, DefaultProfile),
+		Images:         p.images,
+	}
+}
+
+type fileTemplate struct {
+	parsed *boundedtemplate.Template
+	err    error
+	utf16  bool
+}
+
+func newTemplate(path string, raw []byte) *fileTemplate {
+	t := &fileTemplate{utf16: raw[0] >= 0xfe}
+	if t.utf16 {
+		raw = document.UTF8(raw)
+	}
+	t.parsed, t.err = boundedtemplate.Parse(path, string(raw), document.MaxSize)
+	return t
+}
+
+func (f *file) render(data templateData) ([]*Manifest, []fault) {
+	var text []byte
+	err := f.template.err
+	if err == nil {
+		text, err = f.template.parsed.Execute(data)
+	}
+	if err != nil {
+		return nil, []fault{f.templateFault(err)}
+	}
+	manifests, faults := f.parse(bytes.NewReader(text))
+	if f.template.utf16 {
+		faults = append(faults, misread(&diag.PosError{
+			Pos: diag.Pos{File: f.path, Line: 1},
+			Err: errors.New("because of the UTF-16 encoding, the template would not be rendered"),
+		}))
+	}
+	return manifests, faults
+}
+
+// templateFault takes the line out of "template: NAME:LINE[:COLUMN]: text".
+func (f *file) templateFault(err error) fault {
+	pos, text := diag.Pos{File: f.path, Line: 1}, err.Error()
+	if rest, ok := strings.CutPrefix(text, "template: "+f.path+":"); ok {
+		place, after, _ := strings.Cut(rest, ": ")
+		digits, _, _ := strings.Cut(place, ":")
+		if line, err := strconv.Atoi(digits); err == nil {
+			pos.Line, text = line, strings.TrimPrefix(after, fmt.Sprintf("executing %q ", f.path))
+		}
+	}
+	found := fault{Finding: diag.Finding{
+		Rule: "template", Severity: diag.Error, Pos: pos,
+		Message: "the template fails, so the CVO skips the whole file with only a log line: " + strings.TrimSuffix(text, " in type payload.templateData"),
+		Remedy:  `use only .ReleaseImage, .ClusterProfile and .Images, and write literal braces as {{ "{{" }}`,
+	}}
+	if limit, ok := errors.AsType[boundedtemplate.LimitError](err); ok {
+		// The CVO has no limit, so it would not skip the file but hang.
+		found.fatal, found.Message, found.Remedy = true, limit.Error(), "take out the loop or recursion that does not end"
+	}
+	return found
+}
