@@ -1,0 +1,114 @@
+// Package catalog reads, checks and writes file-based operator catalogs, and
+// says where OLM takes a cluster that subscribes to one.
+//
+// A catalog is a set of blobs. They describe packages; a package has bundles,
+// which are what gets installed, and channels, whose entries say which bundle
+// may follow which. [Load] gives that model, [Channel.Graph] follows its edges
+// as OLMv0 and OLMv1 do, and [Validate] reports what is wrong with it. To
+// rewrite a catalog, take its blobs from [Read] and give them to [Write].
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/release"
+)
+
+// Catalog is the part of a catalog that decides upgrades. It holds no
+// manifests, icons or descriptions, so it stays small. It need not be valid.
+// Nothing changes it once it is loaded, so goroutines may share it.
+type Catalog struct {
+	Packages []*Package // by name
+}
+
+// Package is an operator and all its published bundles.
+type Package struct {
+	Name           string
+	DefaultChannel string
+	Channels       []*Channel // by name
+	Bundles        []*Bundle  // in ascending release order, then by name
+	Deprecation    string     // the catalog's message; empty if not deprecated
+	Pos            diag.Pos   // of the olm.package blob, or else of the first blob that names the package
+}
+
+// Channel is a stream of upgrades that a cluster can subscribe to.
+type Channel struct {
+	Name        string
+	Entries     []*Entry // as written
+	Deprecation string   // the catalog's message; empty if not deprecated
+	Pos         diag.Pos
+}
+
+// Entry puts a bundle in a channel and says which bundles may upgrade to it.
+// The names in Replaces and Skips need not exist.
+type Entry struct {
+	Name      string
+	Replaces  string
+	Skips     []string
+	SkipRange string
+	Bundle    *Bundle // nil if the package has no bundle of this name
+}
+
+// Bundle is one installable release of one version of a package.
+type Bundle struct {
+	Name    string
+	Package string
+	Image   string
+	Version release.Version
+	// Err says why the bundle's version or release could not be read. Version
+	// is then meaningless, and the bundle is never an upgrade under OLMv1.
+	Err error
+	// Requires lists the types of the bundle's dependency properties, once
+	// each: olm.package.required, olm.gvk.required and olm.constraint.
+	Requires []string
+	// SubstitutesFor names the bundle that this freshmaker rebuild stands in for.
+	SubstitutesFor string
+	Deprecation    string // the catalog's message; empty if not deprecated
+	Pos            diag.Pos
+}
+
+// Package returns the package of that name, or nil.
+func (c *Catalog) Package(name string) *Package {
+	i, ok := slices.BinarySearchFunc(c.Packages, name, func(p *Package, name string) int { return strings.Compare(p.Name, name) })
+	if !ok {
+		return nil
+	}
+	return c.Packages[i]
+}
+
+// Channel returns the channel of that name, or nil.
+func (p *Package) Channel(name string) *Channel {
+	i, ok := slices.BinarySearchFunc(p.Channels, name, func(c *Channel, name string) int { return strings.Compare(c.Name, name) })
+	if !ok {
+		return nil
+	}
+	return p.Channels[i]
+}
+
+// Bundle returns the bundle of that name, or nil. It searches the whole list;
+// to go from a channel to its bundles, use [Entry.Bundle].
+func (p *Package) Bundle(name string) *Bundle {
+	for _, b := range p.Bundles {
+		if b.Name == name {
+			return b
+		}
+	}
+	return nil
+}
+
+// Releases returns the bundles that have the version of v, whatever their
+// release, in ascending order. The result is part of p.Bundles.
+func (p *Package) Releases(v release.Version) []*Bundle {
+	from, _ := slices.BinarySearchFunc(p.Bundles, v, func(b *Bundle, v release.Version) int { return b.Version.Semver.Compare(v.Semver) })
+	to := from
+	for to < len(p.Bundles) && p.Bundles[to].Version.Semver.EQ(v.Semver) {
+		to++
+	}
+	return p.Bundles[from:to:to]
+}
+
+func sortBundles(bundles []*Bundle) {
+	release.Sort(bundles, func(b *Bundle) (release.Version, string) { return b.Version, b.Name })
+}

@@ -1,0 +1,186 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Graph says where each OLM takes a bundle within one channel, along edges
+// only. The installed bundle that its methods take need not be in the channel,
+// or even in the catalog: only its name and version count.
+//
+// A Graph does not change once it is made, so goroutines may share it.
+type Graph struct {
+	entries map[string]*Entry
+	heads   []*Entry
+	skipped map[string]bool
+	// chain follows replaces from the only head, through skipped entries too.
+	// live is what OLMv0 upgrades to: the entries of chain that nothing skips.
+	chain, live []*Entry
+	isLive      map[string]bool
+	// ranked holds the entries that OLMv1 can install, best first.
+	ranked     []*Entry
+	byVersion  map[string]*Bundle // the best bundle of each version and release
+	successors [2]successors      // by OLM
+	ends       [2]map[string]*Bundle
+	havens     []*Entry // see Mend
+}
+
+// Graph works out the channel's upgrades, in time close to linear.
+func (c *Channel) Graph() *Graph {
+	g := &Graph{
+		entries:   make(map[string]*Entry, len(c.Entries)),
+		skipped:   map[string]bool{},
+		isLive:    map[string]bool{},
+		byVersion: map[string]*Bundle{},
+	}
+	g.findHeads(c.Entries)
+	g.followChain()
+	g.rank(c.Entries)
+	g.successors = [2]successors{OLMv0: newSuccessors(g.live), OLMv1: newSuccessors(g.ranked)}
+	for _, olm := range []OLM{OLMv0, OLMv1} {
+		g.findEnds(olm)
+	}
+	g.findHavens()
+	return g
+}
+
+func (g *Graph) findHeads(entries []*Entry) {
+	replaced := map[string]bool{}
+	for _, e := range entries {
+		if e.Replaces != "" {
+			replaced[e.Replaces] = true
+		}
+		for _, name := range e.Skips {
+			g.skipped[name] = true
+		}
+	}
+	for _, e := range entries {
+		if g.entries[e.Name] != nil {
+			continue
+		}
+		g.entries[e.Name] = e
+		if !replaced[e.Name] && !g.skipped[e.Name] {
+			g.heads = append(g.heads, e)
+		}
+	}
+}
+
+func (g *Graph) followChain() {
+	seen := map[*Entry]bool{}
+	for e := g.Head(); e != nil && !seen[e]; e = g.replaced(e) {
+		seen[e] = true
+		g.chain = append(g.chain, e)
+		if !g.skipped[e.Name] && e.Bundle != nil {
+			g.live = append(g.live, e)
+			g.isLive[e.Name] = true
+		}
+	}
+}
+
+// replaced returns the entry that e replaces, or nil.
+func (g *Graph) replaced(e *Entry) *Entry {
+	if e.Replaces == "" {
+		return nil
+	}
+	return g.entries[e.Replaces]
+}
+
+func (g *Graph) rank(entries []*Entry) {
+	g.ranked = slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !e.versioned() })
+	slices.SortStableFunc(g.ranked, func(a, b *Entry) int {
+		return cmp.Or(compareOLMv1(b.Bundle, a.Bundle), cmp.Compare(b.Name, a.Name))
+	})
+	for _, e := range slices.Backward(g.ranked) {
+		g.byVersion[e.Bundle.Version.String()] = e.Bundle
+	}
+}
+
+// versioned reports whether e has a bundle whose version is known.
+func (e *Entry) versioned() bool { return e != nil && e.Bundle != nil && e.Bundle.Err == nil }
+
+// findEnds records where every entry ends up, walking each edge once.
+func (g *Graph) findEnds(olm OLM) {
+	ends := make(map[string]*Bundle, len(g.entries))
+	g.ends[olm] = ends
+	head := g.Head()
+	if olm == OLMv0 && head != nil {
+		// An edge out of the head is a fault of its own, and strands nobody.
+		ends[head.Name] = head.Bundle
+	}
+	for _, e := range g.ranked {
+		var path []*Bundle
+		at := e.Bundle
+		for ends[at.Name] == nil {
+			ends[at.Name] = at // so that a loop ends too
+			path = append(path, at)
+			if next := g.Next(olm, at); next != nil {
+				at = next
+			}
+		}
+		for _, b := range path {
+			ends[b.Name] = ends[at.Name]
+		}
+	}
+}
+
+// Head returns the one entry that no entry replaces or skips. It returns nil if
+// there are none or several, in which case OLMv0 cannot use the channel.
+func (g *Graph) Head() *Entry {
+	if len(g.heads) != 1 {
+		return nil
+	}
+	return g.heads[0]
+}
+
+// Next returns the bundle that olm upgrades the installed one to, or nil if it
+// stays. Under OLMv1 a tie never moves an installed bundle.
+func (g *Graph) Next(olm OLM, installed *Bundle) *Bundle {
+	var next *Bundle
+	if e := g.successors[olm].first(installed); e != nil {
+		next = e.Bundle
+	}
+	if olm == OLMv1 && installed.Err == nil {
+		// Whatever has the installed version and release competes without an edge.
+		if same := g.byVersion[installed.Version.String()]; same != nil && (next == nil || compareOLMv1(same, next) >= 0) {
+			next = same
+		}
+		if e := g.entries[installed.Name]; next != nil && e.versioned() &&
+			e.Bundle.Version.Compare(installed.Version) == 0 && compareOLMv1(e.Bundle, next) >= 0 {
+			return nil
+		}
+	}
+	if next == nil || next.Name == installed.Name {
+		return nil
+	}
+	return next
+}
+
+// End returns the bundle on which upgrading hop by hop ends: installed itself,
+// if it has nowhere to go. Under OLMv0, reaching the head is the end.
+func (g *Graph) End(olm OLM, installed *Bundle) *Bundle {
+	if head := g.Head(); olm == OLMv0 && head != nil && head.Name == installed.Name {
+		return installed
+	}
+	next := g.Next(olm, installed)
+	if next == nil {
+		return installed
+	}
+	return cmp.Or(g.ends[olm][next.Name], next)
+}
+
+// Stranded reports whether upgrading from the installed bundle ends below the
+// head: under OLMv0 anywhere but on it, and under OLMv1 on a lower version or
+// release. Without a single head, OLMv0 strands every bundle and OLMv1 is held
+// to the bundle that it would install afresh.
+func (g *Graph) Stranded(olm OLM, installed *Bundle) bool {
+	head, end := g.Head(), g.End(olm, installed)
+	switch {
+	case olm == OLMv0:
+		return head == nil || end.Name != head.Name
+	case head.versioned():
+		return end.Version.Compare(head.Bundle.Version) < 0
+	default:
+		return len(g.ranked) == 0 || end.Version.Compare(g.ranked[0].Bundle.Version) < 0
+	}
+}

@@ -1,0 +1,70 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+)
+
+// Edge is one addition to a channel entry. Either Skip or SkipRange is set.
+type Edge struct {
+	Entry     string // the name of the entry to change
+	Skip      string // a name to add to its skips
+	SkipRange string // its new skipRange, which contains the old one
+}
+
+// String gives the change as an instruction.
+func (e Edge) String() string {
+	if e.Skip != "" {
+		return fmt.Sprintf("add %q to the skips of %q", e.Skip, e.Entry)
+	}
+	return fmt.Sprintf("set the skipRange of %q to %q", e.Entry, e.SkipRange)
+}
+
+// findHavens lists, in ascending order of version, the entries that both OLMs
+// upgrade to and then carry on from to the head.
+func (g *Graph) findHavens() {
+	for _, e := range slices.Backward(g.live) {
+		if e.versioned() && !g.Stranded(OLMv0, e.Bundle) && !g.Stranded(OLMv1, e.Bundle) {
+			g.havens = append(g.havens, e)
+		}
+	}
+	slices.SortStableFunc(g.havens, func(a, b *Entry) int { return a.Bundle.Version.Compare(b.Bundle.Version) })
+}
+
+// Mend returns the smallest edge that lets the installed bundle, stranded
+// under olm, reach the head: one from the bundle it ends on to the nearest
+// higher entry that gets there. It reports false if no edge would help, as when
+// there is no single head, or OLMv1 declines every way on as deprecated.
+func (g *Graph) Mend(olm OLM, installed *Bundle) (Edge, bool) {
+	end := g.End(olm, installed)
+	to := g.haven(olm, end)
+	if to == nil || end.Err != nil {
+		return Edge{}, false
+	}
+	if !g.isLive[end.Name] {
+		return Edge{Entry: to.Name, Skip: end.Name}, true
+	}
+	// Skipping an entry of the replaces chain would cut the chain there.
+	skipRange := end.Version.Base().String()
+	if to.skipRange() != nil {
+		skipRange = to.SkipRange + " || " + skipRange
+	}
+	return Edge{Entry: to.Name, SkipRange: skipRange}, true
+}
+
+func (g *Graph) haven(olm OLM, end *Bundle) *Entry {
+	above := sort.Search(len(g.havens), func(i int) bool { return g.havens[i].Bundle.Version.Compare(end.Version) > 0 })
+	if e := g.entries[end.Name]; e.versioned() {
+		end = e.Bundle // it is this catalog's deprecation that counts
+	}
+	for _, e := range g.havens[above:] {
+		if olm == OLMv0 || g.entries[end.Name] == nil || compareOLMv1(e.Bundle, end) > 0 {
+			return e
+		}
+	}
+	if olm == OLMv0 {
+		return g.Head() // nothing is higher, and OLMv0 does not mind
+	}
+	return nil
+}

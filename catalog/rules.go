@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"slices"
+
+	"github.com/purser/purser/diag"
+)
+
+// Rules returns the rules of [Validate].
+func Rules() []diag.Rule { return slices.Clone(rules) }
+
+var rules = []diag.Rule{
+	unreadableFile, strayFile, untidyFile, malformedBlob, misspeltField,
+	duplicateBlob, unknownPackage, invalidPackageName, defaultChannel, invalidDeprecation,
+	bundleIdentity, invalidVersion, invalidRelease, releaseName, duplicateVersion, invalidImage, orphanBundle,
+	invalidEntry, missingBundle, channelHead, misspeltEdge, replacesCycle, stranded,
+	downgradeEdge, releaseNotSuperseding, releaseLacksEdges, prereleaseAsRelease, skipRangeAbove, skipRangeMetadata,
+}
+
+var (
+	unreadableFile = diag.Rule{ID: "unreadable-file", Severity: diag.Error,
+		Doc: "A file is not valid YAML or JSON, exceeds a limit, or cannot be opened. Until it is mended, blobs that seem to be missing from its folder are not reported."}
+	strayFile = diag.Rule{ID: "stray-file", Severity: diag.Error,
+		Doc: "A file that is not catalog data, such as a README, lies in the catalog. opm reads every file that no `.indexignore` excludes."}
+	untidyFile = diag.Rule{ID: "untidy-file", Severity: diag.Error,
+		Doc: "opm would refuse or misread a file that purser can read. The usual causes are a byte order mark before JSON, UTF-16, a comment above the first `---`, a list of blobs and a link to a folder. It is a warning where opm loses blobs and still finds the catalog valid."}
+	malformedBlob = diag.Rule{ID: "malformed-blob", Severity: diag.Error,
+		Doc: "A blob lacks a field that it needs, or has a value of the wrong type. In YAML an unquoted `1`, `4.10` or `y` is not a string."}
+	misspeltField = diag.Rule{ID: "misspelt-field", Severity: diag.Warning,
+		Doc: "A field or schema is not one that OLM knows, so it has no effect. A known field in another letter case does work, and is only a note."}
+
+	duplicateBlob = diag.Rule{ID: "duplicate-blob", Severity: diag.Error,
+		Doc: "A package, channel or bundle is defined twice, or a package has two `olm.deprecations` blobs."}
+	unknownPackage = diag.Rule{ID: "unknown-package", Severity: diag.Error,
+		Doc: "Blobs belong to a package that has no `olm.package` blob."}
+	invalidPackageName = diag.Rule{ID: "invalid-package-name", Severity: diag.Error,
+		Doc: "A package's name is not a DNS label."}
+	defaultChannel = diag.Rule{ID: "default-channel", Severity: diag.Error,
+		Doc: "A package's default channel is not set, or is not one of its channels."}
+	invalidDeprecation = diag.Rule{ID: "invalid-deprecation", Severity: diag.Error,
+		Doc: "A deprecation lacks a message, repeats another, or refers to nothing in its package."}
+
+	bundleIdentity = diag.Rule{ID: "bundle-identity", Severity: diag.Error,
+		Doc: "A bundle does not have exactly one `olm.package` property that names its own package."}
+	invalidVersion = diag.Rule{ID: "invalid-version", Severity: diag.Error,
+		Doc: "A bundle's version is not a semantic version. It needs three numbers and no leading `v`."}
+	invalidRelease = diag.Rule{ID: "invalid-release", Severity: diag.Error,
+		Doc: "A release breaks the grammar, or stands beside build metadata. One with capital letters passes opm and is a warning: it cannot be part of a ClusterServiceVersion's name."}
+	releaseName = diag.Rule{ID: "release-name", Severity: diag.Error,
+		Doc: "A bundle with a release is not named `<package>-v<version>-<release>`."}
+	duplicateVersion = diag.Rule{ID: "duplicate-version", Severity: diag.Error,
+		Doc: "Two bundles of a package have the same version and release. opm also takes version `1.0.0-1` for release `1` of `1.0.0`."}
+	invalidImage = diag.Rule{ID: "invalid-image", Severity: diag.Error,
+		Doc: "An image reference does not parse, or a bundle has neither an image nor embedded manifests."}
+	orphanBundle = diag.Rule{ID: "orphan-bundle", Severity: diag.Error,
+		Doc: "A bundle is in no channel."}
+
+	invalidEntry = diag.Rule{ID: "invalid-entry", Severity: diag.Error,
+		Doc: "A channel has no entries, or an entry is repeated, skips an empty name or has a `skipRange` that does not parse."}
+	missingBundle = diag.Rule{ID: "missing-bundle", Severity: diag.Error,
+		Doc: "A channel entry has no bundle."}
+	channelHead = diag.Rule{ID: "channel-head", Severity: diag.Error,
+		Doc: "A channel does not have exactly one head. A head is an entry that no other replaces or skips; a `skipRange` does not count."}
+	misspeltEdge = diag.Rule{ID: "misspelt-edge", Severity: diag.Error,
+		Doc: "A name in `replaces` or `skips` matches no bundle, but nearly does. It is an error where that leaves the channel with a second head, and otherwise a warning."}
+	replacesCycle = diag.Rule{ID: "replaces-cycle", Severity: diag.Error,
+		Doc: "Following `replaces` from the head meets an entry twice."}
+	stranded = diag.Rule{ID: "stranded", Severity: diag.Error,
+		Doc: "Upgrading from an entry, hop by hop, ends below its channel's head under OLMv0, OLMv1 or both. It is an error where opm sees it too, that is, where the entry is neither skipped nor on the `replaces` chain, and otherwise a warning."}
+
+	downgradeEdge = diag.Rule{ID: "downgrade-edge", Severity: diag.Warning,
+		Doc: "An entry replaces or skips a higher version or release. OLMv0 follows such an edge down, and OLMv1 does not."}
+	releaseNotSuperseding = diag.Rule{ID: "release-not-superseding", Severity: diag.Warning,
+		Doc: "No edge leads from a bundle to a higher release of its version, so a cluster held to that version never gets the re-release. A channel that lacks the re-release altogether is a note."}
+	releaseLacksEdges = diag.Rule{ID: "release-lacks-edges", Severity: diag.Warning,
+		Doc: "A bundle that can upgrade to the base cannot upgrade straight to its re-release. It installs the superseded bundle on the way, or has no way."}
+	prereleaseAsRelease = diag.Rule{ID: "prerelease-as-release", Severity: diag.Warning,
+		Doc: "A pre-release such as `1.0.1-1` is used as a re-release of `1.0.1`, below which it sorts."}
+	skipRangeAbove = diag.Rule{ID: "skiprange-above", Severity: diag.Warning,
+		Doc: "A `skipRange` contains versions above its own bundle's. OLMv0 can take such a version down to the bundle."}
+	skipRangeMetadata = diag.Rule{ID: "skiprange-build-metadata", Severity: diag.Warning,
+		Doc: "A `skipRange` has build metadata, which ranges ignore. No range can tell the releases of a version apart."}
+)

@@ -1,0 +1,135 @@
+package catalog
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/blang/semver/v4"
+)
+
+// parseSkipRange returns nil with any error.
+func parseSkipRange(s string) (semver.Range, error) {
+	contains, err := semver.ParseRange(s)
+	if err != nil {
+		return nil, err
+	}
+	// The library accepts an empty alternative, and then panics on using it.
+	if strings.Contains(strings.Join(strings.Fields(s), " "), "|| ||") {
+		return nil, errEmptyAlternative
+	}
+	return contains, nil
+}
+
+var errEmptyAlternative = errors.New("nothing stands between two ||")
+
+// rangeIndex finds the first of a list of entries whose skipRange contains a
+// version. Trying every range on every bundle would be quadratic. But a range's
+// answer changes only at the versions it mentions, so all the ranges together
+// cut the versions into stretches that each have one answer.
+type rangeIndex struct {
+	starts  []semver.Version // ascending; a stretch ends where the next starts
+	entries []int            // the answer for each stretch, or -1
+}
+
+func newRangeIndex(entries []*Entry) rangeIndex {
+	var x rangeIndex
+	cuts := make([][]semver.Version, len(entries))
+	for i, e := range entries {
+		if e.SkipRange != "" {
+			cuts[i] = rangeCuts(e.SkipRange)
+			x.starts = append(x.starts, cuts[i]...)
+		}
+	}
+	x.starts = sortedSet(x.starts)
+	x.entries = slices.Repeat([]int{-1}, len(x.starts))
+
+	// open leads from a stretch to the next that has no answer yet, so that
+	// each stretch is visited once however many ranges cover it.
+	open := make([]int, len(x.starts)+1)
+	for i := range open {
+		open[i] = i
+	}
+	nextOpen := func(i int) int {
+		for open[i] != i {
+			open[i] = open[open[i]]
+			i = open[i]
+		}
+		return i
+	}
+	for i, e := range entries {
+		contains := e.skipRange()
+		for j, from := range cuts[i] {
+			if contains == nil || !contains(from) {
+				continue
+			}
+			end := len(x.starts)
+			if j+1 < len(cuts[i]) {
+				end = x.stretch(cuts[i][j+1])
+			}
+			for s := nextOpen(x.stretch(from)); s < end; s = nextOpen(s) {
+				x.entries[s], open[s] = i, s+1
+			}
+		}
+	}
+	return x
+}
+
+// first returns the index of the first entry whose range contains v, or -1.
+func (x rangeIndex) first(v semver.Version) int {
+	if len(x.starts) == 0 {
+		return -1
+	}
+	return x.entries[x.stretch(v)]
+}
+
+func (x rangeIndex) stretch(v semver.Version) int {
+	i, found := slices.BinarySearchFunc(x.starts, v, semver.Version.Compare)
+	if !found {
+		i--
+	}
+	return i
+}
+
+// rangeCuts returns the lowest version there is and, in ascending order, every
+// version at which the range's answer may change.
+func rangeCuts(skipRange string) []semver.Version {
+	cuts := []semver.Version{{Pre: []semver.PRVersion{{IsNum: true}}}}
+	for _, word := range strings.Fields(skipRange) {
+		text := strings.TrimLeftFunc(word, func(r rune) bool { return !unicode.IsDigit(r) })
+		wildcard := strings.Contains(word, "x")
+		if wildcard {
+			text = strings.Replace(strings.Replace(text, ".x.x", ".x", 1), ".x", ".0", 1)
+			if strings.Count(text, ".") == 1 {
+				text += ".0"
+			}
+		}
+		v, err := semver.Parse(text)
+		if err != nil {
+			continue // an operator on its own
+		}
+		cuts = append(cuts, v, justAbove(v))
+		if wildcard {
+			major, minor := v, v
+			major.Major++
+			minor.Minor++
+			cuts = append(cuts, major, minor)
+		}
+	}
+	return sortedSet(cuts)
+}
+
+// justAbove returns the lowest version that is greater than v.
+func justAbove(v semver.Version) semver.Version {
+	if len(v.Pre) == 0 {
+		v.Patch++
+	}
+	v.Pre = append(slices.Clip(v.Pre), semver.PRVersion{IsNum: true})
+	return v
+}
+
+func sortedSet(versions []semver.Version) []semver.Version {
+	slices.SortFunc(versions, semver.Version.Compare)
+	return slices.CompactFunc(versions, semver.Version.EQ)
+}

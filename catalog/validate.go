@@ -1,0 +1,176 @@
+package catalog
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/fbc"
+)
+
+// Validate reports every fault of the catalog under the root of fsys, in order
+// of place. There are errors exactly if "opm validate" would refuse the catalog;
+// what opm misses is a warning or a note. [Rules] lists what is checked.
+//
+// The error is for a folder that cannot be listed.
+func Validate(fsys fs.FS) ([]diag.Finding, error) {
+	listing, err := fbc.List(fsys)
+	if err != nil {
+		return nil, err
+	}
+	v := validation{damaged: map[string]bool{}}
+	for _, link := range listing.Unreadable {
+		v.files.add(unreadableFile, link.Pos, link.Pos.File, link.Err.Error(), "remove the link, or list it in "+fbc.IgnoreFile)
+	}
+	for _, untidy := range listing.Untidy {
+		v.files.addUntidy(untidy)
+	}
+	for _, file := range fbc.Scan(fsys, listing.Files, checkBlob) {
+		v.addFile(fsys, file)
+	}
+	return v.findings(), nil
+}
+
+// Check is [Validate] for blobs that are already in memory. Each finding is
+// placed at the start of its blob.
+func Check(blobs []Blob) []diag.Finding {
+	var v validation
+	for _, b := range blobs {
+		v.blobs = append(v.blobs, checkBlob(b.decode()))
+	}
+	return v.findings()
+}
+
+type validation struct {
+	files report // what is wrong with files as such
+	blobs []*checked
+	// losses are the files of which opm silently drops blobs, and lost those blobs.
+	losses report
+	lost   map[*checked]bool
+	// damaged holds the folders in which some blob could not be read.
+	damaged map[string]bool
+}
+
+func (v *validation) addFile(fsys fs.FS, file fbc.File[*checked]) {
+	name := file.Name
+	stray := isStray(file, func(c *checked) bool { return c.schema != "" })
+	var untidy *fbc.Untidiness
+	var refused bool
+	var read int
+	if !stray && len(file.Unreadable) == 0 {
+		untidy, refused, read = file.Layout.ReadByOPM(fsys, name)
+	}
+	// A README of nothing but headings is, as YAML, nothing but comments.
+	if stray || refused && len(file.Values) == 0 && !hasDataExtension(name) {
+		v.files.add(strayFile, diag.Pos{File: name, Line: 1}, name, strayMessage, strayRemedy(name))
+		return
+	}
+	v.blobs = append(v.blobs, file.Values...)
+	for _, unreadable := range file.Unreadable {
+		v.files.add(unreadableFile, unreadable.Pos, name, unreadable.Err.Error(), "correct the file or, if it is not catalog data, list it in "+fbc.IgnoreFile)
+		v.damaged[path.Dir(name)] = true
+	}
+	switch {
+	case file.List != nil:
+		v.files.add(untidyFile, *file.List, name, "opm refuses a list of blobs", "write the blobs one after another, with no list around them")
+	case refused:
+		v.files.addUntidy(*untidy)
+	case untidy != nil:
+		v.losses.addUntidy(*untidy)
+		if v.lost == nil {
+			v.lost = map[*checked]bool{}
+		}
+		for _, c := range file.Values[read:] {
+			v.lost[c] = true
+		}
+	}
+}
+
+func (v *validation) findings() []diag.Finding {
+	found := append(v.losses, v.checkBlobs(v.blobs)...)
+	// Where opm loses blobs, its verdict is on those that are left.
+	if len(v.lost) > 0 {
+		left := slices.DeleteFunc(slices.Clone(v.blobs), func(c *checked) bool { return v.lost[c] })
+		if diag.Count(v.checkBlobs(left), diag.Error) == 0 {
+			for _, f := range found.errors() {
+				f.Severity = diag.Warning
+			}
+		}
+	}
+	found = append(found, v.files...)
+	diag.Sort(found)
+	return found
+}
+
+func (v *validation) checkBlobs(blobs []*checked) report {
+	var found report
+	records := make([]*record, len(blobs))
+	details := make(map[*record]*checked, len(blobs))
+	for i, c := range blobs {
+		found = append(found, c.found...)
+		records[i], details[c.record] = c.record, c
+	}
+	groups := byPackage(records)
+	declared := declaredPackages(records)
+	for _, group := range groups {
+		check := packageCheck{Package: linkPackage(group), records: group, details: details, declared: declared}
+		check.incomplete = slices.ContainsFunc(group, func(r *record) bool { return v.damaged[path.Dir(r.pos.File)] })
+		found = append(found, check.run()...)
+	}
+	return found
+}
+
+func declaredPackages(records []*record) []string {
+	var names []string
+	for _, r := range records {
+		if r.schema == fbc.SchemaPackage {
+			names = append(names, r.name)
+		}
+	}
+	return names
+}
+
+// report collects findings.
+type report []diag.Finding
+
+// add returns the finding, for the caller to adjust before it adds another.
+func (r *report) add(rule diag.Rule, pos diag.Pos, object, message, remedy string) *diag.Finding {
+	*r = append(*r, diag.Finding{Rule: rule.ID, Severity: rule.Severity, Pos: pos, Object: object, Message: message, Remedy: remedy})
+	return &(*r)[len(*r)-1]
+}
+
+func (r *report) addUntidy(u fbc.Untidiness) {
+	r.add(untidyFile, u.Pos, u.Pos.File, u.Message, u.Remedy)
+}
+
+func (r report) errors() []*diag.Finding {
+	var found []*diag.Finding
+	for i := range r {
+		if r[i].Severity == diag.Error {
+			found = append(found, &r[i])
+		}
+	}
+	return found
+}
+
+// subject names a blob in messages and baselines: `bundle "demo.v1.0.0"`.
+func subject(schema, pkg, name string) string {
+	switch schema {
+	case fbc.SchemaPackage:
+		return fmt.Sprintf("package %q", name)
+	case fbc.SchemaChannel:
+		return fmt.Sprintf("channel %q of package %q", name, pkg)
+	case fbc.SchemaBundle:
+		return fmt.Sprintf("bundle %q", name)
+	case fbc.SchemaDeprecations:
+		return fmt.Sprintf("the deprecations blob of package %q", pkg)
+	}
+	return fmt.Sprintf("blob of schema %q", schema)
+}
+
+// object identifies a blob in baselines: "demo/olm.channel/stable".
+func object(schema, pkg, name string) string {
+	return path.Join(pkg, schema, name)
+}

@@ -1,0 +1,162 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/release"
+)
+
+// checked is a blob's record, with the faults that show in the blob alone. They
+// are found while its text is at hand, so that the text need not be kept.
+type checked struct {
+	*record
+	found report
+	// Places that checks of the whole package report at.
+	defaultChannelPos diag.Pos
+	deprecationPos    []diag.Pos
+}
+
+type blobCheck struct {
+	*checked
+	blob *fbc.Blob
+}
+
+func checkBlob(b *fbc.Blob) *checked {
+	c := blobCheck{&checked{record: newRecord(b)}, b}
+	for _, fault := range slices.Concat(b.Faults, c.facts.Faults) {
+		c.found = append(c.found, faultFinding(b, fault))
+	}
+	switch b.Schema {
+	case fbc.SchemaPackage:
+		c.checkPackage()
+	case fbc.SchemaChannel:
+		c.require("name", c.name)
+		c.require("package", c.pkg)
+	case fbc.SchemaBundle:
+		c.checkBundle()
+	case fbc.SchemaDeprecations:
+		c.require("package", c.pkg)
+		for i := range c.deprecations {
+			c.deprecationPos = append(c.deprecationPos, b.Locate("entries", strconv.Itoa(i)))
+		}
+	default:
+		c.checkSchema()
+	}
+	return c.checked
+}
+
+func faultFinding(b *fbc.Blob, fault fbc.Fault) diag.Finding {
+	f := diag.Finding{
+		Rule: misspeltField.ID, Severity: diag.Warning, Pos: b.Locate(fault.Path...),
+		Object: object(b.Schema, b.PackageName, b.Name), Message: fault.Message, Remedy: fault.Remedy,
+	}
+	if b.Schema != "" {
+		f.Message = subject(b.Schema, b.PackageName, b.Name) + ": " + f.Message
+	}
+	if f.Object = cmp.Or(f.Object, f.File); len(fault.Path) > 0 {
+		f.Object += "#" + fault.Path[len(fault.Path)-1]
+	}
+	switch fault.Kind {
+	case fbc.Malformed:
+		f.Rule, f.Severity = malformedBlob.ID, diag.Error
+	case fbc.Miscased:
+		f.Severity = diag.Note
+	}
+	return f
+}
+
+// report adds a finding at path, whose message goes on from the blob's name.
+func (c blobCheck) report(rule diag.Rule, path []string, message, remedy string) *diag.Finding {
+	return c.found.add(rule, c.blob.Locate(path...), object(c.schema, c.pkg, c.name), subject(c.schema, c.pkg, c.name)+message, remedy)
+}
+
+func (c blobCheck) require(field, value string) {
+	if value == "" {
+		c.found.add(malformedBlob, c.pos, object(c.schema, c.pkg, c.name)+"#"+field,
+			fmt.Sprintf("the %s blob has no %s", c.schema, field), fmt.Sprintf("add the %s field", field))
+	}
+}
+
+func (c blobCheck) checkSchema() {
+	for _, known := range knownSchemas {
+		if len(c.schema) < 2*len(known) && levenshtein.ComputeDistance(strings.ToLower(c.schema), known) <= 2 {
+			c.report(misspeltField, []string{"schema"}, fmt.Sprintf(" is ignored by OLM; did you mean %q?", known), fmt.Sprintf("write %q", known))
+		}
+	}
+}
+
+func (c blobCheck) checkPackage() {
+	c.require("name", c.name)
+	if c.name != "" && len(content.IsDNS1123Label(c.name)) > 0 {
+		c.report(invalidPackageName, []string{"name"}, " is not named by a DNS label",
+			"use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end")
+	}
+	c.defaultChannelPos = c.blob.Locate("defaultChannel")
+}
+
+func (c blobCheck) checkBundle() {
+	b := c.blob.Bundle
+	if c.pkg == "" && b.Image != "" && len(b.Properties) == 0 {
+		c.found.add(malformedBlob, c.pos, b.Image, "the bundle has only an image, as in a template", "render the template with \"purser catalog template\"")
+		return
+	}
+	c.require("name", c.name)
+	c.require("package", c.pkg)
+	if b.Image == "" && c.facts.Objects == 0 {
+		c.report(invalidImage, []string{"image"}, " has neither an image nor embedded manifests", "set image to the bundle's image")
+	}
+	c.checkImage(b.Image, "image")
+	for i, related := range b.RelatedImages {
+		c.checkImage(related.Image, "relatedImages", strconv.Itoa(i), "image")
+	}
+	if n := c.facts.Identities; n != 1 {
+		c.report(bundleIdentity, []string{"properties"}, fmt.Sprintf(" has %d %s properties", n, fbc.TypePackage), "give it exactly one, with packageName and version")
+	} else if !c.facts.Garbled {
+		c.checkIdentity()
+	}
+}
+
+func (c blobCheck) checkImage(image string, path ...string) {
+	if err := fbc.CheckImage(image); image != "" && err != nil {
+		c.report(invalidImage, path, fmt.Sprintf(": image %q does not parse: %v", image, err), "write it as registry/repository:tag or registry/repository@sha256:digest")
+	}
+}
+
+func (c blobCheck) checkIdentity() {
+	id := c.facts.Identity
+	at := func(field string) []string { return append(slices.Clip(c.facts.IdentityPath), field) }
+	if id.PackageName != c.pkg && c.pkg != "" {
+		c.report(bundleIdentity, at("packageName"), fmt.Sprintf(" is in package %q, but its packageName is %q", c.pkg, id.PackageName), "make the two agree")
+	}
+	v, versionErr := release.ParseVersion(id.Version)
+	if versionErr != nil {
+		c.report(invalidVersion, at("version"), ": "+versionErr.Error(), "write major.minor.patch, such as 1.2.0, with no leading v")
+	}
+	if id.Release == nil || *id.Release == "" {
+		return
+	}
+	r, err := release.Parse(*id.Release)
+	switch name := release.BundleName(c.pkg, v.WithRelease(r)); {
+	case err != nil:
+		c.report(invalidRelease, at("release"), ": "+err.Error(), "use a release such as 1 or 2025.1.24, and name the bundle after it")
+	case versionErr != nil:
+	case len(v.Semver.Build) > 0:
+		c.report(invalidRelease, at("release"), fmt.Sprintf(" has both a release and build metadata in its version %q", id.Version),
+			fmt.Sprintf("set the version to %s, and name the bundle %q", v.Base(), name))
+	case c.name != name:
+		c.report(releaseName, []string{"name"}, fmt.Sprintf(" has a release, so it must be named %q", name),
+			"rename it, with a hyphen before the v, in its ClusterServiceVersion and in every channel")
+	case *id.Release != strings.ToLower(*id.Release):
+		c.report(invalidRelease, at("release"), fmt.Sprintf(": release %q has capital letters, which a ClusterServiceVersion's name may not", r),
+			"write the release in lower case").Severity = diag.Warning
+	}
+}

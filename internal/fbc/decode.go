@@ -1,0 +1,142 @@
+package fbc
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Blob is one decoded object of a catalog. For a known schema exactly one of
+// the four pointers is set, to as much as could be understood.
+type Blob struct {
+	Schema      string // empty if the document is no blob at all
+	PackageName string // for an olm.package, its own name
+	Name        string
+
+	Package      *Package
+	Channel      *Channel
+	Bundle       *Bundle
+	Deprecations *Deprecations
+	Custom       jsontext.Value
+
+	// Faults leaves out the values of properties; see [Bundle.Facts].
+	Faults []Fault
+	Locate Locator
+}
+
+// Fault is a field that does not fit its schema.
+type Fault struct {
+	Kind            FaultKind
+	Path            []string
+	Message, Remedy string
+}
+
+// FaultKind says what opm does about a [Fault].
+type FaultKind int
+
+// The kinds of fault.
+const (
+	Malformed FaultKind = iota // opm refuses it
+	Unknown                    // opm ignores the field
+	Miscased                   // opm reads the field, whose name is in another letter case
+)
+
+// Decode reads a blob from valid JSON as opm does: names match in any letter
+// case, and of two equal keys the last wins.
+func Decode(data []byte, locate Locator) *Blob {
+	b := &Blob{Locate: locate}
+	// Nearly all of a catalog is tidy bundles, which take only this one pass.
+	if bundle := new(Bundle); json.Unmarshal(data, bundle, exact) == nil && bundle.Schema == SchemaBundle {
+		b.Schema, b.PackageName, b.Name, b.Bundle = SchemaBundle, bundle.Package, bundle.Name, bundle
+		return b
+	}
+	b.decodeHeader(data)
+	var faults []Fault
+	switch b.Schema {
+	case "":
+	case SchemaPackage:
+		b.Package, faults = decodeAs[Package](data)
+		b.PackageName = b.Name
+	case SchemaChannel:
+		b.Channel, faults = decodeAs[Channel](data)
+	case SchemaBundle:
+		b.Bundle, faults = decodeAs[Bundle](data)
+	case SchemaDeprecations:
+		b.Deprecations, faults = decodeAs[Deprecations](data)
+	default:
+		b.Custom = data
+		if !b.Custom.IsValid() { // a repeated key, or text that is not UTF-8
+			b.Custom = encodeTree(decodeTree(data))
+		}
+	}
+	for _, fault := range faults {
+		if !slices.ContainsFunc(b.Faults, func(f Fault) bool { return len(f.Path) == 1 && slices.Equal(f.Path, fault.Path) }) || len(fault.Path) > 1 {
+			b.Faults = append(b.Faults, fault)
+		}
+	}
+	return b
+}
+
+var (
+	exact   = json.RejectUnknownMembers(true)
+	lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+)
+
+// decodeHeader reads the three fields that any blob may have.
+func (b *Blob) decodeHeader(data []byte) {
+	var fields map[string]jsontext.Value
+	if json.Unmarshal(data, &fields, lenient) != nil || fields == nil {
+		b.Faults = []Fault{{
+			Message: "the document is " + describe(decodeTree(data)) + ", not a blob",
+			Remedy:  "remove it; a catalog holds only maps that have a schema field",
+		}}
+		return
+	}
+	header := map[string]*string{"schema": &b.Schema, "package": &b.PackageName, "name": &b.Name}
+	seen := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		folded := strings.ToLower(key)
+		if other, repeated := seen[folded]; repeated {
+			b.Faults = append(b.Faults, Fault{Path: []string{key}, Message: fmt.Sprintf("the keys %q and %q differ only in letter case", other, key), Remedy: "remove one of them"})
+		}
+		seen[folded] = key
+		if field := header[folded]; field != nil {
+			*field = b.headerField(key, decodeTree(fields[key]))
+		}
+	}
+	if b.Schema == "" {
+		b.Faults = append(b.Faults, Fault{Message: "the document has no schema", Remedy: "add a schema field, such as " + SchemaBundle + ", or remove the document"})
+	}
+}
+
+func (b *Blob) headerField(key string, value any) string {
+	var a audit
+	if value == nil {
+		a.wrongType([]string{key}, value, "a string")
+	}
+	text, _ := a.fit(value, reflect.TypeFor[string](), []string{key}).(string)
+	b.Faults = append(b.Faults, a.faults...)
+	return text
+}
+
+// decodeAs decodes all of data that fits T, and says what does not.
+func decodeAs[T any](data []byte, path ...string) (*T, []Fault) {
+	if v := new(T); json.Unmarshal(data, v, exact) == nil {
+		return v, nil
+	}
+	var a audit
+	fitted := a.fit(decodeTree(data), reflect.TypeFor[T](), path)
+	v := new(T)
+	if err := json.Unmarshal(encodeTree(fitted), v); err != nil {
+		a.add(Malformed, path, err.Error(), "correct the value")
+	}
+	return v, a.faults
+}
+
+// DecodeTemplate is for documents that opm reads as it does blobs.
+func DecodeTemplate[T any](data []byte) (*T, []Fault) { return decodeAs[T](data) }

@@ -1,0 +1,134 @@
+package fbc
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
+)
+
+const saveAsUTF8 = "save the file as UTF-8 without a byte order mark"
+
+// Layout records what lies between a file's documents. Nearly always that is
+// nothing or one "---", which opm cuts as we do.
+type Layout struct {
+	ends    []int // the last line of each document
+	isJSON  bool
+	unusual bool
+	quirk   *document.Quirk
+}
+
+func (l *Layout) add(doc document.Document) {
+	if len(l.ends) == 0 {
+		l.isJSON = doc.IsJSON
+	}
+	l.unusual = l.unusual || doc.IsJSON != l.isJSON
+	l.gapUntil(doc.Pos.Line)
+	l.ends = append(l.ends, doc.Pos.Line+bytes.Count(bytes.TrimSuffix(doc.Text, []byte("\n")), []byte("\n")))
+}
+
+func (l *Layout) finish(lines int, quirk *document.Quirk) {
+	l.gapUntil(lines + 1)
+	l.quirk = quirk
+	l.unusual = l.unusual || quirk != nil || len(l.ends) == 0 && lines > 0
+}
+
+func (l *Layout) gapUntil(line int) {
+	gap := line - l.after(len(l.ends))
+	l.unusual = l.unusual || gap > 1 || gap > 0 && l.isJSON
+}
+
+// after returns the line that follows the first n documents.
+func (l *Layout) after(n int) int {
+	if n = min(n, len(l.ends)); n == 0 {
+		return 1
+	}
+	return l.ends[n-1] + 1
+}
+
+// ReadByOPM puts a file with an unusual layout through the stream reader that
+// opm uses. If opm reads all its documents, the result is nil. Otherwise opm
+// either refuses the file, or reads only the first read documents in silence.
+func (l *Layout) ReadByOPM(fsys fs.FS, name string) (fault *Untidiness, refused bool, read int) {
+	if !l.unusual {
+		return nil, false, len(l.ends)
+	}
+	read, empty, err := countAsOPM(fsys, name)
+	fault = &Untidiness{Pos: diag.Pos{File: name, Line: l.after(read)}, Remedy: `separate all documents by lines of "---", or write only JSON objects`}
+	why := "the way its documents are separated"
+	if l.quirk != nil {
+		fault.Pos, why = l.quirk.Pos, l.quirk.Cause
+		if strings.Contains(why, "byte order mark") || strings.Contains(why, "UTF-16") {
+			fault.Remedy = saveAsUTF8
+		}
+	}
+	switch {
+	case empty:
+		fault.Pos.Line = l.after(read)
+		fault.Message = "opm refuses a document that is empty or holds only comments"
+		fault.Remedy = `remove the empty document, or the "---" between a comment and the blob that follows it`
+		if len(l.ends) == 0 {
+			fault.Remedy = "remove the file, or list it in " + IgnoreFile
+		}
+	case err != nil:
+		fault.Message = "opm refuses the file because of " + why
+	case read < len(l.ends):
+		fault.Message = fmt.Sprintf("because of %s, opm reads only %d of the file's %d blobs and drops the rest without a word", why, read, len(l.ends))
+		return fault, false, read
+	default:
+		return nil, false, read
+	}
+	return fault, true, read
+}
+
+// countAsOPM counts documents up to the first that is empty or fails.
+func countAsOPM(fsys fs.FS, name string) (n int, empty bool, err error) {
+	f, err := document.Open(fsys, name)
+	if err != nil {
+		return 0, false, err
+	}
+	defer f.Close()
+	dec := kubeyaml.NewYAMLOrJSONDecoder(f, 4096)
+	for ; ; n++ {
+		var value json.RawMessage
+		switch err := dec.Decode(&value); {
+		case errors.Is(err, io.EOF):
+			return n, false, nil
+		case err != nil:
+			return n, false, err
+		case len(value) == 0 || string(value) == "null":
+			return n, true, nil
+		}
+	}
+}
+
+// lineCounter counts the lines that pass through it.
+type lineCounter struct {
+	r        io.Reader
+	newlines int
+	midLine  bool
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	if n > 0 {
+		c.newlines += bytes.Count(p[:n], []byte("\n"))
+		c.midLine = p[n-1] != '\n'
+	}
+	return n, err
+}
+
+func (c *lineCounter) lines() int {
+	if c.midLine {
+		return c.newlines + 1
+	}
+	return c.newlines
+}

@@ -1,0 +1,150 @@
+package fbc
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/purser/purser/internal/document"
+)
+
+// The types of bundle property that OLM knows.
+const (
+	TypePackage         = "olm.package"
+	TypePackageRequired = "olm.package.required"
+	TypeGVK             = "olm.gvk"
+	TypeGVKRequired     = "olm.gvk.required"
+	TypeConstraint      = "olm.constraint"
+	TypeObject          = "olm.bundle.object"
+	TypeCSVMetadata     = "olm.csv.metadata"
+	typeChannel         = "olm.channel"
+)
+
+// Identity is the value of an olm.package property. An empty release differs
+// from none: it keeps build metadata from counting as one.
+type Identity struct {
+	PackageName string  `json:"packageName"`
+	Version     string  `json:"version"`
+	Release     *string `json:"release,omitzero"`
+}
+
+// PackageRequired is the value of an olm.package.required property.
+type PackageRequired struct {
+	PackageName  string `json:"packageName"`
+	VersionRange string `json:"versionRange"`
+}
+
+// GVK is the value of an olm.gvk or olm.gvk.required property.
+type GVK struct {
+	Group   string `json:"group"`
+	Kind    string `json:"kind"`
+	Version string `json:"version"`
+}
+
+// Object is the value of an olm.bundle.object property: one manifest.
+type Object struct {
+	Data []byte `json:"data"`
+}
+
+type channelPriority struct {
+	ChannelName string `json:"channelName"`
+	Priority    int    `json:"priority"`
+}
+
+// Facts is what a bundle's properties say.
+type Facts struct {
+	// Identities counts the olm.package properties. The first is Identity, at
+	// IdentityPath in the blob; Garbled says that it has a value of the wrong type.
+	Identities   int
+	Identity     Identity
+	IdentityPath []string
+	Garbled      bool
+
+	Requires       []string // the types of dependency, once each
+	Objects        int
+	SubstitutesFor string
+	Faults         []Fault
+}
+
+// Facts decodes every property of a known type.
+func (b *Bundle) Facts() Facts {
+	var f Facts
+	for i, p := range b.Properties {
+		path := []string{"properties", strconv.Itoa(i), "value"}
+		if len(p.Value) == 0 {
+			f.Faults = append(f.Faults, Fault{Path: path[:2], Message: fmt.Sprintf("property %q has no value", p.Type), Remedy: "give it a value, or remove it"})
+			continue
+		}
+		f.read(p, path)
+		if dependency := p.Type == TypePackageRequired || p.Type == TypeGVKRequired || p.Type == TypeConstraint; dependency && !slices.Contains(f.Requires, p.Type) {
+			f.Requires = append(f.Requires, p.Type)
+		}
+	}
+	return f
+}
+
+func (f *Facts) read(p Property, path []string) {
+	switch p.Type {
+	case TypePackage:
+		identity, faults := decodeAs[Identity](p.Value, path...)
+		f.Faults = append(f.Faults, faults...)
+		if f.Identities++; f.Identities == 1 {
+			f.Identity, f.IdentityPath, f.Garbled = *identity, path, slices.ContainsFunc(faults, Fault.Refused)
+		}
+	case TypePackageRequired:
+		readValue[PackageRequired](f, p, path)
+	case TypeGVK, TypeGVKRequired:
+		readValue[GVK](f, p, path)
+	case typeChannel:
+		readValue[channelPriority](f, p, path)
+	case TypeCSVMetadata:
+		if base := readValue[CSVMetadata](f, p, path).Annotations[SubstitutesFor]; base != "" {
+			f.SubstitutesFor = strings.Clone(base)
+		}
+	case TypeObject:
+		f.Objects++
+		f.readManifest(readValue[Object](f, p, path).Data, path)
+	}
+}
+
+// Refused reports whether opm refuses the fault.
+func (f Fault) Refused() bool { return f.Kind == Malformed }
+
+// readValue keeps only the faults that opm refuses: other tools add fields to
+// these values, and rendering keeps them.
+func readValue[T any](f *Facts, p Property, path []string) *T {
+	v, faults := decodeAs[T](p.Value, path...)
+	for _, fault := range faults {
+		if fault.Refused() {
+			f.Faults = append(f.Faults, fault)
+		}
+	}
+	return v
+}
+
+func (f *Facts) readManifest(manifest []byte, path []string) {
+	data, err := manifestJSON(manifest)
+	if err != nil {
+		f.Faults = append(f.Faults, Fault{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
+		return
+	}
+	if !bytes.Contains(data, []byte(SubstitutesFor)) {
+		return
+	}
+	var csv CSV
+	if json.Unmarshal(data, &csv, Loose) == nil && csv.Kind == KindCSV {
+		f.SubstitutesFor = csv.Metadata.Annotations[SubstitutesFor]
+	}
+}
+
+// manifestJSON takes whatever opens with a brace for JSON, as opm does.
+func manifestJSON(manifest []byte) ([]byte, error) {
+	if bytes.HasPrefix(bytes.TrimSpace(manifest), []byte("{")) {
+		return manifest, nil
+	}
+	return document.Document{Text: manifest}.JSON()
+}
