@@ -17,6 +17,7 @@ type Witness struct {
 	BaselineCapabilities string          `json:"baselineCapabilities,omitempty"`
 	Capabilities         []string        `json:"capabilities,omitempty"`
 	ExcludeID            string          `json:"excludeId,omitempty"`
+	MajorVersion         uint64          `json:"majorVersion,omitempty"`
 }
 
 // Flags returns the arguments that make "purser payload select" select for w.
@@ -33,6 +34,9 @@ func (w Witness) Flags() []string {
 	}
 	if w.ExcludeID != "" {
 		flags = append(flags, "--exclude-id", w.ExcludeID)
+	}
+	if w.MajorVersion != 0 {
+		flags = append(flags, "--major-version", strconv.FormatUint(w.MajorVersion, 10))
 	}
 	return flags
 }

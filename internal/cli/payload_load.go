@@ -82,7 +82,11 @@ type overlayFlags struct {
 
 func (f *overlayFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.dir, "overlay", "", "lay this component's manifest `DIR` over the payload, and report only what concerns it")
-	cmd.Flags().StringVar(&f.component, "component", "", "the component's image tag `NAME`, which prefixes its files as 0000_50_NAME_")
+	addComponentFlag(cmd, &f.component)
+}
+
+func addComponentFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "component", "", "the image tag `NAME` of a component's folder, which prefixes its files as 0000_50_NAME_")
 }
 
 func (f *overlayFlags) options() (payload.Options, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,6 +39,14 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.featureGateFile, "feature-gate-file", "", "take the feature set and gates from the FeatureGate in this `FILE`")
 	flags.StringVar(&f.clusterVersionFile, "cluster-version", "", "take capabilities and overrides from the ClusterVersion in this `FILE`")
 	flags.StringVar(&f.installConfigFile, "install-config", "", "take the feature set, gates and capabilities from this install config `FILE`")
+}
+
+// used reports whether any flag says which cluster is meant.
+func (f *targetFlags) used(cmd *cobra.Command) bool {
+	return slices.ContainsFunc([]string{
+		"profile", "feature-set", "feature-gate", "baseline-capabilities", "capabilities", "exclude-id", "major-version",
+		"feature-gate-file", "cluster-version", "install-config", "from-cluster",
+	}, cmd.Flags().Changed)
 }
 
 func unlessSet(value, usual string) string {

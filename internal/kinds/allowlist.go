@@ -1,0 +1,201 @@
+package kinds
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	yamlnode "go.yaml.in/yaml/v3"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/safefile"
+	"github.com/purser/purser/payload"
+)
+
+const allowlistVersion = 1
+
+// Allowlist widens the table, and narrows the use of the CVO's generic handler.
+type Allowlist struct {
+	Version int `json:"version"`
+	// Kinds admits further exact kinds.
+	Kinds []Admission `json:"kinds"`
+	// GenericUse holds who may still rely on the generic handler, and for what.
+	GenericUse []Use `json:"genericUse"`
+
+	locate func(...string) diag.Pos
+}
+
+// Admission lets in one kind that the table lacks.
+type Admission struct {
+	APIVersion string `json:"apiVersion" yaml:"apiVersion"`
+	Kind       string `json:"kind" yaml:"kind"`
+	Owner      string `json:"owner" yaml:"owner"`
+	Reason     string `json:"reason" yaml:"reason"`
+}
+
+// Use is one component's use of one kind.
+type Use struct {
+	APIVersion string `json:"apiVersion" yaml:"apiVersion"`
+	Kind       string `json:"kind" yaml:"kind"`
+	Component  string `json:"component" yaml:"component"`
+}
+
+// UseOf returns the use that m makes.
+func UseOf(m *payload.Manifest) Use { return Use{m.APIVersion, m.ID.Kind, ComponentOf(m)} }
+
+// ComponentOf returns the component in m's file name or, where the name does not
+// fit the form, as much of it as follows the run level.
+func ComponentOf(m *payload.Manifest) string {
+	if m.Component != "" {
+		return m.Component
+	}
+	name := strings.TrimSuffix(m.File, path.Ext(m.File))
+	name, _, _ = strings.Cut(cmp.Or(strings.TrimLeft(name, "0123456789_"), name), "_")
+	return name
+}
+
+// IsGeneric reports whether the CVO hands m to its generic handler.
+func IsGeneric(m *payload.Manifest) bool {
+	row := Lookup(GVKOf(m))
+	return row == nil || !row.CVOTyped
+}
+
+// Supports returns the row for m, or an [*UnsupportedError]. The row of an
+// admitted kind has only its name.
+func (a *Allowlist) Supports(m *payload.Manifest) (*Kind, error) {
+	row := Lookup(GVKOf(m))
+	switch {
+	case row != nil && (!row.CreateOnly || m.CreateOnly() || m.Deletes()):
+		return row, nil
+	case a.Admits(m.APIVersion, m.ID.Kind):
+		return &Kind{APIVersion: m.APIVersion, Name: m.ID.Kind, Namespaced: m.ID.Namespace != "", Owned: paths{"spec"}}, nil
+	case row == nil:
+		return nil, unsupported(m)
+	}
+	return nil, &UnsupportedError{
+		Reason: row.String() + " is supported only as create-only, because reconciling it would undo the administrator's settings",
+		Remedy: `add the annotation release.openshift.io/create-only: "true"`,
+	}
+}
+
+// Admits reports whether the kinds section has the kind.
+func (a *Allowlist) Admits(apiVersion, kind string) bool {
+	return a != nil && slices.ContainsFunc(a.Kinds, func(k Admission) bool { return k.APIVersion == apiVersion && k.Kind == kind })
+}
+
+// Locate returns the place of an entry of a section.
+func (a *Allowlist) Locate(section string, index int) diag.Pos {
+	return a.locate(section, strconv.Itoa(index))
+}
+
+// ReadAllowlist reads the file at path.
+func ReadAllowlist(path string) (*Allowlist, error) {
+	doc, err := document.ReadOne(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := doc.RequireVersion("allowlist", allowlistVersion); err != nil {
+		return nil, err
+	}
+	a := &Allowlist{locate: doc.Locator()}
+	if err := doc.DecodeStrict(a); err != nil {
+		return nil, err
+	}
+	var errs []error
+	for i, k := range a.Kinds {
+		errs = append(errs, checkEntry(a.Locate("kinds", i), "apiVersion, kind, owner and reason", k.APIVersion, k.Kind, k.Owner, k.Reason))
+	}
+	for i, u := range a.GenericUse {
+		errs = append(errs, checkEntry(a.Locate("genericUse", i), "apiVersion, kind and component", u.APIVersion, u.Kind+u.Component, u.Kind, u.Component))
+	}
+	return a, errors.Join(errs...)
+}
+
+// checkEntry wants all values set, and the first two exact.
+func checkEntry(pos diag.Pos, fields string, values ...string) error {
+	if slices.ContainsFunc(values, func(v string) bool { return strings.TrimSpace(v) == "" }) {
+		return diag.Errorf(pos, "the entry needs %s", fields)
+	}
+	if strings.ContainsAny(values[0]+values[1], "*?") {
+		return diag.Errorf(pos, "there is no wildcard; name each one exactly")
+	}
+	return nil
+}
+
+// WriteAllowlist makes uses the genericUse of the file at path. All else in an
+// existing file stays, comments included; a new one admits the kinds of base.
+func WriteAllowlist(path string, base *Allowlist, uses []Use) error {
+	root, err := allowlistTree(path, base)
+	if err != nil {
+		return err
+	}
+	var list yamlnode.Node
+	if err := list.Encode(uses); err != nil {
+		return err
+	}
+	for _, entry := range list.Content {
+		entry.Style = yamlnode.FlowStyle // a line for each, so that changes are easy to review
+	}
+	top := root.Content[0]
+	at := slices.IndexFunc(top.Content, func(n *yamlnode.Node) bool { return n.Value == "genericUse" })
+	if at < 0 {
+		top.Content = append(top.Content, &yamlnode.Node{Kind: yamlnode.ScalarNode, Value: "genericUse"}, &list)
+	} else {
+		keepEntries(&list, top.Content[at+1], uses)
+		top.Content[at+1] = &list
+	}
+	var buf bytes.Buffer
+	enc := yamlnode.NewEncoder(&buf)
+	enc.SetIndent(2)
+	if err := enc.Encode(root); err != nil {
+		return err
+	}
+	return safefile.Write(path, buf.Bytes())
+}
+
+// keepEntries reuses the old nodes of the uses that remain, for their comments.
+func keepEntries(list, old *yamlnode.Node, uses []Use) {
+	for _, entry := range old.Content {
+		var use Use
+		if entry.Decode(&use) == nil && slices.Contains(uses, use) {
+			list.Content[slices.Index(uses, use)] = entry
+		}
+	}
+}
+
+func allowlistTree(path string, base *Allowlist) (*yamlnode.Node, error) {
+	text, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0:
+		var fresh struct {
+			Version int
+			Kinds   []Admission
+		}
+		if fresh.Version = allowlistVersion; base != nil {
+			fresh.Kinds = base.Kinds
+		}
+		text, err = yamlnode.Marshal(fresh)
+	case err == nil:
+		_, err = ReadAllowlist(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for dec := yamlnode.NewDecoder(bytes.NewReader(text)); ; {
+		var root yamlnode.Node
+		if err := dec.Decode(&root); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if root.Content[0].Kind == yamlnode.MappingNode { // and not an empty document
+			return &root, nil
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package kinds
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/purser/purser/payload"
+)
+
+// Immutable is a field that the server refuses to change.
+type Immutable struct {
+	Path string
+	// Default is what the server fills in, as JSON decodes it.
+	Default any
+	// KeptIfAbsent reports that an update without the field keeps its value.
+	KeptIfAbsent bool
+	// Only, if set, says for which changes the field is immutable.
+	Only func(before, after object) bool
+}
+
+// sealed are the fields that "immutable: true" locks, itself included.
+func sealed(fields ...string) []Immutable {
+	var list []Immutable
+	for _, field := range append(fields, "immutable") {
+		list = append(list, Immutable{Path: field, Only: func(before, _ object) bool { return before["immutable"] == true }})
+	}
+	return list
+}
+
+func notExternalName(before, after object) bool {
+	return valueAt(before, "spec.type") != "ExternalName" && valueAt(after, "spec.type") != "ExternalName"
+}
+
+// notSuspended holds unless the Job may be one that never started, whose
+// scheduling and resources can still change.
+func notSuspended(before, _ object) bool { return valueAt(before, "spec.suspend") != true }
+
+func notIndexed(before, _ object) bool { return valueAt(before, "spec.completionMode") != "Indexed" }
+
+// ImmutableChanges returns the immutable fields in which two manifests of one
+// object of kind k differ.
+func (k *Kind) ImmutableChanges(before, after *payload.Manifest) []Path {
+	if k.Immutable == nil {
+		return nil
+	}
+	old, updated := objectOf(before), objectOf(after)
+	var changed []Path
+	for _, field := range k.Immutable {
+		was, is := field.valueIn(old), field.valueIn(updated)
+		if field.Only != nil && !field.Only(old, updated) || is == nil && field.KeptIfAbsent {
+			continue
+		}
+		if slices.ContainsFunc(differences(nil, was, is), significant) {
+			changed = append(changed, strings.Split(field.Path, "."))
+		}
+	}
+	return changed
+}
+
+func (f Immutable) valueIn(o object) any {
+	value := withoutBlanks(valueAt(o, f.Path))
+	if isZero(value) {
+		return f.Default
+	}
+	return value
+}
+
+// podDefaults are values that the server fills into a pod template, so that
+// spelling one out, or no longer doing so, changes nothing.
+var podDefaults = map[string]any{
+	"dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler", "terminationGracePeriodSeconds": 30.0,
+	"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File", "protocol": "TCP",
+	"imagePullPolicy": "IfNotPresent", "defaultMode": 420.0,
+}
+
+// significant is false for an empty map or a default that only one side spells out.
+func significant(d difference) bool {
+	if d.inA && d.inB {
+		return true
+	}
+	value := d.a
+	if d.inB {
+		value = d.b
+	}
+	inner, isMap := value.(object)
+	return (!isMap || len(inner) > 0) && !reflect.DeepEqual(value, podDefaults[d.path[len(d.path)-1]])
+}
+
+func isZero(value any) bool {
+	inner, isMap := value.(object)
+	return value == nil || value == "" || isMap && len(inner) == 0
+}

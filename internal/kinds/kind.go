@@ -1,0 +1,149 @@
+// Package kinds is the closed table of the kinds that purser reconciles. There
+// is no generic handler: a kind is supported by having a row, or an entry in an
+// [Allowlist], and is refused otherwise.
+//
+// Start with [Allowlist.Supports]; a nil allowlist stands for the table alone.
+// The rest of the package is what a row lets us say about a manifest without a
+// cluster: which fields a server would drop, refuse or fill in.
+package kinds
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/payload"
+)
+
+// Kind is one row of the table. Its paths are field names joined by dots, to
+// which list items add nothing.
+type Kind struct {
+	APIVersion, Name string
+	Namespaced       bool
+	// Type is the Go type that the kind decodes into. It is nil for a custom
+	// resource, which is held against its CRD.
+	Type reflect.Type
+	// CVOTyped reports that the CVO has a typed handler for the kind.
+	CVOTyped bool
+	// CreateOnly allows the kind only in manifests that are create-only.
+	CreateOnly bool
+	// Owned are the fields that are made equal to the manifest, so that what it
+	// does not state is removed. Shared are those within them that others fill in
+	// or add to. Everywhere else only what the manifest states is set.
+	Owned, Shared []string
+	Immutable     []Immutable
+	// Defaults are the fields that the server fills in where their parent exists.
+	// Only a row without a typed handler needs them, to predict hot loops.
+	Defaults []string
+	Health   Health
+}
+
+// Health names the way in which an object's health is judged.
+type Health int
+
+// The health checks, which are those of the CVO.
+const (
+	HealthNone Health = iota
+	HealthDeployment
+	HealthDaemonSet
+	HealthJob
+	HealthCRD
+	HealthClusterOperator
+)
+
+// GVK returns the row's key.
+func (k *Kind) GVK() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(k.APIVersion, k.Name)
+}
+
+func (k *Kind) String() string { return k.APIVersion + " " + k.Name }
+
+// Owns reports whether the field at path, to which list items add nothing, is
+// ours to remove when the manifest lacks it.
+func (k *Kind) Owns(path []string) bool {
+	field := strings.Join(path, ".") + "."
+	within := func(parent string) bool { return strings.HasPrefix(field, parent+".") }
+	return slices.ContainsFunc(k.Owned, within) && !slices.ContainsFunc(k.Shared, within)
+}
+
+// GVKOf returns a manifest's key into the table.
+func GVKOf(m *payload.Manifest) schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: m.ID.Group, Version: m.Version(), Kind: m.ID.Kind}
+}
+
+// All returns the rows. The caller must not change them.
+var All = sync.OnceValue(func() []*Kind { return slices.Concat(typedKinds(), builtInKinds(), customKinds()) })
+
+var byGVK = sync.OnceValue(func() map[schema.GroupVersionKind]*Kind {
+	index := map[schema.GroupVersionKind]*Kind{}
+	for _, k := range All() {
+		index[k.GVK()] = k
+	}
+	return index
+})
+
+// Lookup returns the row for an exact group, version and kind, or nil.
+func Lookup(gvk schema.GroupVersionKind) *Kind { return byGVK()[gvk] }
+
+// AnyVersion returns a row for the group and kind, or nil. It serves questions
+// that the version does not change, such as scope.
+func AnyVersion(group, kind string) *Kind {
+	for _, k := range All() {
+		if k.Name == kind && k.GVK().Group == group {
+			return k
+		}
+	}
+	return nil
+}
+
+// UnsupportedError says why a manifest is refused, and what to do.
+type UnsupportedError struct{ Reason, Remedy string }
+
+func (e *UnsupportedError) Error() string { return e.Reason + "; " + e.Remedy }
+
+// unsupported explains why the table has no row for m.
+func unsupported(m *payload.Manifest) *UnsupportedError {
+	written := strings.TrimSpace(m.APIVersion + " " + m.ID.Kind)
+	if k := AnyVersion(m.ID.Group, m.ID.Kind); k != nil && m.APIVersion != "" {
+		return &UnsupportedError{
+			Reason: fmt.Sprintf("%s is not supported; its successor is %s", written, k.APIVersion),
+			Remedy: "convert the manifest to " + k.APIVersion,
+		}
+	}
+	if k := nearest(m); k != nil {
+		return &UnsupportedError{
+			Reason: fmt.Sprintf("%s is not a supported kind; did you mean %s?", written, k),
+			Remedy: fmt.Sprintf("write apiVersion: %s and kind: %s", k.APIVersion, k.Name),
+		}
+	}
+	return &UnsupportedError{
+		Reason: written + " is not a supported kind",
+		Remedy: "let the component's own operator manage the object, or admit the kind in the allowlist with an owner and a reason",
+	}
+}
+
+// nearest finds the row that m misspells, or whose group it has wrong or outdated.
+func nearest(m *payload.Manifest) *Kind {
+	var names []string
+	for _, k := range All() {
+		names = append(names, k.Name)
+	}
+	name := m.ID.Kind
+	if suggest.IsTypo(name, names) {
+		name, _ = suggest.Nearest(name, names)
+	}
+	// Without a dot, a group is built in or left out; any other must be close.
+	builtIn := !strings.Contains(m.ID.Group, ".") || m.ID.Group == "authorization.openshift.io"
+	for _, k := range All() {
+		if k.Name == name && (k.GVK().Group == m.ID.Group || suggest.IsTypo(m.APIVersion, []string{k.APIVersion}) ||
+			builtIn && k.Type != nil || name == m.ID.Kind && k.Type != nil && strings.HasSuffix(m.ID.Group, "k8s.io")) {
+			return k
+		}
+	}
+	return nil
+}
