@@ -169,13 +169,13 @@ func (e *Engine) run(parent context.Context, steps []*step, stopAtFailure bool) 
 			}
 			end(s, e.converge(ctx, s, always))
 		})
-		// Waiting comes second, so that no worker idles while there are writes to make.
-		e.each(wave, func(s *step) {
+		// The server establishes CRDs one by one, and asking about many at once only slows it.
+		for _, s := range wave {
 			if s.result.Action != Failed {
 				end(s, e.awaitEstablished(ctx, s))
 			}
 			e.observe(s.result)
-		})
+		}
 	}
 	return results(steps)
 }
