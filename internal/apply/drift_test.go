@@ -53,6 +53,37 @@ func TestDriftAndManifestChanges(t *testing.T) {
 	}
 }
 
+func TestWhatAMergeWouldMakeInvalidIsDisplaced(t *testing.T) {
+	const (
+		service = `{apiVersion: v1, kind: Service, metadata: {name: a, namespace: NS}, spec: {ports: [{name: web, port: 80}]}}`
+		volume  = "/spec/template/spec/volumes/0"
+	)
+	for name, c := range map[string]struct{ manifest, patch, next, gone, kept string }{
+		"renumbered port": {
+			manifest: service, next: service, gone: "port:81", kept: "port:99",
+			patch: `[{"op":"replace","path":"/spec/ports","value":[{"name":"web","port":81},{"name":"theirs","port":99}]}]`,
+		},
+		"volume of another type": {
+			manifest: deployment, next: deployment, gone: "emptyDir", kept: "configMap",
+			patch: `[{"op":"replace","path":"` + volume + `","value":{"name":"cache","emptyDir":{}}}]`,
+		},
+		"defaults of the old strategy": {
+			manifest: deployment, next: deployment + "\n  strategy: {type: Recreate}", gone: "maxSurge", kept: "Recreate", patch: "[]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.apply(f.objects(c.manifest)...)
+			f.patch("someone", c.manifest, c.patch)
+			f.wantActions(f.apply(f.objects(c.next)...), apply.Changed)
+			if spec := fmt.Sprint(f.live(c.manifest).Object["spec"]); strings.Contains(spec, c.gone) || !strings.Contains(spec, c.kept) {
+				t.Errorf("want %s and not %s in %s", c.kept, c.gone, spec)
+			}
+			f.wantActions(f.apply(f.objects(c.next)...), apply.Unchanged)
+		})
+	}
+}
+
 func TestWhatTheServerRewritesIsNoChange(t *testing.T) {
 	f := newFixture(t)
 	objects := f.objects(`

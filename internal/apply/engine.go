@@ -33,6 +33,8 @@ type Options struct {
 	Permanent func(error) bool
 	// Observe, if set, is told each final result of Execute, Converge and Sync, one at a time.
 	Observe func(Result)
+	// Waiting, if set, is told why an object is about to be tried again, one at a time.
+	Waiting func(Ref, error)
 }
 
 // DefaultRequestTimeout is a little over the time that the server allows itself for a write.
@@ -153,6 +155,19 @@ func (e *Engine) each(steps []*step, work func(*step)) {
 		})
 	}
 	_ = group.Wait() // work returns no error
+}
+
+// announce returns patient, made to tell Options.Waiting when it goes on.
+func (e *Engine) announce(s *step, patient patience) patience {
+	return func(tries int, err error) bool {
+		again := patient(tries, err)
+		if again && e.options.Waiting != nil {
+			e.observing.Lock()
+			defer e.observing.Unlock()
+			e.options.Waiting(s.result.Ref, err)
+		}
+		return again
+	}
 }
 
 func (e *Engine) observe(r Result) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Condition is one item of an object's status.conditions.
@@ -30,7 +31,7 @@ func ConditionOf(live *unstructured.Unstructured, conditionType string) Conditio
 // awaitEstablished waits until s's object, if it is a CRD, is served under the names it asks for.
 func (e *Engine) awaitEstablished(ctx context.Context, s *step) error {
 	r := &s.result
-	if !r.isCRD() || s.Delete || r.Action == Skipped || r.Live == nil || established(r.Live) == nil {
+	if !r.isCRD() || s.Delete || r.Action == Skipped || r.Live == nil || !r.Wrote() && established(r.Live) == nil {
 		return nil
 	}
 	// Conditions do not say which spec they judge, so a refusal counts only
@@ -39,9 +40,12 @@ func (e *Engine) awaitEstablished(ctx context.Context, s *step) error {
 	tries := 0
 	patient := func(tries int, err error) bool {
 		_, pending := errors.AsType[pendingError](err)
-		return pending || e.options.Attempts == 0 || tries < e.options.Attempts
+		return pending || IsNotServed(err) || e.options.Attempts == 0 || tries < e.options.Attempts
 	}
-	return poll(ctx, patient, func() error {
+	return poll(ctx, e.announce(s, patient), func() error {
+		if established(r.Live) == nil {
+			return e.discoverable(ctx, r.Live)
+		}
 		live, err := e.get(ctx, s.resource, r.Ref)
 		if err != nil {
 			return err
@@ -55,8 +59,27 @@ func (e *Engine) awaitEstablished(ctx context.Context, s *step) error {
 				return fmt.Errorf("its names are not accepted: %s: %s", c.Reason, c.Message)
 			}
 		}
-		return established(live)
+		if err := established(live); err != nil {
+			return err
+		}
+		return e.discoverable(ctx, live)
 	})
+}
+
+// discoverable returns an error until discovery, which lags a little, lists each version that crd serves.
+func (e *Engine) discoverable(ctx context.Context, crd *unstructured.Unstructured) error {
+	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	value, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
+	versions, _ := value.([]any)
+	for _, item := range versions {
+		if version, _ := item.(map[string]any); version["served"] == true {
+			if _, err := e.resolve(ctx, schema.GroupVersionKind{Group: group, Version: nameOf(item), Kind: kind}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func established(crd *unstructured.Unstructured) error {

@@ -34,6 +34,19 @@ func (f fields) union(other fields) fields {
 	return all
 }
 
+// without returns the fields that are neither in other nor below one of its leaves.
+func (f fields) without(other fields) fields {
+	rest := maps.Clone(f)
+	for key := range other {
+		if below := f.child(key).without(other.child(key)); other.child(key).isLeaf() || len(below) == 0 {
+			delete(rest, key)
+		} else {
+			rest[key] = map[string]any(below)
+		}
+	}
+	return rest
+}
+
 // entry is one item of metadata.managedFields.
 type entry map[string]any
 

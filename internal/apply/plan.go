@@ -46,7 +46,7 @@ func (e *Engine) plan(ctx context.Context, steps []*step) *Plan {
 	var mu sync.Mutex
 	var waiting []*step
 	try := func(s *step, patient patience) error {
-		err := e.retry(ctx, patient, func() error { return e.predict(ctx, s) })
+		err := e.retry(ctx, e.announce(s, patient), func() error { return e.predict(ctx, s) })
 		if err != nil && !IsTransient(err) {
 			refused.Store(true)
 		}
@@ -77,8 +77,8 @@ func (e *Engine) predict(ctx context.Context, s *step) error {
 	var first *step
 	for _, n := range s.needs {
 		switch {
-		case n.result.Action == Failed:
-			s.result.Action, s.result.Reason = Skipped, fmt.Sprintf("needs %s, which is refused", n.result.Ref)
+		case !n.result.Done():
+			s.result = s.result.Hold(fmt.Sprintf("needs %s, which is refused", n.result.Ref))
 			return nil
 		case n.result.Action == Created, n.result.isCRD() && n.result.Live != nil && (n.result.Action == Changed || established(n.result.Live) != nil):
 			first = n
@@ -118,9 +118,9 @@ func (e *Engine) Execute(ctx context.Context, plan *Plan) (Results, error) {
 // Refused returns the results of a plan that is not carried out: what would have been written is skipped.
 func (p *Plan) Refused() Results {
 	all := slices.Clone(p.Results)
-	for i := range all {
-		if r := &all[i]; r.Wrote() {
-			r.Action, r.Fields, r.Reason = Skipped, nil, "not written, because another object is refused"
+	for i, r := range all {
+		if r.Wrote() {
+			all[i] = r.Hold("not written, because another object is refused")
 		}
 	}
 	return all
@@ -151,7 +151,7 @@ func (e *Engine) run(parent context.Context, steps []*step, stopAtFailure bool) 
 		_, ended := errors.AsType[*EndedError](err)
 		switch {
 		case ended && errors.Is(context.Cause(ctx), errAbandoned):
-			s.result.Action, s.result.Fields, s.result.Reason = Skipped, nil, errAbandoned.Error()
+			s.result = s.result.Hold(errAbandoned.Error())
 		case err != nil:
 			if s.result = s.result.Fail(err); stopAtFailure && !ended {
 				abandon(errAbandoned)

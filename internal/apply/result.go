@@ -19,6 +19,8 @@ const (
 	Deleted   Action = "deleted"
 	Skipped   Action = "skipped"
 	Failed    Action = "failed"
+	// Selected is all that can be said of an object without asking a cluster.
+	Selected Action = "selected"
 )
 
 // Result is the outcome for one object. It never holds a field's value, but in Live.
@@ -30,6 +32,8 @@ type Result struct {
 	Fields []string `json:"fields,omitempty"`
 	// Reason says why the object was skipped or failed, or why a plan could not try it.
 	Reason string `json:"reason,omitempty"`
+	// Held marks a skipped object that is still to be applied.
+	Held bool `json:"held,omitempty"`
 	// Warnings are those that the server sent, with a refusal too.
 	Warnings []string `json:"warnings,omitempty"`
 
@@ -47,9 +51,18 @@ func (r Result) Wrote() bool {
 
 // Fail returns r as a failure.
 func (r Result) Fail(err error) Result {
-	r.Action, r.Fields, r.Reason, r.Err = Failed, nil, err.Error(), err
+	r.Action, r.Fields, r.Reason, r.Err, r.Held = Failed, nil, err.Error(), err, false
 	return r
 }
+
+// Hold returns r as skipped for now.
+func (r Result) Hold(reason string) Result {
+	r.Action, r.Fields, r.Reason, r.Err, r.Held = Skipped, nil, reason, nil, true
+	return r
+}
+
+// Done reports whether nothing is left to do for the object.
+func (r Result) Done() bool { return r.Action != Failed && !r.Held }
 
 // Results are outcomes in the order in which the objects were given.
 type Results []Result
@@ -58,6 +71,9 @@ type Results []Result
 func (rs Results) Failed() Results {
 	return slices.DeleteFunc(slices.Clone(rs), func(r Result) bool { return r.Action != Failed })
 }
+
+// NotDone returns the failures, and the objects that are held back.
+func (rs Results) NotDone() Results { return slices.DeleteFunc(slices.Clone(rs), Result.Done) }
 
 // Err returns nil, or an error with a line for each failure that names its source and object.
 func (rs Results) Err() error {
@@ -70,4 +86,18 @@ func (rs Results) Err() error {
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
+}
+
+// Untried returns the results of a dry run that asks no cluster.
+func Untried(objects []Object) Results {
+	all := make(Results, len(objects))
+	for i, o := range objects {
+		all[i] = Result{Ref: RefOf(o.Desired), Source: o.Source, Action: Selected}
+		if o.Delete {
+			all[i].Reason = "to be deleted"
+		} else if o.CreateOnly {
+			all[i].Reason = "create-only"
+		}
+	}
+	return all
 }

@@ -65,7 +65,7 @@ func (e *Engine) Retry(ctx context.Context, try func() error) error {
 
 func (e *Engine) retry(ctx context.Context, patient patience, try func() error) error {
 	return poll(ctx, func(tries int, err error) bool {
-		return tries != e.options.Attempts && patient(tries, err) && (e.options.Permanent == nil || !e.options.Permanent(err))
+		return tries != e.options.Attempts && (e.options.Permanent == nil || !e.options.Permanent(err)) && patient(tries, err)
 	}, try)
 }
 

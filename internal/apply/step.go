@@ -110,6 +110,10 @@ func (e *Engine) decideChange(ctx context.Context, s *step) error {
 		return nil
 	}
 	after, err := e.apply(ctx, s, true)
+	if displaced := displace(s, manager, err); displaced != nil {
+		r.Action, r.Fields, s.succession = Changed, []string{managedFieldsPath}, displaced
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -155,7 +159,7 @@ func (e *Engine) write(ctx context.Context, s *step) error {
 func (e *Engine) converge(ctx context.Context, s *step, patient patience) error {
 	var unanswered *Result // a write that may have happened although we heard an error
 	tries := 0
-	return e.retry(ctx, patient, func() (err error) {
+	return e.retry(ctx, e.announce(s, patient), func() (err error) {
 		tries++
 		if !s.decided {
 			err = e.decide(ctx, s, false)

@@ -33,7 +33,7 @@ func (t *Takeover) succeed(live *unstructured.Unstructured, manager string) *suc
 		return nil
 	}
 	ours, _ := ownership(live, manager)
-	return transfer(live, manager, func(e entry) (taken, left fields) {
+	return transfer(live, manager, nil, func(e entry) (taken, left fields) {
 		if name, _ := e["manager"].(string); !t.From(name, ours == nil) {
 			return nil, e.fields()
 		}
@@ -41,9 +41,10 @@ func (t *Takeover) succeed(live *unstructured.Unstructured, manager string) *suc
 	})
 }
 
-// transfer gives manager the fields that divide takes from each other entry.
-func transfer(live *unstructured.Unstructured, manager string, divide func(entry) (taken, left fields)) *succession {
-	next := &succession{}
+// transfer gives manager the claimed fields, and those that divide takes from
+// each other entry. It returns nil if that comes to nothing.
+func transfer(live *unstructured.Unstructured, manager string, claimed fields, divide func(entry) (taken, left fields)) *succession {
+	next := &succession{taken: claimed}
 	var ours fields
 	for _, item := range managedFields(live) {
 		e, _ := item.(map[string]any)
