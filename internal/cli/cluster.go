@@ -20,6 +20,9 @@ const (
 	dryRunServer = "server"
 )
 
+// briefAttempts rides out about a second of transient errors.
+const briefAttempts = 10
+
 // clusterFlags are the flags of every command that talks to a cluster.
 type clusterFlags struct {
 	kubeconfig, context, as string

@@ -7,5 +7,7 @@ func newPayloadCommand() *cobra.Command {
 		"  purser payload select ./release --profile ibm-cloud-managed\n  purser payload check ./release",
 		newPayloadSelectCommand(),
 		newPayloadKindsCommand(),
+		newPayloadBootstrapCommand(),
+		newPayloadApplyCommand(),
 	)
 }

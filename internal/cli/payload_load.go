@@ -66,13 +66,19 @@ func (f *payloadFlags) selection(cmd *cobra.Command, arg string, opts payload.Op
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s cannot be loaded:\n%w", arg, err)
 	}
+	p.noteSelection(cmd, selection)
+	return p, selection, nil
+}
+
+// noteSelection says on stderr what may make a selection other than the user expects.
+func (p *loadedPayload) noteSelection(cmd *cobra.Command, selection *payload.Selection) {
+	target := selection.Cluster.Target
 	for _, warning := range selection.Warnings {
 		notef(cmd, "%s: warning: %s", warning.Pos, warning.Message)
 	}
 	if c := selection.Cluster; c.GatesFrom == nil && target.ReportedGates == nil && len(target.FeatureGates) == 0 && p.Names().Gates != nil {
 		notef(cmd, "note: the payload lists no gates for %s under %s, so all are off; switch them with --feature-gate", c.Target.Profile, c.Target.FeatureSet)
 	}
-	return p, selection, nil
 }
 
 // overlayFlags lay a component's folder over a payload.

@@ -99,11 +99,11 @@ func writeSelection(w io.Writer, format string, manifests []*payload.Manifest) e
 
 // writeManifests keeps each manifest in a file of its original name.
 func writeManifests(dir string, manifests []*payload.Manifest) error {
+	if err := requireReleaseImage(manifests); err != nil {
+		return err
+	}
 	files := map[string][]byte{}
 	for _, m := range manifests {
-		if m.NeedsReleaseImage() {
-			return usagef("%s: %s uses the release image; name it with --release-image", m.Pos, m.ID)
-		}
 		text, err := appendManifest(files[m.File], m)
 		if err != nil {
 			return err

@@ -47,9 +47,12 @@ func TestScript(t *testing.T) {
 					env.Setenv("REPO", testenv.Root(t))
 					env.Values[testingKey{}] = env.T()
 					env.Values[registryKey{}] = new(*testenv.Registry)
+					env.Values[clusterKey{}] = new(scriptCluster)
 					return nil
 				},
-				Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "shared": shared, "registry": registryCommand},
+				Cmds: map[string]func(*testscript.TestScript, bool, []string){
+					"exits": exits, "shared": shared, "registry": registryCommand, "cluster": clusterCommand,
+				},
 			})
 		})
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/rollout"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -23,6 +25,10 @@ type targetFlags struct {
 	featureGateFile    string
 	clusterVersionFile string
 	installConfigFile  string
+	fromCluster        bool
+	cluster            clusterFlags
+	// clusterVersion is kept from the first reading of its file, which may be a pipe.
+	clusterVersion *manifest.Manifest
 }
 
 // add registers the flags. What given holds becomes their defaults.
@@ -39,6 +45,8 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.featureGateFile, "feature-gate-file", "", "take the feature set and gates from the FeatureGate in this `FILE`")
 	flags.StringVar(&f.clusterVersionFile, "cluster-version", "", "take capabilities and overrides from the ClusterVersion in this `FILE`")
 	flags.StringVar(&f.installConfigFile, "install-config", "", "take the feature set, gates and capabilities from this install config `FILE`")
+	flags.BoolVar(&f.fromCluster, "from-cluster", f.fromCluster, "take the profile, feature set, gates, capabilities and overrides from the live cluster")
+	f.cluster.add(cmd)
 }
 
 // used reports whether any flag says which cluster is meant.
@@ -56,10 +64,13 @@ func unlessSet(value, usual string) string {
 	return " (default " + usual + ")"
 }
 
-// target merges the files and the flags, and validates the result against p.
+// target merges the cluster, the files and the flags, and validates the result against p.
 // Whatever nobody gave stays empty.
 func (f *targetFlags) target(cmd *cobra.Command, p *loadedPayload) (payload.Target, error) {
-	var t payload.Target
+	t, err := f.readCluster(cmd, p.Version)
+	if err != nil {
+		return t, err
+	}
 	if err := f.useFiles(&t, p.Version); err != nil {
 		return t, inputError(err)
 	}
@@ -68,6 +79,26 @@ func (f *targetFlags) target(cmd *cobra.Command, p *loadedPayload) (payload.Targ
 	}
 	t.ReleaseImage = cmp.Or(t.ReleaseImage, p.source.Reference)
 	return t, notStarted(p.Validate(t))
+}
+
+func (f *targetFlags) readCluster(cmd *cobra.Command, version string) (payload.Target, error) {
+	if !f.fromCluster {
+		return payload.Target{}, nil
+	}
+	engine, err := f.cluster.engine(apply.Options{Attempts: briefAttempts})
+	if err != nil {
+		return payload.Target{}, err
+	}
+	ctx, cancel := f.cluster.deadline(cmd)
+	defer cancel()
+	if err := engine.Ping(ctx); err != nil {
+		return payload.Target{}, notStarted(err)
+	}
+	t, err := rollout.ReadTarget(ctx, engine, version)
+	if err == nil && t.FeatureSet == "" && t.BaselineCapabilities == "" && cmd.Flags().Changed("from-cluster") {
+		notef(cmd, "note: the cluster has no FeatureGate and no ClusterVersion, so the defaults apply")
+	}
+	return t, notStarted(err)
 }
 
 func (f *targetFlags) useFiles(t *payload.Target, version string) error {
@@ -95,6 +126,7 @@ func (f *targetFlags) useFiles(t *payload.Target, version string) error {
 		if err != nil {
 			return err
 		}
+		f.clusterVersion = m
 		return t.UseClusterVersion(m)
 	}
 	return nil
@@ -103,7 +135,10 @@ func (f *targetFlags) useFiles(t *payload.Target, version string) error {
 func (f *targetFlags) useFlags(cmd *cobra.Command, t *payload.Target) error {
 	given := f.given
 	t.Profile = cmp.Or(given.Profile, t.Profile)
-	t.ExcludeID, t.ReleaseImage, t.MajorVersion = given.ExcludeID, given.ReleaseImage, given.MajorVersion
+	t.ReleaseImage, t.MajorVersion = given.ReleaseImage, given.MajorVersion
+	if given.ExcludeID != "" || cmd.Flags().Changed("exclude-id") {
+		t.ExcludeID = given.ExcludeID
+	}
 	if given.FeatureSet != "" && given.FeatureSet != t.FeatureSet {
 		// The gates that a file gave were those of another set.
 		t.FeatureSet, t.ReportedGates, t.FeatureGates = given.FeatureSet, nil, nil

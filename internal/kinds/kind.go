@@ -37,6 +37,9 @@ type Kind struct {
 	// or add to. Everywhere else only what the manifest states is set.
 	Owned, Shared []string
 	Immutable     []Immutable
+	// Implied are the values that are applied where the manifest has none:
+	// fields that a CRD requires, and defaults that are not to drift.
+	Implied map[string]any
 	// Defaults are the fields that the server fills in where their parent exists.
 	// Only a row without a typed handler needs them, to predict hot loops.
 	Defaults []string

@@ -66,7 +66,7 @@ func typedKinds() []*Kind {
 
 		{APIVersion: "apps/v1", Name: "Deployment", Namespaced: true, Type: reflect.TypeFor[appsv1.Deployment](),
 			Owned:  paths{"spec.replicas", "spec.selector", "spec.strategy", "spec.paused", "spec.minReadySeconds", "spec.template"},
-			Shared: sharedInPods("spec.template"), Immutable: selector, Health: HealthDeployment},
+			Shared: sharedInPods("spec.template"), Implied: object{"spec.replicas": int64(1)}, Immutable: selector, Health: HealthDeployment},
 		{APIVersion: "apps/v1", Name: "DaemonSet", Namespaced: true, Type: reflect.TypeFor[appsv1.DaemonSet](),
 			Owned:  paths{"spec.selector", "spec.template"},
 			Shared: sharedInPods("spec.template"), Immutable: selector, Health: HealthDaemonSet},
@@ -91,9 +91,14 @@ func typedKinds() []*Kind {
 				"allowHostIPC", "userNamespaceLevel", "defaultAllowPrivilegeEscalation", "allowPrivilegeEscalation", "seLinuxContext",
 				"runAsUser", "supplementalGroups", "fsGroup", "readOnlyRootFilesystem", "users", "groups", "seccompProfiles",
 				"allowedUnsafeSysctls", "forbiddenSysctls",
+			},
+			Implied: object{
+				"allowHostDirVolumePlugin": false, "allowHostIPC": false, "allowHostNetwork": false, "allowHostPID": false,
+				"allowHostPorts": false, "allowPrivilegedContainer": false, "readOnlyRootFilesystem": false, "priority": nil,
+				"allowedCapabilities": nil, "defaultAddCapabilities": nil, "requiredDropCapabilities": nil, "volumes": nil,
 			}},
 		{APIVersion: config, Name: "ClusterOperator", Type: reflect.TypeFor[configv1.ClusterOperator](),
-			Health: HealthClusterOperator},
+			Implied: object{"spec": object{}}, Health: HealthClusterOperator},
 	}
 	for _, row := range rows {
 		row.CVOTyped = true

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/report"
+)
+
+// fieldsShown is how many changed fields a line of text names; JSON has all.
+const fieldsShown = 8
+
+// outcome is what a command did to a cluster, or would do.
+type outcome struct {
+	DryRun  string        `json:"dryRun,omitempty"`
+	Objects apply.Results `json:"objects"`
+	// Summary counts the objects by action.
+	Summary  map[apply.Action]int `json:"summary"`
+	Complete bool                 `json:"complete"`
+}
+
+// writeOutcome reports each object once, those not done last.
+func writeOutcome(cmd *cobra.Command, format, dryRun string, results apply.Results) error {
+	o := outcome{Objects: append(apply.Results{}, results...), Summary: map[apply.Action]int{}, Complete: len(results.NotDone()) == 0}
+	if dryRun != dryRunNone {
+		o.DryRun = dryRun
+	}
+	for _, r := range results {
+		o.Summary[r.Action]++
+		for _, warning := range r.Warnings {
+			notef(cmd, "warning: %s: %s", r.Ref, warning)
+		}
+	}
+	if format == "json" {
+		return report.JSON(cmd.OutOrStdout(), o)
+	}
+	return o.writeText(cmd.OutOrStdout())
+}
+
+func (o outcome) writeText(out io.Writer) error {
+	w := bufio.NewWriter(out)
+	for _, r := range o.Objects {
+		if r.Done() {
+			fmt.Fprintln(w, resultLine(r))
+		}
+	}
+	if !o.Complete {
+		fmt.Fprintln(w, "\nNot done:")
+		for _, r := range o.Objects.NotDone() {
+			fmt.Fprintln(w, resultLine(r))
+		}
+	}
+	fmt.Fprintf(w, "\n%s\n", o.tally())
+	return w.Flush()
+}
+
+func resultLine(r apply.Result) string {
+	line := fmt.Sprintf("%-9s  %s", r.Action, r.Ref)
+	if r.Source != "" && (r.Action == apply.Failed || r.Action == apply.Skipped || r.Action == apply.Selected) {
+		line += " (" + r.Source + ")"
+	}
+	if len(r.Fields) > 0 {
+		line += ": " + strings.Join(r.Fields[:min(len(r.Fields), fieldsShown)], ", ")
+	}
+	if len(r.Fields) > fieldsShown {
+		line += fmt.Sprintf(" and %d more", len(r.Fields)-fieldsShown)
+	}
+	if r.Reason != "" {
+		line += ": " + r.Reason
+	}
+	return report.Clean(line)
+}
+
+func (o outcome) tally() string {
+	var counts []string
+	for _, action := range []apply.Action{apply.Selected, apply.Created, apply.Changed, apply.Deleted, apply.Unchanged, apply.Skipped, apply.Failed} {
+		if n := o.Summary[action]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, action))
+		}
+	}
+	if counts == nil {
+		counts = []string{"no objects"}
+	}
+	if o.DryRun != "" {
+		return strings.Join(counts, ", ") + " (dry run: nothing was written)"
+	}
+	return strings.Join(counts, ", ")
+}
+
+// waitNotes says on stderr what a command is waiting for, but only once the
+// wait is long enough to wonder, and then now and again.
+type waitNotes struct {
+	cmd  *cobra.Command
+	mu   sync.Mutex
+	next time.Time
+}
+
+func (w *waitNotes) notef(format string, args ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch now := time.Now(); {
+	case w.next.IsZero():
+		w.next = now.Add(time.Second)
+	case now.After(w.next):
+		w.next = now.Add(10 * time.Second)
+		notef(w.cmd, format, args...)
+	}
+}
+
+func (w *waitNotes) forObject(ref apply.Ref, why error) { w.notef("waiting for %s: %v", ref, why) }
+
+func (w *waitNotes) forServer(why error) { w.notef("waiting for the API server: %v", why) }

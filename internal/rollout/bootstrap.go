@@ -1,0 +1,121 @@
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/kinds"
+	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/payload"
+)
+
+// HostedExcludeID is the identifier by which manifests opt out of hosted clusters.
+const HostedExcludeID = "internal-openshift-hosted"
+
+// Bootstrap is what a hosted cluster needs before its CVO can start.
+type Bootstrap struct {
+	// Objects are to be applied.
+	Objects []apply.Object
+	// Manifests are those of the objects that come from the payload.
+	Manifests []*payload.Manifest
+	// LeftOut has every other manifest of manifests/, with the reason.
+	LeftOut apply.Results
+	// Warnings name the fields that are not applied because their kinds lack them.
+	Warnings []string
+}
+
+// NewBootstrap chooses from a selection made for the hosted cluster.
+func NewBootstrap(selection *payload.Selection, version ClusterVersion) (*Bootstrap, error) {
+	own := slices.DeleteFunc(slices.Clone(selection.All), func(m *payload.Manifest) bool { return !m.Own })
+	if len(own) == 0 {
+		return nil, errors.New("the source has no manifests/ folder with the CVO's manifests; `oc adm release extract` leaves it out, so name the release image itself")
+	}
+	b := &Bootstrap{}
+	b.choose(selection.Cluster, own)
+	tasks := make([]*task, len(b.Manifests))
+	for i, m := range b.Manifests {
+		// What may be bootstrapped is decided above, so a kind needs no row.
+		tasks[i] = &task{Manifest: m, kind: cmp.Or(kinds.Lookup(kinds.GVKOf(m)), &kinds.Kind{})}
+	}
+	if err := prepare(tasks, kinds.Define(b.Manifests)); err != nil {
+		return nil, err
+	}
+	for _, name := range configNamespaces {
+		if !slices.ContainsFunc(b.Manifests, func(m *payload.Manifest) bool { return isNamespace(m) && m.ID.Name == name }) {
+			b.Objects = append(b.Objects, apply.Object{CreateOnly: true, Desired: newObject(apply.Ref{APIVersion: "v1", Kind: "Namespace", Name: name})})
+		}
+	}
+	for _, t := range tasks {
+		b.Objects, b.Warnings = append(b.Objects, t.bare()), append(b.Warnings, t.dropped...)
+	}
+	object, err := version.object()
+	b.Objects = append(b.Objects, object)
+	return b, err
+}
+
+func (b *Bootstrap) choose(cluster *payload.Cluster, own []*payload.Manifest) {
+	strangers := findStrangers(own)
+	reasons := make([]string, len(own))
+	hosted := map[manifest.ID]*payload.Manifest{}
+	for i, m := range own {
+		reasons[i] = cmp.Or(strangers.whyNotOwn(m), whyNeverBootstrapped(m), whyExcluded(cluster, m))
+		if reasons[i] == "" && cluster.Includes(m) {
+			hosted[m.ID] = m
+		}
+	}
+	for i, m := range own {
+		if variant := hosted[m.ID]; reasons[i] == "" && variant != nil && !cluster.Includes(m) {
+			reasons[i] = fmt.Sprintf("%s has the variant for %s", variant.Pos, cluster.Target.Profile)
+		}
+		if reasons[i] == "" {
+			b.Manifests = append(b.Manifests, m)
+		} else {
+			b.LeftOut = append(b.LeftOut, skipped(m, reasons[i]))
+		}
+	}
+}
+
+func whyNeverBootstrapped(m *payload.Manifest) string {
+	_, marked := m.Annotations[condition.DeleteKey]
+	switch kind := m.ID.Kind; {
+	case kind == "Deployment":
+		return "a hosted CVO runs in the management cluster, so no Deployment is applied"
+	case kind == "ServiceMonitor" || kind == "PrometheusRule":
+		return "a hosted CVO is monitored in the management cluster, so no " + kind + " is applied"
+	case kind == clusterVersionRef.Kind:
+		return "the ClusterVersion comes from the flags"
+	case marked:
+		return "it is a deletion marker"
+	}
+	return ""
+}
+
+// whyExcluded gives the first inclusion rule that m fails. The CVO's CRDs and
+// Namespace name only the self-managed profile, so that one passes too.
+func whyExcluded(cluster *payload.Cluster, m *payload.Manifest) string {
+	for _, verdict := range cluster.Explain(m) {
+		switch {
+		case verdict.Passed:
+		case verdict.Rule != payload.RuleProfile:
+			return verdict.Reason
+		case m.Annotations[condition.ProfilePrefix+payload.DefaultProfile] != "true":
+			return fmt.Sprintf("it is for neither the profile %s nor %s", cluster.Target.Profile, payload.DefaultProfile)
+		}
+	}
+	return ""
+}
+
+func newObject(ref apply.Ref) *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	u.SetAPIVersion(ref.APIVersion)
+	u.SetKind(ref.Kind)
+	u.SetNamespace(ref.Namespace)
+	u.SetName(ref.Name)
+	return u
+}

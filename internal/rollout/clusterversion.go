@@ -1,0 +1,106 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/manifest"
+)
+
+// ClusterVersion describes the ClusterVersion of a hosted cluster. The zero
+// value creates one with a new id, and leaves an existing one as it is.
+type ClusterVersion struct {
+	// File, if set, is the whole object. The fields below win over it.
+	File *manifest.Manifest
+
+	ClusterID            string
+	BaselineCapabilities string
+	// Capabilities are the additional ones. Nil says nothing; empty means none.
+	Capabilities []string
+}
+
+func (v ClusterVersion) object() (apply.Object, error) {
+	o := apply.Object{Desired: newObject(clusterVersionRef)}
+	if v.File != nil {
+		if err := v.useFile(&o); err != nil {
+			return o, err
+		}
+	}
+	asked, _, _ := unstructured.NestedString(o.Desired.Object, "spec", "clusterID")
+	asked = cmp.Or(v.ClusterID, asked)
+	generated := uuid.NewString()
+	o.Adjust = func(desired, live *unstructured.Unstructured) error {
+		var id string
+		if live != nil {
+			id, _, _ = unstructured.NestedString(live.Object, "spec", "clusterID")
+			// With no file to speak for the whole spec, what an earlier
+			// run set must stay: a dropped baseline would enable everything.
+			if spec, ok, _ := unstructured.NestedMap(live.Object, "spec"); ok && v.File == nil {
+				desired.Object["spec"] = spec
+				desired.SetLabels(live.GetLabels())
+				desired.SetAnnotations(live.GetAnnotations())
+			}
+		}
+		if id != "" && asked != "" && id != asked {
+			return fmt.Errorf("the cluster's id is %s, not %s, and an id is never changed; is this the right cluster?", id, asked)
+		}
+		return v.set(desired, cmp.Or(id, asked, generated))
+	}
+	return o, nil
+}
+
+func (v ClusterVersion) useFile(o *apply.Object) error {
+	if m := v.File; m.ID.Name != clusterVersionRef.Name || m.APIVersion != configV1 {
+		return diag.Errorf(m.Pos, "the CVO reads only the %s ClusterVersion named %q", configV1, clusterVersionRef.Name)
+	}
+	given, err := asWritten(v.File)
+	if err != nil {
+		return err
+	}
+	annotations := given.GetAnnotations()
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	o.Source = v.File.Pos.String()
+	o.Desired.SetAnnotations(annotations)
+	o.Desired.SetLabels(given.GetLabels())
+	if spec := given.Object["spec"]; spec != nil {
+		// Go writes null for unset fields, even those that this feature set's CRD lacks.
+		o.Desired.Object["spec"] = withoutNulls(spec)
+	}
+	return nil
+}
+
+func (v ClusterVersion) set(desired *unstructured.Unstructured, id string) error {
+	err := unstructured.SetNestedField(desired.Object, id, "spec", "clusterID")
+	if err == nil && v.BaselineCapabilities != "" {
+		err = unstructured.SetNestedField(desired.Object, v.BaselineCapabilities, "spec", "capabilities", "baselineCapabilitySet")
+	}
+	if err == nil && v.Capabilities != nil {
+		names := slices.Compact(slices.Sorted(slices.Values(v.Capabilities)))
+		err = unstructured.SetNestedStringSlice(desired.Object, names, "spec", "capabilities", "additionalEnabledCapabilities")
+	}
+	return err
+}
+
+// withoutNulls drops the null fields of value, in place.
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			if withoutNulls(field) == nil {
+				delete(value, name)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			withoutNulls(item)
+		}
+	}
+	return value
+}
