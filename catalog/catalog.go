@@ -109,6 +109,21 @@ func (p *Package) Releases(v release.Version) []*Bundle {
 	return p.Bundles[from:to:to]
 }
 
+// Ascending returns the channel's entries in release order. Those whose version
+// is not known come first.
+func (c *Channel) Ascending() []*Entry { return sortEntries(c.Entries) }
+
+func sortEntries(entries []*Entry) []*Entry {
+	entries = slices.Clone(entries)
+	release.Sort(entries, func(e *Entry) (release.Version, string) {
+		if !e.versioned() {
+			return release.Version{}, e.Name
+		}
+		return e.Bundle.Version, e.Name
+	})
+	return entries
+}
+
 func sortBundles(bundles []*Bundle) {
 	release.Sort(bundles, func(b *Bundle) (release.Version, string) { return b.Version, b.Name })
 }

@@ -184,3 +184,8 @@ func (g *Graph) Stranded(olm OLM, installed *Bundle) bool {
 		return len(g.ranked) == 0 || end.Version.Compare(g.ranked[0].Bundle.Version) < 0
 	}
 }
+
+// StrandedUnder lists the OLMs under which the installed bundle is stranded.
+func (g *Graph) StrandedUnder(installed *Bundle) []OLM {
+	return slices.DeleteFunc([]OLM{OLMv0, OLMv1}, func(olm OLM) bool { return !g.Stranded(olm, installed) })
+}

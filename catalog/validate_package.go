@@ -8,7 +8,6 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/fbc"
 	"github.com/purser/purser/internal/suggest"
-	"github.com/purser/purser/release"
 )
 
 // packageCheck finds the faults that lie between the blobs of one package.
@@ -212,7 +211,5 @@ func entryNames(entries []*Entry) []string {
 
 // ascending returns the entries whose version is known, in release order.
 func ascending(entries []*Entry) []*Entry {
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !e.versioned() })
-	release.Sort(entries, func(e *Entry) (release.Version, string) { return e.Bundle.Version, e.Name })
-	return entries
+	return slices.DeleteFunc(sortEntries(entries), func(e *Entry) bool { return !e.versioned() })
 }

@@ -44,16 +44,12 @@ func (c *channelCheck) reportOffChain(e *Entry, known bool) {
 	message := fmt.Sprintf("%q is stranded in channel %q", e.Name, c.channel.Name)
 	edge := Edge{Entry: c.graph.Head().Name, Skip: e.Name}
 	if known {
-		if olms := c.strandedUnder(e); len(olms) > 0 {
+		if olms := c.graph.StrandedUnder(e.Bundle); len(olms) > 0 {
 			message += " under " + joinOLMs(olms)
 		}
 		edge.Entry = c.graph.haven(OLMv0, e.Bundle).Name
 	}
 	c.reportEntry(stranded, e, c.place(e), message+": nothing skips it, and the replaces chain from the head stops before it, since it ends at any skipped entry", edge.String())
-}
-
-func (c *channelCheck) strandedUnder(e *Entry) []OLM {
-	return slices.DeleteFunc([]OLM{OLMv0, OLMv1}, func(olm OLM) bool { return !c.graph.Stranded(olm, e.Bundle) })
 }
 
 func joinOLMs(olms []OLM) string {
@@ -64,7 +60,7 @@ func joinOLMs(olms []OLM) string {
 }
 
 func (c *channelCheck) checkStranded(e *Entry) {
-	olms := c.strandedUnder(e)
+	olms := c.graph.StrandedUnder(e.Bundle)
 	if len(olms) == 0 {
 		return
 	}

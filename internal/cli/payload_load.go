@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -29,19 +28,13 @@ type loadedPayload struct {
 	source *source
 }
 
-// loadGCPercent trades memory for time while parsing, which makes garbage at
-// many times the size of what is kept.
-const loadGCPercent = 250
-
 // loadPayload opens and loads the source that arg names.
 func loadPayload(cmd *cobra.Command, flags *sourceFlags, arg string, opts payload.Options) (*loadedPayload, error) {
 	src, err := flags.openPayload(cmd, arg)
 	if err != nil {
 		return nil, err
 	}
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(loadGCPercent))
-	}
+	defer collectLess()()
 	p, err := payload.Load(src.FS, opts)
 	if err != nil {
 		return nil, notStarted(fmt.Errorf("%s: %w", arg, err))

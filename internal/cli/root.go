@@ -34,6 +34,9 @@ func newRoot(program string) *cobra.Command {
 
 		newPayloadCommand(),
 
+		newCatalogCommand(),
+		newBundleCommand(),
+
 		newVersionCommand(),
 	)
 	root.Version = version()

@@ -60,14 +60,14 @@ func Decode(data []byte, locate Locator) *Blob {
 	switch b.Schema {
 	case "":
 	case SchemaPackage:
-		b.Package, faults = decodeAs[Package](data)
+		b.Package, faults = DecodeAs[Package](data)
 		b.PackageName = b.Name
 	case SchemaChannel:
-		b.Channel, faults = decodeAs[Channel](data)
+		b.Channel, faults = DecodeAs[Channel](data)
 	case SchemaBundle:
-		b.Bundle, faults = decodeAs[Bundle](data)
+		b.Bundle, faults = DecodeAs[Bundle](data)
 	case SchemaDeprecations:
-		b.Deprecations, faults = decodeAs[Deprecations](data)
+		b.Deprecations, faults = DecodeAs[Deprecations](data)
 	default:
 		b.Custom = data
 		if !b.Custom.IsValid() { // a repeated key, or text that is not UTF-8
@@ -124,8 +124,9 @@ func (b *Blob) headerField(key string, value any) string {
 	return text
 }
 
-// decodeAs decodes all of data that fits T, and says what does not.
-func decodeAs[T any](data []byte, path ...string) (*T, []Fault) {
+// DecodeAs decodes all of data that fits T, and says what does not. The
+// paths of the faults start with path.
+func DecodeAs[T any](data []byte, path ...string) (*T, []Fault) {
 	if v := new(T); json.Unmarshal(data, v, exact) == nil {
 		return v, nil
 	}
@@ -137,6 +138,3 @@ func decodeAs[T any](data []byte, path ...string) (*T, []Fault) {
 	}
 	return v, a.faults
 }
-
-// DecodeTemplate is for documents that opm reads as it does blobs.
-func DecodeTemplate[T any](data []byte) (*T, []Fault) { return decodeAs[T](data) }

@@ -90,7 +90,7 @@ func (b *Bundle) Facts() Facts {
 func (f *Facts) read(p Property, path []string) {
 	switch p.Type {
 	case TypePackage:
-		identity, faults := decodeAs[Identity](p.Value, path...)
+		identity, faults := DecodeAs[Identity](p.Value, path...)
 		f.Faults = append(f.Faults, faults...)
 		if f.Identities++; f.Identities == 1 {
 			f.Identity, f.IdentityPath, f.Garbled = *identity, path, slices.ContainsFunc(faults, Fault.Refused)
@@ -117,7 +117,7 @@ func (f Fault) Refused() bool { return f.Kind == Malformed }
 // readValue keeps only the faults that opm refuses: other tools add fields to
 // these values, and rendering keeps them.
 func readValue[T any](f *Facts, p Property, path []string) *T {
-	v, faults := decodeAs[T](p.Value, path...)
+	v, faults := DecodeAs[T](p.Value, path...)
 	for _, fault := range faults {
 		if fault.Refused() {
 			f.Faults = append(f.Faults, fault)

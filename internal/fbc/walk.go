@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
@@ -153,10 +151,7 @@ func (l *Listing) readPatterns(fsys fs.FS, dir string) error {
 	if len(raw) > document.MaxSize {
 		return diag.Errorf(diag.Pos{File: name}, "the file is larger than the limit of %d MiB", document.MaxSize>>20)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil {
-		return &diag.PosError{Pos: diag.Pos{File: name}, Err: err}
-	}
+	text := document.UTF8(raw)
 	if !bytes.Equal(text, raw) {
 		l.marked = name
 	}

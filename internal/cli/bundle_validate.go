@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/bundle"
+	"github.com/purser/purser/internal/image"
+	"github.com/purser/purser/internal/report"
+)
+
+func newBundleValidateCommand() *cobra.Command {
+	var sources sourceFlags
+	var findings findingFlags
+	cmd := &cobra.Command{
+		Use:   "validate SOURCE",
+		Short: "Check a bundle's version, release, name and annotations",
+		Long: `Check the registry+v1 bundle in a folder or image for what would keep it out of
+a catalog or off a cluster. Run it before the image is built: a published name
+cannot be changed.`,
+		Example: "  purser bundle validate ./bundle",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := sources.open(cmd, args[0], image.Bundle)
+			if err != nil {
+				return err
+			}
+			return findings.write(cmd, report.Findings{List: bundle.Validate(src.FS), Path: src.path})
+		},
+	}
+	sources.add(cmd)
+	findings.add(cmd, bundle.Rules)
+	return cmd
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"io/fs"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/bundle"
+	"github.com/purser/purser/internal/image"
+	"github.com/purser/purser/internal/template"
+)
+
+// bundleFlags are the flags of every command that looks up bundles by image.
+type bundleFlags struct {
+	sources sourceFlags
+	dirs    []string
+}
+
+func (f *bundleFlags) add(cmd *cobra.Command) {
+	f.sources.add(cmd)
+	cmd.Flags().StringArrayVar(&f.dirs, "bundle-dir", nil, "take an image's bundle from a folder, given as `IMAGE=DIR`, and do not pull it (repeatable)")
+}
+
+func (f *bundleFlags) bundles(cmd *cobra.Command) (*template.Bundles, error) {
+	bundles := &template.Bundles{Dirs: map[string]fs.FS{}}
+	for _, pair := range f.dirs {
+		ref, dir, _ := strings.Cut(pair, "=")
+		if ref == "" || dir == "" {
+			return nil, usagef("--bundle-dir %s is not IMAGE=DIR", pair)
+		}
+		if bundles.Dirs[ref] != nil {
+			return nil, usagef("--bundle-dir names %s twice", ref)
+		}
+		var err error
+		if bundles.Dirs[ref], err = openFolder(dir); err != nil {
+			return nil, err
+		}
+	}
+	bundles.Pull = func(_ context.Context, ref string) (*bundle.Bundle, error) {
+		img, err := f.sources.pull(cmd, ref, image.Bundle)
+		if err != nil {
+			return nil, err
+		}
+		defer img.Close()
+		return bundle.Load(img.FS)
+	}
+	return bundles, nil
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/template"
+)
+
+type catalogTemplate struct {
+	bundleFlags
+	output catalogOutput
+	reuse  []string
+}
+
+func newCatalogTemplateCommand() *cobra.Command {
+	var t catalogTemplate
+	cmd := &cobra.Command{
+		Use:   "template FILE",
+		Short: "Render a basic, semver or substitutes template",
+		Long: `Print the catalog that a template describes. Its schema says which kind it is:
+olm.template.basic, olm.semver or olm.template.substitutes. FILE may be "-" for
+standard input.
+
+Each image is taken from --bundle-dir, or else from a --reuse catalog, or else
+pulled. Migration applies to those bundles, not to ones written out in the template.`,
+		Example: `  purser catalog template template.yaml -o yaml > catalog/demo/catalog.yaml
+  purser catalog template template.yaml --reuse ./catalog --bundle-dir quay.io/example/demo-bundle:1.2.3-1=./bundle`,
+		Args: cobra.ExactArgs(1),
+		RunE: t.run,
+	}
+	t.add(cmd)
+	t.output.add(cmd)
+	cmd.Flags().StringArrayVar(&t.reuse, "reuse", nil, "take the bundles already rendered in this `CATALOG`, and do not pull them (repeatable)")
+	return cmd
+}
+
+func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
+	doc, err := readTemplate(cmd, args[0])
+	if err != nil {
+		return inputError(err)
+	}
+	bundles, err := t.bundles(cmd)
+	if err != nil {
+		return err
+	}
+	defer collectLess()()
+	for _, arg := range t.reuse {
+		src, err := t.sources.openCatalog(cmd, arg)
+		if err != nil {
+			return err
+		}
+		blobs, _, err := catalog.Read(src.FS)
+		if err != nil {
+			return unreadableSource(arg, err)
+		}
+		bundles.Reuse = append(bundles.Reuse, blobs...)
+	}
+	bundles.Migrate = t.output.migrate()
+	bundles.Progress = func(pulls int) template.Progress {
+		return report.NewProgress(cmd.ErrOrStderr(), "pulling bundles", int64(pulls), false)
+	}
+	result, err := template.Render(cmd.Context(), doc, bundles)
+	if err != nil {
+		return err
+	}
+	printNotes(cmd, result.Notes)
+	return t.output.write(cmd, result.Blobs)
+}
+
+func readTemplate(cmd *cobra.Command, arg string) (document.Document, error) {
+	if arg == "-" {
+		return document.One("stdin", cmd.InOrStdin())
+	}
+	return document.ReadOne(arg)
+}

@@ -1,0 +1,121 @@
+// Package edit changes a user's YAML or JSON file in place, and leaves every
+// byte that it was not asked to change: comments, key order, indentation, line
+// ends and encoding.
+//
+// [Open] gives the documents of a file, whose fields are changed by path.
+package edit
+
+import (
+	"bytes"
+	"slices"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
+)
+
+// File is a file being edited.
+type File struct {
+	Documents []*Document
+
+	encoding encoding.Encoding
+	tail     []byte // what follows the last document
+}
+
+// Document is one document of a [File].
+type Document struct {
+	document.Document
+
+	before  []byte // what lies between the previous document and this one
+	newline string
+	added   [][]byte // the documents that follow, each with its separator
+}
+
+// Open reads the content of a file, which is called name in positions.
+func Open(name string, data []byte) (*File, error) {
+	f := &File{encoding: encodingOf(data)}
+	text, err := f.encoding.NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, &diag.PosError{Pos: diag.Pos{File: name}, Err: err}
+	}
+	stream, err := document.Split(name, bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	newline := "\n"
+	if first, _, _ := bytes.Cut(text, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+		newline = "\r\n"
+	}
+	line := 1
+	for _, doc := range stream.Documents {
+		start := 0
+		for ; line < doc.Pos.Line; line++ {
+			start += bytes.IndexByte(text[start:], '\n') + 1
+		}
+		start += bytes.Index(text[start:], doc.Text)
+		f.Documents = append(f.Documents, &Document{Document: doc, before: text[:start], newline: newline})
+		text, line = text[start+len(doc.Text):], line+bytes.Count(doc.Text, []byte("\n"))
+	}
+	f.tail = text
+	return f, nil
+}
+
+func encodingOf(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte{0xef, 0xbb, 0xbf}):
+		return unicode.UTF8BOM
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		return unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		return unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
+	}
+	return encoding.Nop
+}
+
+// Bytes returns the file's new content.
+func (f *File) Bytes() ([]byte, error) {
+	var text []byte
+	for _, doc := range f.Documents {
+		text = append(append(text, doc.before...), doc.Text...)
+		for _, added := range doc.added {
+			text = append(text, added...)
+		}
+	}
+	return f.encoding.NewEncoder().Bytes(append(text, f.tail...))
+}
+
+// Follow puts a new document, given as JSON, after d and in its style.
+func (d *Document) Follow(data []byte) error {
+	text, err := d.Format(data)
+	if err != nil {
+		return err
+	}
+	separator := "---" + d.newline
+	switch {
+	case d.IsJSON && bytes.Contains(d.before, []byte("---")):
+		separator, text = d.newline+separator, bytes.TrimSuffix(text, []byte(d.newline))
+	case d.IsJSON:
+		separator, text = d.newline, bytes.TrimSuffix(text, []byte(d.newline))
+	case !bytes.HasSuffix(d.Text, []byte("\n")):
+		separator = d.newline + separator
+	}
+	d.added = append(d.added, slices.Concat([]byte(separator), text))
+	return nil
+}
+
+// Rewrite replaces all of d by data, which is JSON, in d's style.
+func (d *Document) Rewrite(data []byte) error {
+	text, err := d.Format(data)
+	if d.IsJSON {
+		text = bytes.TrimSuffix(text, []byte(d.newline))
+	}
+	if err == nil {
+		d.Text = text
+	}
+	return err
+}
+
+// Newline returns the line break that the file uses.
+func (d *Document) Newline() string { return d.newline }
