@@ -122,13 +122,15 @@ func manifestFiles(fsys fs.FS, dir string) ([]located, error) {
 	}
 	var files []located
 	for _, entry := range entries {
-		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == ".yaml" || ext == ".yml" || ext == ".json") {
+		if !entry.IsDir() && isManifestExt(strings.ToLower(path.Ext(entry.Name()))) {
 			at := path.Join(dir, entry.Name())
 			files = append(files, located{&file{path: at, name: entry.Name(), own: dir == ownDir}, fsys, at})
 		}
 	}
 	return files, nil
 }
+
+func isManifestExt(ext string) bool { return ext == ".yaml" || ext == ".yml" || ext == ".json" }
 
 // renamed gives a component's files the names and order of a release build.
 func renamed(files []located, component string) []located {
@@ -175,6 +177,10 @@ func overlay(base []located, opts Options) ([]located, error) {
 }
 
 func (p *Payload) read(f located, ownOnly bool) error {
+	if !isManifestExt(path.Ext(f.name)) {
+		f.faults = append(f.faults, hiddenByCase(f.path))
+		return nil
+	}
 	in, err := document.Open(f.fsys, f.at)
 	if errors.Is(err, fs.ErrPermission) {
 		return err

@@ -69,3 +69,11 @@ func missing(name string) fault {
 		Remedy:  "add it; to check one component, name the folder that holds its manifest files",
 	}}
 }
+
+func hiddenByCase(name string) fault {
+	return fault{Finding: diag.Finding{
+		Rule: "file-name", Severity: diag.Warning, Pos: diag.Pos{File: name, Line: 1},
+		Message: "the CVO ignores the file, because its extension is not in lower case",
+		Remedy:  "rename it to end in .yaml, .yml or .json",
+	}}
+}

@@ -42,6 +42,18 @@ type Payload struct {
 	names  vocabulary
 }
 
+// OverlayFiles returns the names that the files of [Options.Overlay] have in the
+// payload, in order.
+func (p *Payload) OverlayFiles() []string {
+	var names []string
+	for _, f := range p.files {
+		if f.overlaid {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
 // Manifest is an object of a payload.
 type Manifest struct {
 	*manifest.Manifest

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -45,6 +46,16 @@ func loadPayload(cmd *cobra.Command, flags *sourceFlags, arg string, opts payloa
 	return &loadedPayload{p, src}, nil
 }
 
+// selectFor refuses a payload that the CVO would not load, and notes lesser faults.
+func (p *loadedPayload) selectFor(cmd *cobra.Command, target payload.Target) (*payload.Selection, error) {
+	selection, err := p.Select(target)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be loaded:\n%w", cmp.Or(p.source.Dir, p.source.Reference), err)
+	}
+	p.noteSelection(cmd, selection)
+	return selection, nil
+}
+
 // selection loads the payload that arg names and selects for the target.
 func (f *payloadFlags) selection(cmd *cobra.Command, arg string, opts payload.Options) (*loadedPayload, *payload.Selection, error) {
 	p, err := loadPayload(cmd, &f.source, arg, opts)
@@ -55,11 +66,10 @@ func (f *payloadFlags) selection(cmd *cobra.Command, arg string, opts payload.Op
 	if err != nil {
 		return nil, nil, err
 	}
-	selection, err := p.Select(target)
+	selection, err := p.selectFor(cmd, target)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s cannot be loaded:\n%w", arg, err)
+		return nil, nil, err
 	}
-	p.noteSelection(cmd, selection)
 	return p, selection, nil
 }
 
@@ -106,14 +116,4 @@ func (f *overlayFlags) options() (payload.Options, error) {
 // holds reports whether a finding's file is one of the overlay's.
 func (f *overlayFlags) holds(file string) bool {
 	return f.dir != "" && filepath.Dir(filepath.FromSlash(file)) == filepath.Clean(f.dir)
-}
-
-// pathIn leads from the working directory to a finding's file.
-func (f *overlayFlags) pathIn(src *source) func(string) string {
-	return func(file string) string {
-		if f.holds(file) {
-			return file
-		}
-		return src.path(file)
-	}
 }

@@ -1,0 +1,102 @@
+package lint
+
+import (
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/kinds"
+	"github.com/purser/purser/internal/space"
+	"github.com/purser/purser/payload"
+)
+
+var checkRules = []rule[*pass]{
+	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule,
+	unsupportedKind, unknownField, invalidField, hotLoop,
+}
+
+// CheckRules describes the rules of [Check].
+func CheckRules() []diag.Rule { return describe(checkRules) }
+
+// Options adjust [Check].
+type Options struct {
+	// Narrow holds fixed whatever it sets; all else is judged for every value.
+	Narrow    payload.Target
+	Allowlist *kinds.Allowlist
+}
+
+// pass is one run of the rules over one payload.
+type pass struct {
+	collector
+	*release
+	Options
+	// space has the configurations that were asked about, and whole all of them.
+	space, whole *space.Space
+	// gets has the smallest configuration of space that gets each manifest, if any.
+	gets       map[*payload.Manifest]*payload.Target
+	fieldCache map[*payload.Manifest][]fieldFault
+}
+
+// Check returns the faults of p, in no particular order.
+func Check(p *payload.Payload, opts Options) []diag.Finding {
+	profiles := withProfile(space.Profiles(p), opts.Narrow.Profile)
+	r := newRelease(p, profiles)
+	run := &pass{
+		release: r, Options: opts,
+		space:      space.New(r.Release, profiles, opts.Narrow),
+		whole:      space.New(r.Release, profiles, payload.Target{}),
+		gets:       map[*payload.Manifest]*payload.Target{},
+		fieldCache: map[*payload.Manifest][]fieldFault{},
+	}
+	for _, m := range r.Manifests {
+		run.gets[m] = run.space.Find(r.Gets(m))
+	}
+	for _, rule := range checkRules {
+		run.rule = rule.Rule
+		for _, fault := range r.Faults {
+			if fault.Rule == rule.ID {
+				run.report(fault)
+			}
+		}
+		if rule.run != nil {
+			rule.run(run)
+		}
+	}
+	return run.findings
+}
+
+// reportOn reports a fault that m has in itself, whichever cluster gets it. It is
+// left out if m is only for clusters that were not asked about.
+func (p *pass) reportOn(m *payload.Manifest, f diag.Finding) {
+	target := p.gets[m]
+	if target == nil {
+		if p.whole.Find(p.Gets(m)) != nil {
+			return
+		}
+		target = p.intended(m)
+	}
+	if f.Pos == (diag.Pos{}) {
+		f.Pos = m.Pos
+	}
+	if f.Object == "" {
+		f.Object = m.ID.String()
+	}
+	if f.Witness == nil {
+		f.Witness = space.Witness(*target)
+	}
+	p.report(f)
+}
+
+// intended returns a configuration that m, which none gets, comes nearest to.
+func (p *pass) intended(m *payload.Manifest) *payload.Target {
+	lenient := p.Gets(m).Ignoring(payload.RuleSetOrGate, payload.RuleCapabilities, payload.RuleMajorVersion)
+	for _, demand := range []space.Demand{lenient, lenient.Ignoring(payload.RuleFeatureSet, payload.RuleFeatureGates)} {
+		if target := p.space.Find(demand); target != nil {
+			return target
+		}
+	}
+	return &p.Narrow
+}
+
+// listsGates reports a FeatureGate manifest that is there to be read, not applied.
+func listsGates(m *payload.Manifest) bool {
+	return condition.Profiles(m.Manifest, condition.ConfigOperatorOnly) != nil
+}

@@ -1,0 +1,93 @@
+package lint
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/space"
+	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/payload"
+)
+
+var diffRules = []rule[*update]{implicitCapability, immutableField, orphanedObject, crdBreakingChange, newGenericKind}
+
+// DiffRules describes the rules of [Diff].
+func DiffRules() []diag.Rule { return describe(diffRules) }
+
+// update is one run of the rules over two payloads.
+type update struct {
+	collector
+	before, after *release
+	// space has the configurations of the clusters that run before.
+	space *space.Space
+	// overlaid has the names of the overlay's files, if there is one.
+	overlaid map[string]bool
+	changes  []change
+}
+
+// change is a pair of manifests that take one object through an update.
+type change struct {
+	id            manifest.ID
+	before, after *payload.Manifest
+	witness       *payload.Target
+}
+
+// Diff judges the update from before to after for every configuration within
+// narrow. If after has an overlay, only what that changes is reported.
+func Diff(before, after *payload.Payload, narrow payload.Target) (*Summary, []diag.Finding) {
+	profiles := withProfile(space.Profiles(before), narrow.Profile)
+	u := &update{before: newRelease(before, profiles), after: newRelease(after, profiles), overlaid: map[string]bool{}}
+	u.space = space.New(u.before.Release, profiles, narrow)
+	for _, name := range after.OverlayFiles() {
+		u.overlaid[name] = true
+	}
+	u.changes = slices.Collect(u.pairs())
+	for _, rule := range diffRules {
+		u.rule = rule.Rule
+		rule.run(u)
+	}
+	return u.summarise(), u.findings
+}
+
+// concerns reports whether any of the manifests, from either release, is to be reported on.
+func (u *update) concerns(manifests ...*payload.Manifest) bool {
+	return len(u.overlaid) == 0 || slices.ContainsFunc(manifests, func(m *payload.Manifest) bool { return !m.Own && u.overlaid[m.File] })
+}
+
+// pairs yields the manifests that differ and that some cluster gets one after the other.
+func (u *update) pairs() iter.Seq[change] {
+	return func(yield func(change) bool) {
+		for _, id := range u.after.objects {
+			for _, after := range u.after.variants[id] {
+				for _, before := range u.before.variants[id] {
+					if before.Deletes() || !u.concerns(before, after) || same(before)(after) {
+						continue
+					}
+					// A cluster that already had the new manifest sees no change. That keeps
+					// a duplicate, which is for check to report, from counting as one.
+					had := u.before.lacksAll(filter(u.before.variants[id], same(after)))
+					witness := u.space.Find(append(had, u.before.Gets(before), u.after.Gets(after).OnUpdate())...)
+					if witness != nil && !yield(change{id, before, after, witness}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func same(m *payload.Manifest) func(*payload.Manifest) bool {
+	return func(other *payload.Manifest) bool { return bytes.Equal(m.JSON(), other.JSON()) }
+}
+
+// rewrites reports whether the update sends the new manifest for an object that exists.
+func (c change) rewrites() bool { return !c.after.Deletes() && !c.after.CreateOnly() }
+
+func (c change) finding(message, remedy string) diag.Finding {
+	return diag.Finding{
+		Pos: c.after.Pos, Object: c.id.String(), Related: []diag.Pos{c.before.Pos}, Witness: space.Witness(*c.witness),
+		Message: message, Remedy: remedy,
+	}
+}

@@ -1,0 +1,117 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/kinds"
+	"github.com/purser/purser/internal/space"
+	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/payload"
+)
+
+var orphanedObject = rule[*update]{
+	diag.Rule{ID: "orphaned-object", Severity: diag.Warning,
+		Doc: "An object is dropped, renamed or newly excluded with no deletion marker, so it stays on the cluster for " +
+			"ever. A marker for its Namespace or CRD counts too. For an object that is gone, the place is in the old release."},
+	func(u *update) {
+		for _, id := range u.before.objects {
+			for _, old := range filter(u.before.variants[id], creates) {
+				if !u.concerns(old) && !u.concerns(u.after.variants[id]...) {
+					continue
+				}
+				demands := []space.Demand{u.before.Gets(old)}
+				for _, keeper := range u.keepers(id, old) {
+					demands = append(demands, u.lacksOnUpdate(keeper))
+				}
+				if witness := u.space.Find(demands...); witness != nil {
+					u.report(u.orphanFinding(id, old, witness))
+					break
+				}
+			}
+		}
+	},
+}
+
+// keepers are the new manifests that manage or delete the object of old.
+func (u *update) keepers(id manifest.ID, old *payload.Manifest) []*payload.Manifest {
+	holders := slices.Clone(u.after.variants[manifest.ID{Kind: "Namespace", Name: id.Namespace}])
+	if crds := u.before.crds.Of(old); crds != nil {
+		holders = append(holders, u.after.variants[u.before.crds.Identity(crds[0].Manifest)]...)
+	}
+	return slices.Concat(u.after.variants[id], filter(holders, (*payload.Manifest).Deletes))
+}
+
+// lacksOnUpdate allows for implicit capabilities where the cluster runs m's object.
+func (u *update) lacksOnUpdate(m *payload.Manifest) space.Demand {
+	if u.before.variants[u.after.crds.Identity(m)] != nil {
+		return u.after.Lacks(m).OnUpdate()
+	}
+	return u.after.Lacks(m)
+}
+
+func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *payload.Target) diag.Finding {
+	f := diag.Finding{
+		Pos: old.Pos, Object: id.String(), Witness: space.Witness(*witness),
+		Remedy: fmt.Sprintf(`ship a stub of it with %s: "true" and the old manifest's other annotations`, condition.DeleteKey),
+	}
+	what := "is in the old release only"
+	if remaining := u.after.variants[id]; remaining != nil {
+		m, why := u.nearestMiss(remaining, old, witness)
+		f.Pos, f.Related = m.Pos, []diag.Pos{old.Pos}
+		what = "is newly excluded (" + why + ")"
+		if m.Deletes() {
+			what = "is dropped, and its deletion marker is excluded (" + why + ")"
+			f.Message = fmt.Sprintf("%s %s, so it stays on those clusters for ever", shortName(id), what)
+			f.Remedy = "give the deletion marker the old manifest's profile, feature and capability annotations"
+			return f
+		}
+		f.Remedy = fmt.Sprintf(`keep it for those clusters, or ship them a stub of it with %s: "true" in a file of its own`, condition.DeleteKey)
+	} else if renamed := u.successor(id, old); renamed != nil {
+		f.Related = []diag.Pos{renamed.Pos}
+		what += ", perhaps renamed to " + shortName(renamed.ID)
+		if renamed.Overlaid {
+			f.Pos, f.Related[0] = renamed.Pos, old.Pos
+		}
+	}
+	if condition.IsCRD(id) || id.Kind == "Namespace" {
+		f.Remedy += "; mind that this deletes every object in it"
+	}
+	f.Message = fmt.Sprintf("%s %s; with no deletion marker it stays on the cluster for ever", shortName(id), what)
+	return f
+}
+
+// nearestMiss returns the variant that the witness most nearly gets, and why it does not.
+func (u *update) nearestMiss(variants []*payload.Manifest, old *payload.Manifest, witness *payload.Target) (*payload.Manifest, string) {
+	cluster := u.after.Resolve(*witness)
+	var nearest *payload.Manifest
+	var fewest []payload.Verdict
+	for _, m := range variants {
+		failed := slices.DeleteFunc(cluster.Explain(m), func(v payload.Verdict) bool { return v.Passed })
+		if len(failed) > 0 && (nearest == nil || len(failed) < len(fewest) || len(failed) == len(fewest) && m.File == old.File) {
+			nearest, fewest = m, failed
+		}
+	}
+	if nearest == nil {
+		return variants[0], "its template leaves it out for this profile"
+	}
+	return nearest, fewest[0].Reason
+}
+
+// successor returns the new object that seems to take the place of id: one of the
+// same kind and component whose name extends or shortens id's, or whose content
+// is the same.
+func (u *update) successor(id manifest.ID, old *payload.Manifest) *payload.Manifest {
+	for _, m := range u.after.Manifests {
+		if m.ID.Kind != id.Kind || m.Component != old.Component || m.Deletes() || u.before.variants[u.after.crds.Identity(m)] != nil {
+			continue
+		}
+		if strings.Contains(m.ID.Name, id.Name) || strings.Contains(id.Name, m.ID.Name) || m.File == old.File && !kinds.Changed(old, m) {
+			return m
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package lint
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/kinds"
+	"github.com/purser/purser/internal/phrase"
+	"github.com/purser/purser/internal/space"
+	"github.com/purser/purser/payload"
+)
+
+var unknownField = rule[*pass]{
+	diag.Rule{ID: "unknown-field", Severity: diag.Warning,
+		Doc: "A field would be dropped by the kind's Go type, or by the payload's own CRD. Each variant of the CRD " +
+			"that a cluster can get with the manifest is tried."},
+	func(p *pass) {
+		p.reportFields(true, func(f fieldFault) (string, string) {
+			return fmt.Sprintf("%s is unknown to %s, and is dropped%s", f.Path, f.judge, f.Hint), "remove the field, or correct its name or indentation"
+		})
+	},
+}
+
+var invalidField = rule[*pass]{
+	diag.Rule{ID: "invalid-field", Severity: diag.Error,
+		Doc: "A value has a type that the kind's Go type or CRD refuses. The usual cause is a missing or needless pair " +
+			"of quotes, as in `value: 8443` for an environment variable."},
+	func(p *pass) {
+		p.reportFields(false, func(f fieldFault) (string, string) {
+			return fmt.Sprintf("%s must be %s, so the manifest cannot be applied", f.Path, f.Want), "write " + f.Want
+		})
+	},
+}
+
+// fieldFault is a field's fault, with what found it and for which cluster.
+type fieldFault struct {
+	kinds.FieldFault
+	judge   string
+	related []diag.Pos
+	witness *payload.Target
+}
+
+// maxFieldFindings bounds the findings of one rule on one manifest.
+const maxFieldFindings = 50
+
+func (p *pass) reportFields(unknown bool, word func(fieldFault) (message, remedy string)) {
+	for _, m := range p.Manifests {
+		seen := map[string]bool{}
+		for _, f := range p.fieldFaults(m) {
+			field := f.Path.String()
+			if (f.Want == "") != unknown || seen[field] || len(seen) == maxFieldFindings {
+				continue
+			}
+			seen[field] = true
+			message, remedy := word(f)
+			p.report(diag.Finding{
+				Pos: m.Locate(f.Path...), Object: m.ID.String() + " " + field, Related: f.related, Witness: space.Witness(*f.witness),
+				Message: shortName(m.ID) + ": " + message, Remedy: remedy,
+			})
+		}
+	}
+}
+
+// fieldFaults has none for a manifest that is never sent to a server.
+func (p *pass) fieldFaults(m *payload.Manifest) []fieldFault {
+	faults, done := p.fieldCache[m]
+	if done || p.gets[m] == nil || m.Deletes() {
+		return faults
+	}
+	row := kinds.Lookup(kinds.GVKOf(m))
+	for _, f := range row.CheckFields(m) {
+		faults = append(faults, fieldFault{f, m.APIVersion + " " + m.ID.Kind, nil, p.gets[m]})
+	}
+	if row == nil || row.Type == nil {
+		for crd, witness := range p.definitions(m) {
+			held, _ := crd.Hold(m)
+			for _, f := range held {
+				faults = append(faults, fieldFault{f, "its CRD at " + crd.Manifest.Pos.String(), []diag.Pos{crd.Manifest.Pos}, witness})
+			}
+		}
+	}
+	p.fieldCache[m] = faults
+	return faults
+}
+
+// definitions yields each variant of m's CRD that a cluster gets with m, and
+// that cluster. The variant that goes with m's own witness comes first.
+func (p *pass) definitions(m *payload.Manifest) iter.Seq2[*kinds.CRD, *payload.Target] {
+	return func(yield func(*kinds.CRD, *payload.Target) bool) {
+		if p.crds.Of(m) == nil {
+			return
+		}
+		usual := p.Resolve(*p.gets[m])
+		for _, first := range []bool{true, false} {
+			for _, crd := range p.crds.Of(m) {
+				if usual.Includes(crd.Manifest) != first {
+					continue
+				}
+				if witness := p.space.Find(p.Gets(m), p.Gets(crd.Manifest)); witness != nil && !yield(crd, witness) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var hotLoop = rule[*pass]{
+	diag.Rule{ID: "hot-loop", Severity: diag.Warning,
+		Doc: "The CVO would rewrite the object on every pass. Its generic handler wants the stored object equal to the " +
+			"manifest, which it never is if the manifest has an empty list or zero value that the server does not store, " +
+			"omits a default, or has a field that is pruned. A custom resource is judged only if the payload has its CRD."},
+	func(p *pass) {
+		for _, m := range p.Manifests {
+			if p.gets[m] == nil || m.Deletes() || m.CreateOnly() || !kinds.IsGeneric(m) {
+				continue
+			}
+			if row := kinds.Lookup(kinds.GVKOf(m)); row != nil && row.Type != nil {
+				p.reportRewrites(m, row.Rewrites(m), p.gets[m], nil)
+				continue
+			}
+			for crd, witness := range p.definitions(m) {
+				if _, rewrites := crd.Hold(m); rewrites != nil {
+					p.reportRewrites(m, rewrites, witness, []diag.Pos{crd.Manifest.Pos})
+					break
+				}
+			}
+		}
+	},
+}
+
+func (p *pass) reportRewrites(m *payload.Manifest, rewrites []kinds.Rewrite, witness *payload.Target, related []diag.Pos) {
+	if len(rewrites) == 0 {
+		return
+	}
+	var causes, add, remove []string
+	for _, r := range rewrites {
+		causes = append(causes, r.Path.String()+" "+string(r.Cause))
+		if r.Cause == kinds.Defaulted {
+			add = append(add, r.Path.String())
+		} else {
+			remove = append(remove, r.Path.String())
+		}
+	}
+	remedy := "write the manifest as the server stores it:"
+	if remove != nil {
+		remedy += " take out " + phrase.Few(remove, 10) + ";"
+	}
+	if add != nil {
+		remedy += " spell out the default of " + phrase.Few(add, 10) + ";"
+	}
+	p.report(diag.Finding{
+		Pos: m.Locate(rewrites[0].Path...), Object: m.ID.String(), Related: related, Witness: space.Witness(*witness),
+		Message: fmt.Sprintf("the CVO rewrites %s on every pass, because %s", shortName(m.ID), phrase.Few(causes, 3)),
+		Remedy:  remedy[:len(remedy)-1],
+	})
+}

@@ -1,0 +1,38 @@
+package lint
+
+import (
+	"fmt"
+
+	"github.com/purser/purser/diag"
+)
+
+// The loader finds the faults of these three rules.
+var (
+	templateRule = rule[*pass]{Rule: diag.Rule{ID: "template", Severity: diag.Error,
+		Doc: "A template in `manifests/` does not parse or run. The CVO skips the whole file and only logs it."}}
+	parseRule = rule[*pass]{Rule: diag.Rule{ID: "parse", Severity: diag.Error,
+		Doc: "A file fails the CVO's load, and so the whole payload. That includes files that purser reads but the CVO " +
+			"would refuse or read only in part, such as UTF-16 text or a `List`."}}
+	layoutRule = rule[*pass]{Rule: diag.Rule{ID: "layout", Severity: diag.Warning,
+		Doc: "A payload lacks a folder or file that the CVO needs. They are `manifests/`, `release-manifests/`, " +
+			"`release-metadata` and `image-references`."}}
+)
+
+var fileName = rule[*pass]{
+	diag.Rule{ID: "file-name", Severity: diag.Warning,
+		Doc: "A file's name gives no run level, or hides the file. A name must be `0000_LEVEL_COMPONENT_...` and end in " +
+			"`.yaml`, `.yml` or `.json`, in lower case. In a component's folder, a name that does not start with `0000_` " +
+			"is fine, as the release build adds the prefix."},
+	func(p *pass) {
+		for _, m := range p.Manifests {
+			if m.Level == "" {
+				p.reportOn(m, diag.Finding{
+					Pos:     diag.Pos{File: m.Pos.File, Line: 1},
+					Object:  m.File,
+					Message: fmt.Sprintf("%s gives no run level and component, so the CVO runs it as a step of its own that all later files wait for", m.File),
+					Remedy:  "name it 0000_LEVEL_COMPONENT_NAME.yaml, with only letters, digits and hyphens in the component",
+				})
+			}
+		}
+	},
+}
