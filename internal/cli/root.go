@@ -33,6 +33,7 @@ func newRoot(program string) *cobra.Command {
 		"  purser payload check ./release\n  purser crds plan ./crds\n  purser catalog validate ./catalog",
 
 		newPayloadCommand(),
+		newCRDsCommand(),
 
 		newCatalogCommand(),
 		newBundleCommand(),

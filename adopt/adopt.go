@@ -1,0 +1,129 @@
+// Package adopt installs Cluster API CRDs on a cluster that may already have
+// them from OpenShift's Cluster CAPI Operator (CCAPIO), all or nothing.
+//
+// CCAPIO lets go of a CRD when its name is added to the unmanaged list of the
+// ClusterAPI object. That signal can never be withdrawn, so [Run] first tries
+// every write as a dry run and predicts what CCAPIO will require. It then
+// signals, waits for the acknowledgement, tries everything again, applies, and
+// reads back. A run that is cut short is finished by the next one, and a run
+// with nothing to do writes nothing.
+//
+// Make a [Bundle] of the objects, then call [Plan] or [Run]. [Inspect] tells
+// how things stand on a cluster.
+package adopt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply"
+)
+
+// Plan reports what [Run] would do and writes nothing. Its results are those
+// of Run. With a nil config it asks no server, and plans for an empty cluster.
+func Plan(ctx context.Context, config *rest.Config, bundle *Bundle, options Options) (*Report, error) {
+	a, err := newAdoption(config, bundle, options)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.plan(ctx)
+	if err != nil {
+		return a.abandon(err)
+	}
+	return p.conclude()
+}
+
+// Run adopts or installs the bundle.
+//
+// The report is nil only if the work could not be started: the options are
+// invalid, or the cluster could not be read. Otherwise the error is nil if and
+// only if the adoption is complete, and the report's findings say what refused
+// or stopped it, and whether the signal stands.
+func Run(ctx context.Context, config *rest.Config, bundle *Bundle, options Options) (*Report, error) {
+	if config == nil {
+		return nil, errors.New("no cluster is given")
+	}
+	a, err := newAdoption(config, bundle, options)
+	if err != nil {
+		return nil, err
+	}
+	p, err := a.plan(ctx)
+	if err != nil {
+		return a.abandon(err)
+	}
+	p = p.handOver(ctx)
+	if !p.failed() {
+		p.install(ctx)
+	}
+	return p.conclude()
+}
+
+// adoption is what stays the same from one plan of a run to the next.
+type adoption struct {
+	settings
+	bundle *Bundle
+	engine *apply.Engine // nil when planning without a cluster
+	// signalled holds the names that this run has added to the unmanaged list.
+	signalled []string
+}
+
+func newAdoption(config *rest.Config, bundle *Bundle, options Options) (*adoption, error) {
+	settings, err := options.resolve(bundle)
+	if err != nil {
+		return nil, err
+	}
+	a := &adoption{settings: settings, bundle: bundle}
+	if config != nil {
+		a.engine, err = newEngine(config, settings.Manager)
+	}
+	return a, err
+}
+
+// attempts rides out some five seconds of errors. More would only delay the
+// report, since a rerun picks up where this one stopped.
+const attempts = 12
+
+func newEngine(config *rest.Config, manager string) (*apply.Engine, error) {
+	return apply.New(config, apply.Options{FieldManager: manager, Attempts: attempts, Permanent: checkerIsDown})
+}
+
+func checkerIsDown(err error) bool {
+	return strings.Contains(err.Error(), fmt.Sprintf("failed calling webhook %q", ccapio.Checker))
+}
+
+// abandon ends a run whose first look at the cluster failed. Missing rights
+// are a refusal like any other, with the same remedy.
+func (a *adoption) abandon(err error) (*Report, error) {
+	if !lacksRights(err) {
+		return nil, err
+	}
+	p := &plan{adoption: a, cluster: &survey{}}
+	p.explain(theCluster, err)
+	return p.conclude()
+}
+
+// conclude turns the plan, however far it was carried out, into the results of a call.
+func (p *plan) conclude() (*Report, error) {
+	failed := p.failed()
+	report := p.report()
+	if !failed {
+		return report, nil
+	}
+	var errs []error
+	for _, f := range report.Findings {
+		if p.fails(f) || f.Rule == ruleSignalStands {
+			errs = append(errs, errors.New(f.Message))
+		}
+	}
+	return report, errors.Join(errs...)
+}
+
+func (s *settings) fails(f diag.Finding) bool {
+	return f.Severity == diag.Error || s.Strict && f.Severity == diag.Warning
+}

@@ -1,0 +1,165 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/purser/purser/adopt/internal/crd"
+	"github.com/purser/purser/adopt/internal/marks"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply"
+)
+
+func (p *plan) planCRD(in *input) *entry {
+	live := p.cluster.crd(in.crd.Name())
+	e := p.newEntry(in, live.object)
+	e.adopted = p.adopted(in.crd, &live.CRD)
+	if !p.leavesIPAM(e.live) {
+		e.leftovers = e.adopted.Leftovers(&live.CRD)
+		e.handOver = p.cluster.ccapio.Present &&
+			(e.live != nil && marks.ByCCAPIO(e.live) || slices.Contains(p.AlsoUnmanage, e.step.Name))
+	}
+	e.write.Adjust = func(desired, live *unstructured.Unstructured) error {
+		current, err := crd.Of(live)
+		if err != nil {
+			return err
+		}
+		p.sign(e, desired, live)
+		adopted := p.adopted(in.crd, &current)
+		return adopted.Edit(desired)
+	}
+	if len(e.leftovers) > 0 {
+		e.write.Takeover = &apply.Takeover{
+			From: func(string, bool) bool { return true },
+			Field: func(path []string) bool {
+				return slices.ContainsFunc(e.leftovers, func(leftover []string) bool {
+					return slices.Equal(leftover, path[:min(len(path), len(leftover))])
+				})
+			},
+		}
+	}
+	return e
+}
+
+func (p *plan) adopted(input, live *crd.CRD) crd.Adopted {
+	return crd.Adopted{
+		Contracts:  crd.ChooseContracts(input, live, p.Contract, p.ContractLabels[input.Name()]),
+		Conversion: crd.ChooseConversion(input, live, p.conversionService, p.cluster.backends),
+	}
+}
+
+// withLeftovers returns the closest thing to e's write that a dry run can try.
+// Leftovers stay in it, which is harmless unless one is the old address of a
+// webhook that moves between a URL and a Service. Then the move is left out.
+func (p *plan) withLeftovers(e *entry) apply.Object {
+	object := e.write
+	object.Takeover = nil
+	live := p.cluster.crd(e.step.Name).Spec.Conversion
+	if e.adopted.Conversion.Route == crd.Redirected && (live.Endpoint().URL == "") != (e.adopted.Conversion.Endpoint().URL == "") {
+		unmoved := e.adopted
+		unmoved.Conversion.Conversion = live
+		object.Adjust = func(desired, live *unstructured.Unstructured) error {
+			p.sign(e, desired, live)
+			return unmoved.Edit(desired)
+		}
+	}
+	return object
+}
+
+func (p *plan) judgeCRD(ctx context.Context, e *entry, heard objections) {
+	live := p.cluster.crd(e.step.Name)
+	if e.tried.Err == nil {
+		p.checkMigration(e.subject(), &live.CRD, e.crd.Storage())
+	}
+	if !e.writes() {
+		return
+	}
+	if e.live != nil {
+		e.describeVersions(&live.CRD)
+	}
+	for _, line := range e.adopted.Changes(&live.CRD) {
+		e.change(line)
+	}
+	e.describeFields("spec.versions", "spec.conversion", `metadata.labels["cluster.x-k8s.io/v`)
+	p.checkNames(e)
+	p.predict(ctx, e, heard)
+	if stale := e.adopted.Contracts.Unserved(e.crd); len(stale) > 0 {
+		p.add(diag.Warning, ruleContractLabel, e.subject(),
+			"these labels of the input name a version that it does not serve: "+strings.Join(stale, ", "),
+			"correct them in the input, or override one with --contract and --contract-label")
+	}
+	if e.step.Owner == OwnerCCAPIO && p.CCAPIO == Off {
+		p.add(diag.Warning, ruleCCAPIOOwned, e.subject(), "it is CCAPIO's, and --ccapio=off overwrites it without a hand-over",
+			"use --ccapio=auto, unless CCAPIO is gone for good")
+	}
+}
+
+func (e *entry) describeVersions(live *crd.CRD) {
+	for _, version := range e.crd.Spec.Versions {
+		prefix := "spec.versions[name=" + version.Name + "]."
+		if !slices.ContainsFunc(live.Spec.Versions, func(v crd.Version) bool { return v.Name == version.Name }) {
+			e.change("add version " + version.Name)
+		} else if slices.ContainsFunc(e.tried.Fields, func(field string) bool { return strings.HasPrefix(field, prefix) }) {
+			e.change("update version " + version.Name)
+		}
+	}
+	if storage := e.crd.Storage(); storage != live.Storage() {
+		// The version joins status.storedVersions, and cannot be dropped again without a migration.
+		e.step.Changes = append(e.step.Changes, Change{
+			Description:  fmt.Sprintf("store objects as %s instead of %s", storage, live.Storage()),
+			Irreversible: !slices.Contains(live.Status.StoredVersions, storage),
+		})
+	}
+}
+
+// describeFields lists what the dry run changed, but for the fields that are described better elsewhere.
+func (e *entry) describeFields(described ...string) {
+	fields := slices.DeleteFunc(slices.Clone(e.tried.Fields), func(field string) bool {
+		return marks.IsRecordPath(field) || slices.ContainsFunc(described, func(prefix string) bool { return strings.HasPrefix(field, prefix) })
+	})
+	if len(fields) > 0 {
+		e.change("change " + some(fields))
+	}
+}
+
+// checkNames foresees a conflict that would only show once the CRD is written.
+func (p *plan) checkNames(e *entry) {
+	var others []*crd.CRD
+	for _, other := range p.crds {
+		if other.tried.Action != apply.Skipped {
+			others = append(others, other.crd)
+		}
+	}
+	for i := range p.cluster.crds {
+		live := &p.cluster.crds[i]
+		if p.bundle.crd(live.Name()) == nil || p.leavesIPAM(live.object) {
+			others = append(others, &live.CRD)
+		}
+	}
+	for _, other := range others {
+		if name, clash := e.crd.Clash(other); clash {
+			p.add(diag.Error, ruleNameConflict, e.subject(), fmt.Sprintf("the %s is also that of %s, so the server would not serve both", name, other.Name()),
+				"rename one of them in spec.names")
+		}
+	}
+}
+
+// checkMigration reports the versions other than storage that objects may be stored in.
+func (f *findings) checkMigration(about subject, live *crd.CRD, storage string) {
+	if old := live.Unmigrated(storage); len(old) > 0 {
+		f.add(diag.Warning, ruleMigration, about,
+			fmt.Sprintf("objects may still be stored as %s, which cannot be dropped until they are migrated to %s", strings.Join(old, " or "), storage),
+			"once "+storage+" is the storage version and conversion works, run: "+migration(live.Name(), storage))
+	}
+}
+
+// migration is the shell command that rewrites every object and then says so.
+// The server, or checkCRD, has made sure that both names are plain words.
+func migration(name, storage string) string {
+	return fmt.Sprintf(`kubectl get %[1]s -A -o json | kubectl replace -f - && `+
+		`kubectl patch crd %[1]s --subresource=status --type=merge -p '{"status":{"storedVersions":["%[2]s"]}}'`, name, storage)
+}

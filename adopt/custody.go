@@ -1,0 +1,106 @@
+package adopt
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/Masterminds/semver/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/purser/purser/adopt/internal/crd"
+	"github.com/purser/purser/adopt/internal/marks"
+	"github.com/purser/purser/adopt/internal/webhook"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply"
+)
+
+// refusal is an error that comes with its rule and remedy.
+type refusal struct{ rule, message, remedy string }
+
+func (r *refusal) Error() string { return r.message }
+
+// custody decides whether the adopter may write over live. The engine asks
+// again whenever the object has changed since, so a race is refused as well.
+func (p *plan) custody(e *entry, live *unstructured.Unstructured) error {
+	if e.crd == nil {
+		c, err := webhook.Of(live)
+		if err != nil {
+			return err
+		}
+		if marks.ByCCAPIO(live) || c.ServesCCAPIO() && marks.RecordOf(live).Adopter == "" {
+			return &refusal{ruleCCAPIOOwned, "a webhook configuration of this name is CCAPIO's, and only CRDs can be handed over",
+				"give yours another name"}
+		}
+	} else if p.leavesIPAM(live) {
+		return apply.Skip("someone else installed this IPAM CRD; --adopt-ipam takes it over")
+	} else if marks.ByCCAPIO(live) && !e.handOver && p.CCAPIO != Off {
+		return &refusal{ruleCCAPIOOwned, "CCAPIO installed it during this run", "run again, to have it handed over"}
+	}
+	if p.Force {
+		return nil
+	}
+	return p.checkRecord(marks.RecordOf(live))
+}
+
+// leavesIPAM reports whether live is an IPAM CRD that is to stay someone else's.
+func (p *plan) leavesIPAM(live *unstructured.Unstructured) bool {
+	if live == nil || p.AdoptIPAM || !crd.IsIPAM(live.GetName()) {
+		return false
+	}
+	// CCAPIO takes these two over from whoever installed them first, ourselves included.
+	lost := marks.ByCCAPIO(live) && p.cluster.ccapio.Present && !p.cluster.api.Lists(live.GetName())
+	return lost || marks.RecordOf(live).Adopter != p.Manager
+}
+
+func (p *plan) checkRecord(record marks.Record) error {
+	switch {
+	case record.Adopter == "":
+		return nil
+	case record.Format != marks.Format:
+		return &refusal{ruleOtherAdopter, fmt.Sprintf("the record of its adopter has format %q, and this purser reads format %s", record.Format, marks.Format),
+			"use the purser that wrote it, or overwrite the record with --force"}
+	case record.Adopter != p.Manager:
+		return &refusal{ruleOtherAdopter, fmt.Sprintf("it was adopted by %q, not by %q", record.Adopter, p.Manager),
+			"take it out of the input, name that adopter with --manager if it is you, or take it over with --force"}
+	}
+	if recorded, err := semver.NewVersion(record.BundleVersion); err == nil && p.version != nil && p.version.LessThan(recorded) {
+		return &refusal{ruleDowngrade, fmt.Sprintf("the cluster has it from bundle version %s, which is newer than %s", record.BundleVersion, p.BundleVersion),
+			"use a newer bundle, or go back on purpose with --force"}
+	}
+	return nil
+}
+
+// record returns the record to write over live, which may be nil.
+func (p *plan) record(e *entry, live *unstructured.Unstructured) marks.Record {
+	record := marks.Record{Format: marks.Format, Adopter: p.Manager, BundleVersion: p.BundleVersion}
+	// Forgetting the version once must not open the way for a downgrade.
+	if live != nil && marks.RecordOf(live).Adopter == p.Manager {
+		record.BundleVersion = cmp.Or(p.BundleVersion, marks.RecordOf(live).BundleVersion)
+	}
+	if e.crd != nil {
+		record.StorageVersion = e.crd.Storage()
+	}
+	return record
+}
+
+func (p *plan) sign(e *entry, desired, live *unstructured.Unstructured) {
+	desired.SetAnnotations(marks.Merge(desired.GetAnnotations(), p.record(e, live).Annotations()))
+}
+
+func (p *plan) describeRecord(e *entry) {
+	if e.live == nil {
+		return
+	}
+	was, now := marks.RecordOf(e.live), p.record(e, e.live)
+	if was.Adopter != now.Adopter {
+		e.change("record the adopter " + now.Adopter)
+	}
+	if now.BundleVersion != "" && now.BundleVersion != was.BundleVersion {
+		e.change("record the bundle version " + now.BundleVersion)
+	}
+	if now.BundleVersion != p.BundleVersion {
+		p.add(diag.Warning, ruleDowngrade, e.subject(),
+			fmt.Sprintf("the cluster has it from bundle version %s, and this input has no version to compare", was.BundleVersion),
+			"give --bundle-version")
+	}
+}

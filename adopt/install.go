@@ -1,0 +1,116 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/adopt/internal/marks"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply"
+)
+
+// install carries out a plan that nothing has refused and CCAPIO has acknowledged.
+// The webhooks come last: they must not block objects of CRDs that are not ours yet.
+func (p *plan) install(ctx context.Context) {
+	for _, step := range []func(context.Context){p.writeCRDs, p.signalCreated, p.readBack, p.writeWebhooks} {
+		if step(ctx); diag.Count(p.findings, diag.Error) > 0 || len(p.unchecked) > 0 {
+			break
+		}
+	}
+	p.reportChecker()
+}
+
+// writeCRDs runs even with nothing to write, to wait for the CRDs of a run that was killed.
+func (p *plan) writeCRDs(ctx context.Context) {
+	count := len(where(p.crds, (*entry).writes))
+	ctx, cancel := p.begin(ctx, "applying %d of %d CRDs", count, len(p.crds))
+	defer cancel()
+	p.writing = count > 0
+	direct, indirect := p.splitCRDs()
+	results, err := p.engine.Execute(ctx, p.direct)
+	p.absorb(direct, results)
+	if err == nil {
+		results, _ = p.engine.Apply(ctx, writesOf(indirect)) // the results hold the errors
+		p.absorb(indirect, results)
+	}
+}
+
+func (p *plan) writeWebhooks(ctx context.Context) {
+	if pending := where(p.webhooks, (*entry).writes); len(pending) > 0 {
+		ctx, cancel := p.begin(ctx, "applying %d of %d webhook configurations", len(pending), len(p.webhooks))
+		defer cancel()
+		p.absorb(pending, p.engine.Converge(ctx, writesOf(pending)))
+	}
+}
+
+func (p *plan) absorb(entries []*entry, results apply.Results) {
+	for i, e := range entries {
+		result := results[i]
+		// A CRD can be written and then fail to be established.
+		e.step.Written = result.Wrote() || result.Err != nil && e.writes() && result.Live != nil &&
+			e.live == nil && marks.RecordOf(result.Live).Adopter == p.Manager
+		if result.Err != nil {
+			p.explain(e.subject(), result.Err)
+		}
+	}
+}
+
+func (p *plan) signalCreated(ctx context.Context) {
+	if len(p.signalLast) > 0 {
+		p.shakeHands(ctx, p.signalLast)
+	}
+}
+
+// readBack makes sure that the CRDs stay as written. An acknowledgement does
+// not prove that CCAPIO has let go: releases that ignore the list give it too.
+func (p *plan) readBack(ctx context.Context) {
+	written := where(p.crds, func(e *entry) bool { return e.step.Written })
+	if len(written) == 0 {
+		return
+	}
+	contested := where(written, func(e *entry) bool { return e.handOver || e.live != nil && marks.ByCCAPIO(e.live) })
+	if len(contested) > 0 {
+		p.announce("giving CCAPIO %s to show whether it has let go", p.Settle)
+		select {
+		case <-ctx.Done():
+		case <-time.After(p.Settle):
+		}
+	}
+	ctx, cancel := p.begin(ctx, "reading the CRDs back")
+	defer cancel()
+	for i, result := range p.engine.Plan(ctx, writesOf(written)).Results {
+		switch e := written[i]; {
+		case result.Err != nil:
+			p.explain(e.subject(), result.Err)
+		case result.Action == apply.Unchanged:
+		case result.Live != nil && marks.ByCCAPIO(result.Live):
+			p.add(diag.Error, ruleReverted, e.subject(), "CCAPIO reverted it after it was applied, and so still manages it",
+				"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and run again")
+		default:
+			p.add(diag.Error, ruleReverted, e.subject(), "someone else changed or deleted it after it was applied",
+				"find them in its managedFields, stop them, and run again")
+		}
+	}
+	if diag.Count(p.findings, diag.Error) == 0 {
+		p.checkProof(ctx, names(where(contested, func(e *entry) bool { return e.handOver })))
+	}
+}
+
+// checkProof looks for a sign that CCAPIO understood the list, as it may just be slow to revert.
+func (p *plan) checkProof(ctx context.Context, handed []string) {
+	unproven := slices.DeleteFunc(handed, func(name string) bool {
+		if p.cluster.api.Released(name) {
+			return true
+		}
+		guarded, _ := ccapio.Guards(ctx, p.engine, name) // a failed look proves nothing either
+		return guarded
+	})
+	if len(unproven) > 0 {
+		p.add(diag.Note, ruleUnproven, theList,
+			fmt.Sprintf("CCAPIO acknowledged the list, but neither its revision nor a requirement shows that it has let go of %s", some(unproven)),
+			"check later with 'purser crds status' that the owner is still the adopter")
+	}
+}

@@ -1,0 +1,89 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/crdcheck"
+)
+
+// predict compares a CRD with the live one. CCAPIO makes its requirement from
+// its own copy, but only after the signal, so no dry run can speak for it before.
+func (p *plan) predict(ctx context.Context, e *entry, heard objections) {
+	if e.live == nil {
+		return
+	}
+	changes, err := crdcheck.CompareObjects(e.live.Object, e.object.Object)
+	if err != nil {
+		// The server has the better words for a malformed schema.
+		if e.tried.Err == nil {
+			p.explain(e.subject(), err)
+		}
+		return
+	}
+	var removals, others []crdcheck.Change
+	for _, change := range changes {
+		e.change(change.String())
+		switch change.Kind {
+		case crdcheck.StoredVersionDropped, crdcheck.ScopeChanged: // the server refuses these itself
+		case crdcheck.ServedVersionRemoved, crdcheck.FieldRemoved:
+			removals = append(removals, change)
+		default:
+			others = append(others, change)
+		}
+	}
+	if removals = without(removals, heard.denied); len(removals) > 0 {
+		p.predictRequirement(ctx, e, removals, heard.warned)
+	}
+	if len(others) > 0 && e.tried.Err == nil {
+		p.add(diag.Warning, ruleSchemaChange, e.subject(), "objects or clients that suit the live CRD may not suit this one: "+some(describe(others)),
+			"review these changes, which 'purser crds plan' lists in full; no requirement checks them")
+	}
+}
+
+func (p *plan) predictRequirement(ctx context.Context, e *entry, removals, warned []crdcheck.Change) {
+	binding := e.handOver
+	if binding {
+		guarded, err := ccapio.Guards(ctx, p.engine, e.step.Name)
+		if err != nil {
+			p.explain(e.subject(), err)
+			return
+		}
+		binding = !guarded
+	}
+	list, requirement := strings.Join(describe(removals), "; "), ccapio.RequirementName(e.step.Name)
+	switch {
+	case binding && e.step.Owner == OwnerCCAPIO:
+		p.add(diag.Error, rulePredicted, e.subject(),
+			fmt.Sprintf("CCAPIO's CompatibilityRequirement %s would deny it after the hand-over: %s", requirement, list),
+			remedyKeep+", or leave this one to CCAPIO by taking it out of the input")
+	case binding && !p.Force:
+		p.add(diag.Error, rulePredicted, e.subject(),
+			fmt.Sprintf("CCAPIO may need what it removes, and there is no CompatibilityRequirement %s in force to tell: %s", requirement, list),
+			remedyKeep+"; if CCAPIO's own copy never had them, use --force")
+	default:
+		if removals = without(removals, warned); len(removals) > 0 {
+			p.add(diag.Warning, rulePredicted, e.subject(), "it removes what the live CRD offers: "+strings.Join(describe(removals), "; "),
+				"make sure that nothing uses them; the values of removed fields are lost")
+		}
+	}
+}
+
+// without returns the changes that are not among known.
+func without(changes, known []crdcheck.Change) []crdcheck.Change {
+	return slices.DeleteFunc(changes, func(c crdcheck.Change) bool {
+		return slices.ContainsFunc(known, func(k crdcheck.Change) bool { return k.Kind == c.Kind && k.Version == c.Version && k.Path == c.Path })
+	})
+}
+
+func describe(changes []crdcheck.Change) []string {
+	lines := make([]string, len(changes))
+	for i, change := range changes {
+		lines[i] = change.String()
+	}
+	return lines
+}

@@ -1,0 +1,158 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/suggest"
+)
+
+// planSignal works out the names to add to the unmanaged list, and tries that write.
+func (p *plan) planSignal(ctx context.Context) {
+	api := &p.cluster.api
+	if !p.cluster.ccapio.Present {
+		if len(p.AlsoUnmanage) > 0 {
+			p.add(diag.Note, ruleAlsoUnmanage, theCluster, "without CCAPIO, --also-unmanage has no effect", "")
+		}
+		return
+	}
+	for _, e := range where(p.crds, func(e *entry) bool { return e.handOver && !api.Lists(e.step.Name) }) {
+		// CCAPIO does not acknowledge a list that names a CRD which does not exist.
+		if e.live == nil {
+			p.signalLast = append(p.signalLast, e.step.Name)
+		} else {
+			p.signalFirst = append(p.signalFirst, e.step.Name)
+		}
+	}
+	for _, name := range p.AlsoUnmanage {
+		if !api.Lists(name) {
+			p.planExtra(name)
+		}
+	}
+	all := slices.Concat(p.signalFirst, p.signalLast)
+	switch {
+	case !api.Served && (len(all) > 0 || p.CCAPIO == On):
+		p.add(diag.Error, ruleNoAnswer, theCluster,
+			fmt.Sprintf("CCAPIO is taken to be present (%s), but the ClusterAPI API is not served, so it can acknowledge no hand-over", p.cluster.ccapio.Reason),
+			"enable the feature gate ClusterAPIMachineManagement; if CCAPIO is gone for good, use --ccapio=off")
+	case len(all) > 0:
+		if tried := p.engine.Plan(ctx, []apply.Object{ccapio.Signal(all)}).Results[0]; tried.Err != nil {
+			p.explain(theList, tried.Err)
+		}
+	}
+}
+
+// planExtra deals with a name given to --also-unmanage that no entry hands over.
+func (p *plan) planExtra(name string) {
+	about := subject{theList.pos, name}
+	switch {
+	case p.bundle.crd(name) != nil && p.leavesIPAM(p.cluster.crd(name).object):
+		p.add(diag.Error, ruleAlsoUnmanage, about, "this IPAM CRD is skipped, so unmanaging it would leave it to nobody",
+			"add --adopt-ipam, or do not name it")
+	case p.bundle.crd(name) != nil:
+	case slices.Contains(p.cluster.names, name) || p.Force:
+		p.signalFirst = append(p.signalFirst, name)
+		p.add(diag.Warning, ruleAlsoUnmanage, about, "it is not in the input, so nobody keeps it up to date once CCAPIO lets go",
+			"add it to the input")
+	default:
+		p.add(diag.Error, ruleAlsoUnmanage, about,
+			"neither the input nor the cluster has this CRD"+suggest.Hint(name, slices.Concat(p.bundle.crdNames(), p.cluster.names)),
+			"correct the name, since an entry that CCAPIO cannot resolve blocks it for good; --force lists it all the same")
+	}
+}
+
+// handOver gets CCAPIO to let go of the live CRDs. It returns the last plan,
+// which was made after the acknowledgement unless it has failed.
+func (p *plan) handOver(ctx context.Context) *plan {
+	// An earlier run may have signalled and died, so there may be a wait without a write.
+	api := &p.cluster.api
+	waiting := len(p.handedOver()) > 0 && api.Pending(api.Metadata.Generation) != ""
+	for !p.failed() && (waiting || len(p.signalFirst) > 0) {
+		if waiting = false; !p.shakeHands(ctx, p.signalFirst) {
+			break
+		}
+		next, err := p.plan(ctx)
+		if err != nil {
+			p.explain(theCluster, err)
+			break
+		}
+		p = next
+	}
+	return p
+}
+
+// handedOver returns the names on the unmanaged list that this adoption asked for.
+func (p *plan) handedOver() []string {
+	asked := slices.Concat(names(where(p.crds, func(e *entry) bool { return e.handOver })), p.AlsoUnmanage)
+	return slices.DeleteFunc(sorted(asked), func(name string) bool { return !p.cluster.api.Lists(name) })
+}
+
+// shakeHands adds names, if any, to the list and waits for the acknowledgement.
+func (p *plan) shakeHands(ctx context.Context, names []string) bool {
+	if len(names) > 0 && !p.signal(ctx, names) {
+		return false
+	}
+	p.announce("waiting for CCAPIO to acknowledge the unmanaged list")
+	limited, cancel := context.WithTimeout(ctx, p.Timeout)
+	defer cancel()
+	api, err := ccapio.Await(limited, p.engine, p.cluster.api.Metadata.Generation)
+	switch {
+	case err == nil:
+		p.cluster.api = api
+	case ctx.Err() != nil:
+		p.add(diag.Error, ruleNoAnswer, theList, "interrupted while waiting for CCAPIO to acknowledge the unmanaged list: "+err.Error(), remedyRerun)
+	default:
+		brief, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		reasons := append([]string{err.Error()}, ccapio.Trouble(brief, p.engine)...)
+		p.add(diag.Error, ruleNoAnswer, theList,
+			fmt.Sprintf("timed out after %s waiting for CCAPIO to acknowledge the unmanaged list: %s", p.Timeout, strings.Join(reasons, "; ")),
+			"see 'kubectl describe clusteroperator cluster-api' and run again, perhaps with a longer --timeout; if CCAPIO is gone for good, use --ccapio=off")
+	}
+	return err == nil
+}
+
+func (p *plan) signal(ctx context.Context, names []string) bool {
+	ctx, cancel := p.begin(ctx, "adding to CCAPIO's unmanaged list, which cannot be undone: %s", some(names))
+	defer cancel()
+	result := p.engine.Sync(ctx, ccapio.Signal(names))
+	api, err := ccapio.Of(result.Live)
+	if result.Err != nil {
+		err = result.Err
+	}
+	if err != nil {
+		p.signalInDoubt = !isRejection(err)
+		p.explain(theList, err)
+		return false
+	}
+	p.cluster.api, p.signalled = api, append(p.signalled, names...)
+	return true
+}
+
+// signalStands returns, for a run that has failed, the finding that says what cannot be taken back.
+func (p *plan) signalStands() (found findings) {
+	if !p.failed() {
+		return nil
+	}
+	state := "this run has changed no CRD"
+	if n := len(where(p.crds, func(e *entry) bool { return e.step.Written })); n > 0 {
+		state = fmt.Sprintf("this run has written %d of the %d CRDs", n, len(p.crds))
+	} else if p.writing {
+		state = "this run may have written some CRDs"
+	}
+	const remedy = "remove the cause and run again; never delete the ClusterAPI object, which holds everybody's entries"
+	if listed := p.handedOver(); len(listed) > 0 {
+		found.add(diag.Warning, ruleSignalStands, theList,
+			fmt.Sprintf("the signal stands and cannot be withdrawn: the unmanaged list holds %s; %s", some(listed), state), remedy)
+	} else if p.signalInDoubt {
+		found.add(diag.Warning, ruleSignalStands, theList,
+			"the signal may stand, as its write went unanswered, and cannot be withdrawn; "+state, remedy)
+	}
+	return found
+}

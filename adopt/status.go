@@ -1,0 +1,129 @@
+package adopt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/adopt/internal/marks"
+	"github.com/purser/purser/diag"
+)
+
+// Status is how a cluster's Cluster API CRDs stand. Its lists are sorted and never nil.
+type Status struct {
+	CCAPIO Detection `json:"ccapio"`
+	// Unmanaged is CCAPIO's unmanaged list, and Acknowledged whether CCAPIO has caught up with it.
+	Unmanaged    []string       `json:"unmanaged"`
+	Acknowledged bool           `json:"acknowledged"`
+	CRDs         []CRDStatus    `json:"crds"`
+	Requirements []Requirement  `json:"requirements"`
+	Findings     []diag.Finding `json:"findings"`
+}
+
+// CRDStatus describes one live CRD.
+type CRDStatus struct {
+	Name string `json:"name"`
+	Ownership
+	Unmanaged      bool     `json:"unmanaged"`
+	ServedVersions []string `json:"servedVersions"`
+	StorageVersion string   `json:"storageVersion"`
+	StoredVersions []string `json:"storedVersions"`
+	// Conversion names the conversion webhook, if there is one.
+	Conversion string `json:"conversion,omitempty"`
+}
+
+// Requirement describes one CompatibilityRequirement.
+type Requirement struct {
+	Name string `json:"name"`
+	// CRD is empty until the requirement has taken effect.
+	CRD string `json:"crd"`
+	// Action is Deny or Warn, or empty if it does not check writes of the CRD.
+	Action string `json:"action"`
+	// Compatible and Reason are those of its Compatible condition.
+	Compatible string `json:"compatible"`
+	Reason     string `json:"reason"`
+}
+
+// Inspect describes the CRDs that are in a Cluster API group, were installed by
+// CCAPIO or an adopter, or are the target of a requirement. It writes nothing.
+func Inspect(ctx context.Context, config *rest.Config) (*Status, error) {
+	if config == nil {
+		return nil, errors.New("no cluster is given")
+	}
+	engine, err := newEngine(config, "")
+	if err == nil {
+		err = engine.Ping(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	requirements, err := ccapio.Requirements(ctx, engine)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := look(ctx, engine, Auto, func(live metav1.Object) bool {
+		return isClusterAPI(live) || strings.HasSuffix(live.GetName(), ".cluster.x-k8s.io") ||
+			slices.ContainsFunc(requirements, func(r ccapio.Requirement) bool { return r.CRD == live.GetName() })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return statusOf(cluster, requirements), nil
+}
+
+func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
+	api := &cluster.api
+	pending := api.Pending(api.Metadata.Generation)
+	s := &Status{
+		CCAPIO: cluster.ccapio, Unmanaged: sorted(api.Spec.Unmanaged), Acknowledged: pending == "",
+		CRDs: []CRDStatus{}, Requirements: []Requirement{},
+	}
+	var found findings
+	if len(s.Unmanaged) > 0 && pending != "" {
+		found.add(diag.Warning, ruleNoAnswer, theList, "CCAPIO has not acknowledged the unmanaged list: "+pending,
+			"see 'kubectl describe clusteroperator cluster-api'")
+	}
+	for i := range cluster.crds {
+		s.CRDs = append(s.CRDs, found.inspect(&cluster.crds[i], api))
+	}
+	for _, r := range requirements {
+		s.Requirements = append(s.Requirements, Requirement{r.Name, r.CRD, r.Action, r.Compatible.Status, r.Compatible.Reason})
+		if r.Compatible.Status == "False" {
+			first, _, _ := strings.Cut(r.Compatible.Message, "\n")
+			found.add(diag.Warning, ruleRequirement, subject{diag.Pos{File: "compatibilityrequirement/" + r.Name}, r.CRD},
+				fmt.Sprintf("it does not meet the requirement: %s: %s", r.Compatible.Reason, first),
+				"adopt a CRD that has the versions and fields of the requirement's")
+		}
+	}
+	slices.SortFunc(s.CRDs, func(a, b CRDStatus) int { return strings.Compare(a.Name, b.Name) })
+	s.Findings = ordered(found)
+	return s
+}
+
+func (f *findings) inspect(live *liveCRD, api *ccapio.ClusterAPI) CRDStatus {
+	status := CRDStatus{
+		Name: live.Name(), Ownership: ownershipOf(live.object), Unmanaged: api.Lists(live.Name()),
+		ServedVersions: append([]string{}, live.Served()...), StorageVersion: live.Storage(), StoredVersions: live.Status.StoredVersions,
+	}
+	if conversion := &live.Spec.Conversion; conversion.IsWebhook() {
+		status.Conversion = conversion.Endpoint().String()
+	}
+	about := subject{diag.Pos{File: "crd/" + live.Name()}, live.Name()}
+	f.checkMigration(about, &live.CRD, live.Storage())
+	switch adopter := marks.RecordOf(live.object).Adopter; {
+	case status.Owner != OwnerCCAPIO || !status.Unmanaged:
+	case adopter != "":
+		f.add(diag.Warning, ruleReverted, about, fmt.Sprintf("CCAPIO has put its own copy back over that of %q", adopter),
+			"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and adopt again")
+	default:
+		f.add(diag.Warning, ruleSignalStands, about, "it is on the unmanaged list, but no adopter has recorded taking it over",
+			"finish the adoption with 'purser crds adopt'")
+	}
+	return status
+}

@@ -1,0 +1,168 @@
+package adopt
+
+import (
+	"context"
+	"slices"
+
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/adopt/internal/crd"
+	"github.com/purser/purser/adopt/internal/marks"
+	"github.com/purser/purser/internal/apply"
+)
+
+// survey is what a plan knows of the cluster. The zero value is an empty cluster.
+type survey struct {
+	ccapio Detection
+	api    ccapio.ClusterAPI
+	// names holds the name of every CRD, and crds those that were read in full.
+	names    []string
+	crds     []liveCRD
+	backends crd.Backends
+}
+
+type liveCRD struct {
+	crd.CRD
+	object *unstructured.Unstructured
+}
+
+// crd returns the live CRD called name, which is zero if there is none.
+func (s *survey) crd(name string) *liveCRD {
+	for i := range s.crds {
+		if s.crds[i].Name() == name {
+			return &s.crds[i]
+		}
+	}
+	return &liveCRD{}
+}
+
+// look detects CCAPIO, and reads the CRDs for which wanted is true.
+func look(ctx context.Context, engine *apply.Engine, presence Presence, wanted func(metav1.Object) bool) (*survey, error) {
+	s := &survey{}
+	err := engine.Ping(ctx)
+	// The list comes before the CRDs, so that an acknowledgement covers what is read after it.
+	if err == nil && presence != Off {
+		s.api, err = ccapio.Read(ctx, engine)
+	}
+	if err != nil {
+		return nil, err
+	}
+	all, err := engine.ListMetadata(ctx, crd.GVK)
+	if err != nil {
+		return nil, err
+	}
+	var marked []string
+	var refs []apply.Ref
+	for i := range all {
+		live := &all[i]
+		s.names = append(s.names, live.Name)
+		if marks.ByCCAPIO(live) {
+			marked = append(marked, live.Name)
+		}
+		if wanted(live) {
+			refs = append(refs, apply.Ref{APIVersion: crd.GVK.GroupVersion().String(), Kind: crd.GVK.Kind, Name: live.Name})
+		}
+	}
+	s.ccapio = detect(presence, &s.api, marked)
+	objects, err := engine.Read(ctx, refs)
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
+		view, err := crd.Of(object)
+		if err != nil {
+			return nil, err
+		}
+		if object != nil {
+			s.crds = append(s.crds, liveCRD{view, object})
+		}
+	}
+	return s, nil
+}
+
+func detect(presence Presence, api *ccapio.ClusterAPI, marked []string) Detection {
+	switch {
+	case presence != Auto:
+		return Detection{presence == On, "--ccapio is " + string(presence)}
+	case api.HasStatus():
+		return Detection{true, "the ClusterAPI object has a status"}
+	case len(marked) > 0:
+		return Detection{true, "its marks are on " + some(marked)}
+	case api.Served:
+		return Detection{false, "the ClusterAPI API is served, but there is no status, and no CRD has its marks"}
+	}
+	return Detection{false, "the ClusterAPI API is not served, and no CRD has its marks"}
+}
+
+// survey reads the bundle's CRDs, those whose names could clash with theirs,
+// and those whose objects the bundle's webhooks must leave alone.
+func (a *adoption) survey(ctx context.Context) (*survey, error) {
+	if a.engine == nil {
+		return &survey{ccapio: Detection{Reason: "no cluster was asked"}}, nil
+	}
+	groups := map[string]bool{}
+	services := []types.NamespacedName{a.conversionService}
+	for _, in := range a.bundle.crds() {
+		groups[in.crd.Spec.Group] = true
+		services = append(services, in.crd.Spec.Conversion.Endpoint().Service.Key())
+	}
+	hasWebhooks := len(a.bundle.webhooks()) > 0
+	s, err := look(ctx, a.engine, a.CCAPIO, func(live metav1.Object) bool {
+		return groups[crd.Group(live.GetName())] || hasWebhooks && isClusterAPI(live)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.backends = crd.Backends{}
+	for _, service := range services {
+		if _, known := s.backends[service]; !known && isServiceName(service) {
+			if s.backends[service], err = probe(ctx, a.engine, service); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+// isClusterAPI reports whether CCAPIO or an adopter installed a live CRD.
+func isClusterAPI(live metav1.Object) bool {
+	return marks.ByCCAPIO(live) || marks.RecordOf(live).Adopter != ""
+}
+
+// probe finds out whether a Service would answer. The right to look is
+// optional: without it, what depends on the answer takes the cautious side.
+func probe(ctx context.Context, engine *apply.Engine, service types.NamespacedName) (backend crd.Backend, err error) {
+	live, err := engine.Get(ctx, apply.Ref{APIVersion: "v1", Kind: "Service", Namespace: service.Namespace, Name: service.Name})
+	if live != nil {
+		backend.Exists = true
+		backend.ServiceCA = live.GetAnnotations()["service.beta.openshift.io/serving-cert-secret-name"] != ""
+		backend.Ready, err = isReady(ctx, engine, live)
+	}
+	if lacksRights(err) {
+		backend.Err, err = err, nil
+	}
+	return backend, err
+}
+
+func isReady(ctx context.Context, engine *apply.Engine, service *unstructured.Unstructured) (bool, error) {
+	if kind, _, _ := unstructured.NestedString(service.Object, "spec", "type"); kind == "ExternalName" {
+		return true, nil
+	}
+	items, err := engine.List(ctx, discoveryv1.SchemeGroupVersion.WithKind("EndpointSlice"), discoveryv1.LabelServiceName+"="+service.GetName())
+	for _, item := range items {
+		var slice discoveryv1.EndpointSlice
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &slice); err != nil {
+			return false, err
+		}
+		ready := func(e discoveryv1.Endpoint) bool { return e.Conditions.Ready == nil || *e.Conditions.Ready }
+		if slice.Namespace == service.GetNamespace() && slices.ContainsFunc(slice.Endpoints, ready) {
+			return true, nil
+		}
+	}
+	return false, err
+}
