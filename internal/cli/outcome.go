@@ -34,14 +34,32 @@ func writeOutcome(cmd *cobra.Command, format, dryRun string, results apply.Resul
 	}
 	for _, r := range results {
 		o.Summary[r.Action]++
-		for _, warning := range r.Warnings {
-			notef(cmd, "warning: %s: %s", r.Ref, warning)
-		}
 	}
+	noteWarnings(cmd, results)
 	if format == "json" {
 		return report.JSON(cmd.OutOrStdout(), o)
 	}
 	return o.writeText(cmd.OutOrStdout())
+}
+
+// noteWarnings gives each warning once, however many objects drew it.
+func noteWarnings(cmd *cobra.Command, results apply.Results) {
+	drawn := map[string]int{}
+	for _, r := range results {
+		for _, warning := range r.Warnings {
+			drawn[warning]++
+		}
+	}
+	for _, r := range results {
+		for _, warning := range r.Warnings {
+			if n := drawn[warning]; n == 1 {
+				notef(cmd, "warning: %s: %s", r.Ref, warning)
+			} else if n > 1 {
+				notef(cmd, "warning: %s and %d more: %s", r.Ref, n-1, warning)
+			}
+			delete(drawn, warning)
+		}
+	}
 }
 
 func (o outcome) writeText(out io.Writer) error {

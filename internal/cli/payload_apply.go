@@ -24,8 +24,9 @@ type applyCommand struct {
 	options                   rollout.Options
 	mode, unsupported, format string
 
-	loaded *loadedPayload
-	engine *apply.Engine // nil in a dry run on the client
+	loaded   *loadedPayload
+	engine   *apply.Engine // nil in a dry run on the client
+	progress *report.Progress
 }
 
 func newPayloadApplyCommand() *cobra.Command {
@@ -81,6 +82,10 @@ func (c *applyCommand) run(cmd *cobra.Command, source string) error {
 	c.loaded.noteSelection(cmd, selection)
 	if len(implicit) > 0 {
 		notef(cmd, "note: the cluster already runs %s, and a capability stays enabled", strings.Join(implicit, ", "))
+	}
+	if c.target.cluster.dryRun == dryRunNone && !c.watch.enabled {
+		c.progress = report.NewProgress(cmd.ErrOrStderr(), "applying", int64(len(selection.Included)), false)
+		c.options.Progress = func() { c.progress.Add(1) }
 	}
 	work, err := c.prepare(selection, c.options.Mode)
 	if err != nil {
@@ -161,6 +166,7 @@ func (c *applyCommand) runOnce(ctx context.Context, cmd *cobra.Command, work *ro
 			first := append(notDone.Failed(), notDone...)[0]
 			waits.notef("%s not done, trying again; %s: %s", report.Plural(len(notDone), "object"), first.Ref, first.Reason)
 		})
+		c.progress.Done()
 		if err == nil || work.Begun() {
 			results = work.Results()
 		}

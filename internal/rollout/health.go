@@ -67,7 +67,7 @@ func jobHealth(live *unstructured.Unstructured) error {
 }
 
 func operatorHealth(desired, live *unstructured.Unstructured, mode Mode) (warning string, err error) {
-	wanted, reported := operandVersions(desired), operandVersions(live)
+	wanted, reported := operatorStatus(desired).Versions, operatorStatus(live).Versions
 	if len(wanted) == 0 {
 		return "", errors.New("its manifest lists no status.versions to wait for")
 	}
@@ -97,14 +97,11 @@ func operatorHealth(desired, live *unstructured.Unstructured, mode Mode) (warnin
 	return "", nil
 }
 
-func operandVersions(operator *unstructured.Unstructured) []configv1.OperandVersion {
-	var object struct {
-		Status struct {
-			Versions []configv1.OperandVersion `json:"versions"`
-		} `json:"status"`
+// operatorStatus returns as much of a ClusterOperator's status as is well formed.
+func operatorStatus(operator *unstructured.Unstructured) configv1.ClusterOperatorStatus {
+	var status configv1.ClusterOperatorStatus
+	if fields, ok := operator.Object["status"].(map[string]any); ok {
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status)
 	}
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(operator.Object, &object) != nil {
-		return nil
-	}
-	return object.Status.Versions
+	return status
 }

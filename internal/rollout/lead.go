@@ -20,7 +20,7 @@ const (
 	// An API server that restarts is away for less than renewDeadline.
 	leaseDuration = 60 * time.Second
 	renewDeadline = 45 * time.Second
-	retryPeriod   = 5 * time.Second
+	retryPeriod   = 2 * time.Second
 )
 
 // Lead waits for a Lease in namespace and then calls work, whose context ends

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/purser/purser/internal/apply"
@@ -179,8 +178,9 @@ func (p *pass) precreate(ctx context.Context, t *task) {
 	object.CreateOnly = true
 	r := p.engine.Sync(ctx, object)
 	t.remember(r)
-	related, _, _ := unstructured.NestedFieldNoCopy(t.desired.Object, "status", "relatedObjects")
-	if r.Live != nil && r.Live.Object["status"] == nil && related != nil {
+	// The Go type supplies the empty group and name that the CRD requires.
+	related := operatorStatus(t.desired).RelatedObjects
+	if r.Live != nil && r.Live.Object["status"] == nil && len(related) > 0 {
 		r.Live.Object["status"] = map[string]any{"relatedObjects": related}
 		_ = p.engine.SetStatus(ctx, r.Live)
 	}
@@ -218,7 +218,9 @@ func (p *pass) judge(ctx context.Context, t *task, r apply.Result) {
 		}
 	}
 	r.Live = nil
-	t.result, t.done = r, r.Done()
+	if t.result, t.done = r, r.Done(); t.done && p.Progress != nil {
+		p.Progress()
+	}
 }
 
 func (p *pass) checksHealth(t *task) bool {

@@ -36,6 +36,8 @@ type Options struct {
 	SkipHealth bool
 	// AllowRival writes although a CVO is running.
 	AllowRival bool
+	// Progress, if set, is called for each manifest that a pass finishes, from any goroutine.
+	Progress func()
 }
 
 // Work is a selection made ready to apply, and how far it has got.

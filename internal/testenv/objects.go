@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -48,3 +49,24 @@ func Eventually(t testing.TB, check func() error) {
 		time.Sleep(25 * time.Millisecond)
 	}
 }
+
+// Remove deletes an object if it exists, and returns when it is gone. It finishes
+// off a Namespace as the missing controller would, but does not empty it.
+func (c *Cluster) Remove(t testing.TB, apiVersion, kind, namespace, name string) {
+	t.Helper()
+	Eventually(t, func() error {
+		live := c.Get(t, apiVersion, kind, namespace, name)
+		switch {
+		case live == nil:
+			return nil
+		case live.GetDeletionTimestamp() == nil:
+			return errors.Join(errStillThere, c.Client.Delete(t.Context(), live))
+		case kind == "Namespace":
+			delete(live.Object, "spec")
+			return errors.Join(errStillThere, c.Client.SubResource("finalize").Update(t.Context(), live))
+		}
+		return errStillThere
+	})
+}
+
+var errStillThere = errors.New("the object is still there")
