@@ -1,0 +1,144 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	mastersemver "github.com/Masterminds/semver/v3"
+
+	"github.com/purser/purser/release"
+)
+
+// Request is what a ClusterExtension or a Subscription asks for.
+type Request struct {
+	OLM     OLM
+	Package string
+	// Channels may name several under OLMv1, where none means all. OLMv0 takes
+	// one, and none means the default channel.
+	Channels []string
+	// Installed is nil for a fresh install. Only its name and version count, and
+	// it need not be in any catalog.
+	Installed *Bundle
+
+	// Version is a range in the language of a ClusterExtension. OLMv1 only.
+	Version string
+	// Release pins one release of an exact Version; "" pins the original. A
+	// Version of "1.2.3+2" does the same. Both need ReleaseSupport.
+	Release *string
+	// SelfCertified frees an upgrade from the catalog's edges. OLMv1 only.
+	SelfCertified bool
+	// ReleaseSupport is the feature gate BundleReleaseSupport. OLMv0 ignores it.
+	ReleaseSupport bool
+
+	// StartingBundle is a Subscription's startingCSV: what a fresh install takes
+	// in place of the head. OLMv0 only.
+	StartingBundle string
+}
+
+// Validate reports what is wrong with the request whatever the catalogs hold.
+func (r Request) Validate() error {
+	_, err := r.filter()
+	return err
+}
+
+// filter is a request's version and release, parsed.
+type filter struct {
+	versions *mastersemver.Constraints // nil admits all
+	exact    bool
+	pinned   bool
+	pin      string
+}
+
+var (
+	exactVersion = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*=?\s*v?\d+\.\d+\.\d+(?:-[\w.-]+)?(?:\+([\w.-]+))?\s*$`)
+	})
+	termWithBuild = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([!=<>~^]*)\s*v?\d[\w.*-]*\+`)
+	})
+)
+
+func (r Request) filter() (f filter, err error) {
+	switch {
+	case r.Package == "":
+		return f, errors.New("no package is named")
+	case r.OLM == OLMv0 && (r.Version != "" || r.Release != nil || r.SelfCertified):
+		return f, errors.New("OLMv0 follows the graph alone, and has no version, release or upgrade policy; a starting CSV picks the bundle to install")
+	case r.OLM == OLMv0 && len(r.Channels) > 1:
+		return f, errors.New("OLMv0 subscribes to one channel")
+	case r.OLM != OLMv0 && r.StartingBundle != "":
+		return f, errors.New("OLMv1 has no starting CSV; ask for a version")
+	case r.Release != nil && !r.ReleaseSupport:
+		return f, errors.New("pinning a release needs the feature gate BundleReleaseSupport (--feature-gates BundleReleaseSupport=true)")
+	}
+	if r.Version != "" {
+		if f.versions, err = mastersemver.NewConstraint(r.Version); err != nil {
+			return f, fmt.Errorf("version %q is not a version or a range such as 1.2.3, 1.2.x or \">=1.2, <2\"", r.Version)
+		}
+	}
+	exact := exactVersion().FindStringSubmatch(r.Version)
+	if f.exact = exact != nil; !r.ReleaseSupport {
+		return f, nil
+	}
+	if !f.exact {
+		return f, r.checkRange()
+	}
+	f.pin, f.pinned = exact[1], exact[1] != ""
+	if r.Release == nil {
+		return f, nil
+	}
+	if f.pinned && f.pin != *r.Release {
+		return f, fmt.Errorf("version %q names release %q, but release is %q", r.Version, f.pin, *r.Release)
+	}
+	f.pin, f.pinned = *r.Release, true
+	_, err = release.Parse(f.pin)
+	return f, err
+}
+
+// checkRange refuses a range that looks as if it picked or ruled out a release.
+func (r Request) checkRange() error {
+	if r.Release != nil {
+		return fmt.Errorf("release %q needs an exact version such as 1.2.3, not %q", *r.Release, r.Version)
+	}
+	for _, term := range termWithBuild().FindAllStringSubmatch(r.Version, -1) {
+		if op := term[1]; op == "" || op == "=" || op == "!=" {
+			return fmt.Errorf("version %q names a release inside a range; only one exact version, such as 1.2.3+2, can", r.Version)
+		}
+	}
+	return nil
+}
+
+func (f filter) inRange(b *Bundle) bool {
+	if f.versions == nil {
+		return true
+	}
+	v := b.Version.Semver
+	pre := make([]string, len(v.Pre))
+	for i, id := range v.Pre {
+		pre[i] = id.String()
+	}
+	return f.versions.Check(mastersemver.New(v.Major, v.Minor, v.Patch, strings.Join(pre, "."), ""))
+}
+
+func (f filter) admits(b *Bundle) bool {
+	return f.inRange(b) && (!f.pinned || f.pin == pinOf(b))
+}
+
+// pinOf returns what pins b. Build metadata that is no valid release has no
+// order, but still tells bundles apart.
+func pinOf(b *Bundle) string {
+	if build := b.Version.Semver.Build; b.Version.Release.IsZero() && withoutReleaseField(b.Version).Release.IsZero() {
+		return strings.Join(build, ".")
+	}
+	return b.Version.Release.String()
+}
+
+// withoutReleaseField is v as OLMv1 sees it with the gate off, when only build
+// metadata gives a release.
+func withoutReleaseField(v release.Version) release.Version {
+	r, _ := release.Parse(strings.Join(v.Semver.Build, "."))
+	return v.WithRelease(r)
+}
