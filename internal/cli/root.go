@@ -37,6 +37,7 @@ func newRoot(program string) *cobra.Command {
 
 		newCatalogCommand(),
 		newBundleCommand(),
+		newExtensionCommand(),
 
 		newVersionCommand(),
 	)

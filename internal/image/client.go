@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"sync"
@@ -46,6 +47,7 @@ type Client struct {
 	opts     Options
 	platform *regexp.Regexp
 	keychain keychain
+	network  *http.Transport
 	puller   *remote.Puller
 	cache    func() cache
 }
@@ -57,6 +59,7 @@ func NewClient(opts Options) (*Client, error) {
 	c := &Client{
 		opts:     opts,
 		keychain: keychain(opts.AuthFiles),
+		network:  newTransport(opts),
 		cache:    sync.OnceValue(func() cache { return openCache(opts.CacheDir) }),
 	}
 	var err error
@@ -67,7 +70,7 @@ func NewClient(opts Options) (*Client, error) {
 	}
 	c.puller, err = remote.NewPuller(
 		remote.WithAuthFromKeychain(c.keychain),
-		remote.WithTransport(newTransport(opts)),
+		remote.WithTransport(&guardedTransport{c.network, opts.Insecure, opts.Stall}),
 		remote.WithUserAgent("purser"),
 		remote.WithJobs(8),
 		// Client.retry does it instead, because it also covers a body that breaks off.
@@ -76,6 +79,9 @@ func NewClient(opts Options) (*Client, error) {
 	)
 	return c, err
 }
+
+// Close drops the client's idle connections. Images that it pulled stay readable.
+func (c *Client) Close() { c.network.CloseIdleConnections() }
 
 // IsReference reports whether s is meant as an image and not as a path: it is a valid reference that starts with a
 // registry's host name, or has a tag or digest.

@@ -102,11 +102,11 @@ type guardedTransport struct {
 	stall    time.Duration
 }
 
-func newTransport(opts Options) http.RoundTripper {
+func newTransport(opts Options) *http.Transport {
 	next := remote.DefaultTransport.(*http.Transport).Clone()
 	next.TLSClientConfig = &tls.Config{InsecureSkipVerify: opts.Insecure} //nolint:gosec // the user's explicit choice
 	next.DialContext = (&net.Dialer{Timeout: opts.Stall / 2}).DialContext
-	return &guardedTransport{next, opts.Insecure, opts.Stall}
+	return next
 }
 
 func (t *guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {

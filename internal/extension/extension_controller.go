@@ -1,0 +1,208 @@
+package extension
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	olmv1 "github.com/purser/purser/api/v1"
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/apply"
+)
+
+const (
+	finalizer = "olm.operatorframework.io/purser-uninstall"
+	noBundle  = "No bundle installed"
+)
+
+// extensionReconciler resolves each ClusterExtension and installs the result, one hop a pass.
+type extensionReconciler struct {
+	kube
+	index   *index
+	engine  *apply.Engine
+	events  events.EventRecorder
+	watches *watches
+	opts    Options
+
+	bundles sync.Map // an extension's name to its last pulledBundle
+}
+
+func addExtensionController(mgr manager.Manager, index *index, engine *apply.Engine, opts Options) error {
+	r := &extensionReconciler{kube: newKube(mgr), index: index, engine: engine, events: mgr.GetEventRecorder(name), opts: opts}
+	c, err := builder.ControllerManagedBy(mgr).
+		For(&olmv1.ClusterExtension{}, edited()).
+		Watches(&olmv1.ClusterCatalog{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
+			return r.all(ctx, struct{}{})
+		}), edited()).
+		WatchesRawSource(source.Channel(index.changed, handler.TypedEnqueueRequestsFromMapFunc(r.all))).
+		WithOptions(opts.controllerOptions(8, 5*time.Minute)).
+		Build(r)
+	if err == nil {
+		r.watches, err = newWatches(mgr, c)
+	}
+	return err
+}
+
+func (r *extensionReconciler) all(ctx context.Context, _ struct{}) []reconcile.Request {
+	var list olmv1.ClusterExtensionList
+	if err := r.client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "list the extensions")
+	}
+	requests := make([]reconcile.Request, len(list.Items))
+	for i := range list.Items {
+		requests[i].Name = list.Items[i].Name
+	}
+	return requests
+}
+
+// pass is one reconcile of one extension.
+type pass struct {
+	*extensionReconciler
+	ext    *olmv1.ClusterExtension
+	saved  *olmv1.ClusterExtension // as the server has it
+	status conditions
+}
+
+func (r *extensionReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	ext := &olmv1.ClusterExtension{}
+	if err := r.get(ctx, req, ext); apierrors.IsNotFound(err) {
+		r.bundles.Delete(req.Name)
+		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	if ext.DeletionTimestamp == nil {
+		if err := r.editFinalizers(ctx, ext, controllerutil.AddFinalizer); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	p := &pass{r, ext, ext.DeepCopy(), conditions{&ext.Status.Conditions, ext.Generation}}
+	work := p.install
+	if ext.DeletionTimestamp != nil {
+		work = p.uninstall
+	}
+	result, err := work(ctx)
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return reconcile.Result{}, nil // shutting down is no failure
+	case errors.Is(err, errLoading) && len(p.saved.Status.Conditions) > 0:
+		return reconcile.Result{}, nil // nor is starting up
+	case err != nil:
+		p.fail(ctx, err)
+	}
+	if err := p.save(ctx); err != nil {
+		return reconcile.Result{}, err
+	}
+	if awaitsEdit(err) {
+		err = nil
+	}
+	return result, err
+}
+
+// awaitsEdit reports whether trying again is of no use until a watch reports a change.
+func awaitsEdit(err error) bool {
+	_, lasting := errors.AsType[*lastingError](err)
+	_, unresolved := errors.AsType[*catalog.ResolveError](err)
+	return lasting || unresolved || errors.Is(err, errLoading)
+}
+
+func (r *extensionReconciler) editFinalizers(ctx context.Context, ext *olmv1.ClusterExtension, edit func(client.Object, string) bool) error {
+	before := ext.DeepCopy()
+	if !edit(ext, finalizer) {
+		return nil
+	}
+	return r.client.Patch(ctx, ext, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+func (p *pass) save(ctx context.Context) error {
+	err := p.patchStatus(ctx, p.saved, p.ext)
+	if err == nil {
+		p.saved = p.ext.DeepCopy()
+	}
+	return err
+}
+
+// install makes one hop toward what the spec asks for, or else puts back what has drifted.
+func (p *pass) install(ctx context.Context) (result reconcile.Result, err error) {
+	var pkg *catalog.Package
+	defer func() { setDeprecations(p.ext, pkg) }()
+
+	req, err := Request(p.ext, p.opts.Gates)
+	if err != nil {
+		return result, misconfigured(err)
+	}
+	sources, err := p.sources(ctx, p.ext)
+	if err != nil {
+		return result, err
+	}
+	pkg = packageFrom(sources, "", req.Package)
+	if err := req.Validate(); err != nil {
+		return result, misconfigured(err)
+	}
+	resolved, err := catalog.Resolve(req, sources...)
+	if err != nil {
+		return result, err
+	}
+	pkg = packageFrom(sources, resolved.Source, req.Package)
+
+	if resolved.Next == req.Installed {
+		// No catalog has the installed bundle any more, so there is no image to compare the cluster with.
+		p.ext.Status.Install.Bundle = bundleMetadata(req.Installed, p.opts.Gates)
+		p.keepInstalled()
+	} else if err := p.rollOut(ctx, resolved.Next); err != nil {
+		return result, err
+	}
+	if len(resolved.Path) > 1 || resolved.Blocked != nil {
+		p.status.set(olmv1.TypeProgressing, metav1.ConditionTrue, olmv1.ReasonRollingOut, "Upgrading from bundle "+resolved.Next.Name)
+		return reconcile.Result{RequeueAfter: time.Millisecond}, nil
+	}
+	p.status.progress(nil)
+	return result, nil
+}
+
+// fail records err, and announces it if it is news.
+func (p *pass) fail(ctx context.Context, err error) {
+	p.keepInstalled()
+	was := p.status.current(olmv1.TypeProgressing)
+	p.status.progress(err)
+	if p.status.current(olmv1.TypeProgressing).Message == was.Message || errors.Is(err, errLoading) {
+		return
+	}
+	reason := p.status.current(olmv1.TypeProgressing).Reason
+	if unresolved, ok := errors.AsType[*catalog.ResolveError](err); ok {
+		reason = string(unresolved.Failure)
+	}
+	p.announce(ctx, corev1.EventTypeWarning, reason, err.Error())
+}
+
+func (p *pass) announce(ctx context.Context, kind, reason, message string) {
+	const maxNote = 1024
+	log.FromContext(ctx).Info(message, "reason", reason)
+	p.events.Eventf(p.ext, nil, kind, reason, "Reconcile", "%s", truncate(message, maxNote))
+}
+
+// keepInstalled carries the Installed condition over to this generation.
+func (p *pass) keepInstalled() {
+	if p.ext.Status.Install == nil {
+		p.status.set(olmv1.TypeInstalled, metav1.ConditionFalse, olmv1.ReasonFailed, noBundle)
+	}
+	for i := range p.ext.Status.Conditions {
+		if c := &p.ext.Status.Conditions[i]; c.Type == olmv1.TypeInstalled {
+			c.ObservedGeneration = p.ext.Generation
+		}
+	}
+}
