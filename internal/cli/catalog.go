@@ -13,5 +13,7 @@ func newCatalogCommand() *cobra.Command {
 		newCatalogRereleaseCommand(),
 		newCatalogConvertCommand(),
 		newCatalogGraphCommand(),
+		newCatalogResolveCommand(),
+		newCatalogDiffCommand(),
 	)
 }

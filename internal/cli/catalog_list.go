@@ -23,13 +23,16 @@ func newCatalogListCommand() *cobra.Command {
 		Use:   "list SOURCE [PACKAGE]",
 		Short: "List packages, channels and bundles in release order",
 		Long: `List the bundles of each channel of a catalog, or of one package in it, in
-ascending order of version and then release.`,
+ascending order of version and then release.
+
+-o packagemanifest gives, as JSON, what OLMv0's package server shows, with
+re-releases before their originals.`,
 		Example: "  purser catalog list ./catalog --heads\n  purser catalog list ./catalog demo -o json",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE:    l.run,
 	}
 	l.sources.add(cmd)
-	addOutput(cmd, &l.format, "text", "json", "yaml")
+	addOutput(cmd, &l.format, "text", "json", "yaml", "packagemanifest")
 	cmd.Flags().BoolVar(&l.heads, "heads", false, "list only the head of each channel")
 	return cmd
 }
@@ -46,6 +49,9 @@ func (l *catalogList) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		packages = []*catalog.Package{pkg}
+	}
+	if l.format == "packagemanifest" {
+		return writePackageManifests(cmd.OutOrStdout(), packages, len(args) > 1, l.heads)
 	}
 	list := catalogListing{Packages: []listedPackage{}}
 	for _, pkg := range packages {

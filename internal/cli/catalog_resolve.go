@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/suggest"
+)
+
+type catalogResolve struct {
+	sources    sourceFlags
+	request    requestFlags
+	priorities map[string]int64
+	explain    bool
+	format     string
+}
+
+func newCatalogResolveCommand() *cobra.Command {
+	var r catalogResolve
+	cmd := &cobra.Command{
+		Use:   "resolve SOURCE... [FILE]",
+		Short: "Say which bundle OLM installs next, and why",
+		Long: `Print the bundle that OLM would install or upgrade to, and the upgrades after it.
+
+The request comes from flags, from a FILE with a ClusterExtension or a
+Subscription, or from both, and then flags win. Each SOURCE is one catalog.
+
+With --feature-gates BundleReleaseSupport=true, OLMv1 takes the highest release
+of the version that it chooses, and --release or --version 1.2.3+2 pins one.`,
+		Example: `  purser catalog resolve ./catalog --package demo --installed demo.v1.0.0 --olm v0
+  purser catalog resolve ./catalog --package demo --version 1.1.0 --release 1 --feature-gates BundleReleaseSupport=true
+  kubectl get clusterextension demo -o yaml | purser catalog resolve ./catalog -f - --explain`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: r.run,
+	}
+	r.sources.add(cmd)
+	r.request.add(cmd)
+	addOutput(cmd, &r.format, "text", "json", "yaml")
+	cmd.Flags().BoolVar(&r.explain, "explain", false, "say why each other bundle lost")
+	cmd.Flags().StringToInt64Var(&r.priorities, "priority", nil, "give a catalog a priority other than 0, as `SOURCE=N`; the highest wins")
+	return cmd
+}
+
+func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
+	args, err := r.request.takeFile(args)
+	if err != nil {
+		return err
+	}
+	req, err := r.request.build(cmd)
+	if err != nil {
+		return err
+	}
+	sources, err := r.load(cmd, args)
+	if err != nil {
+		return err
+	}
+	if err := r.request.findInstalled(cmd, &req, sources); err != nil {
+		return err
+	}
+	resolution, err := catalog.Resolve(req, sources...)
+	failure, _ := errors.AsType[*catalog.ResolveError](err)
+	if err != nil && failure == nil {
+		return err
+	}
+	if failure == nil && req.OLM == catalog.OLMv0 && len(resolution.Next.Requires) > 0 {
+		notef(cmd, "note: %s has dependencies, which OLMv0 must also satisfy and purser does not resolve", resolution.Next.Name)
+	}
+	return errors.Join(r.write(cmd, newResolveResult(req, resolution, failure, r.explain), len(sources) > 1), err)
+}
+
+func (r *catalogResolve) load(cmd *cobra.Command, args []string) ([]catalog.Source, error) {
+	for _, name := range slices.Sorted(maps.Keys(r.priorities)) {
+		if !slices.Contains(args, name) {
+			return nil, usagef("--priority: %w", suggest.Unknown("source", name, args))
+		}
+		if p := r.priorities[name]; p < math.MinInt32 || p > math.MaxInt32 {
+			return nil, usagef("--priority: %d does not fit in 32 bits", p)
+		}
+	}
+	sources := make([]catalog.Source, len(args))
+	for i, arg := range args {
+		c, _, err := r.sources.loadCatalog(cmd, arg)
+		if err != nil {
+			return nil, err
+		}
+		sources[i] = catalog.Source{Name: arg, Priority: int32(r.priorities[arg]), Catalog: c}
+	}
+	return sources, nil
+}
+
+func (r *catalogResolve) write(cmd *cobra.Command, result resolveResult, manySources bool) error {
+	switch out := cmd.OutOrStdout(); r.format {
+	case "json":
+		return report.JSON(out, result)
+	case "yaml":
+		return report.YAML(out, result)
+	default:
+		return result.writeText(out, manySources)
+	}
+}
