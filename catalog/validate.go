@@ -46,9 +46,9 @@ func Check(blobs []Blob) []diag.Finding {
 type validation struct {
 	files report // what is wrong with files as such
 	blobs []*checked
-	// losses are the files of which opm silently drops blobs, and lost those blobs.
-	losses report
-	lost   map[*checked]bool
+	// losses are the files of which opm silently drops blobs; seenByOPM is what it keeps.
+	losses    report
+	seenByOPM []*checked
 	// damaged holds the folders in which some blob could not be read.
 	damaged map[string]bool
 }
@@ -56,14 +56,12 @@ type validation struct {
 func (v *validation) addFile(fsys fs.FS, file fbc.File[*checked]) {
 	name := file.Name
 	stray := isStray(file, func(c *checked) bool { return c.schema != "" })
-	var untidy *fbc.Untidiness
-	var refused bool
-	var read int
+	var opm fbc.Reading
 	if !stray && len(file.Unreadable) == 0 {
-		untidy, refused, read = file.Layout.ReadByOPM(fsys, name)
+		opm = file.Layout.ReadByOPM(fsys, name)
 	}
 	// A README of nothing but headings is, as YAML, nothing but comments.
-	if stray || refused && len(file.Values) == 0 && !hasDataExtension(name) {
+	if stray || len(opm.Refusals) > 0 && len(file.Values) == 0 && !hasDataExtension(name) {
 		v.files.add(strayFile, diag.Pos{File: name, Line: 1}, name, strayMessage, strayRemedy(name))
 		return
 	}
@@ -72,30 +70,29 @@ func (v *validation) addFile(fsys fs.FS, file fbc.File[*checked]) {
 		v.files.add(unreadableFile, unreadable.Pos, name, unreadable.Err.Error(), "correct the file or, if it is not catalog data, list it in "+fbc.IgnoreFile)
 		v.damaged[path.Dir(name)] = true
 	}
-	switch {
-	case file.List != nil:
+	if file.List != nil {
 		v.files.add(untidyFile, *file.List, name, "opm refuses a list of blobs", "write the blobs one after another, with no list around them")
-	case refused:
-		v.files.addUntidy(*untidy)
-	case untidy != nil:
-		v.losses.addUntidy(*untidy)
-		if v.lost == nil {
-			v.lost = map[*checked]bool{}
-		}
-		for _, c := range file.Values[read:] {
-			v.lost[c] = true
-		}
+	}
+	for _, refusal := range opm.Refusals {
+		v.files.addUntidy(refusal)
+	}
+	if opm.Loss == nil {
+		v.seenByOPM = append(v.seenByOPM, file.Values...)
+		return
+	}
+	v.losses.addUntidy(*opm.Loss)
+	for _, data := range opm.Kept {
+		v.seenByOPM = append(v.seenByOPM, checkBlob(Blob{JSON: data}.decode()))
 	}
 }
 
 func (v *validation) findings() []diag.Finding {
-	found := append(v.losses, v.checkBlobs(v.blobs)...)
+	found := slices.Concat(v.losses, v.checkBlobs(v.blobs))
 	// Where opm loses blobs, its verdict is on those that are left.
-	if len(v.lost) > 0 {
-		left := slices.DeleteFunc(slices.Clone(v.blobs), func(c *checked) bool { return v.lost[c] })
-		if diag.Count(v.checkBlobs(left), diag.Error) == 0 {
-			for _, f := range found.errors() {
-				f.Severity = diag.Warning
+	if len(v.losses) > 0 && diag.Count(v.checkBlobs(v.seenByOPM), diag.Error) == 0 {
+		for i := range found {
+			if found[i].Severity == diag.Error {
+				found[i].Severity = diag.Warning
 			}
 		}
 	}
@@ -143,16 +140,6 @@ func (r *report) add(rule diag.Rule, pos diag.Pos, object, message, remedy strin
 
 func (r *report) addUntidy(u fbc.Untidiness) {
 	r.add(untidyFile, u.Pos, u.Pos.File, u.Message, u.Remedy)
-}
-
-func (r report) errors() []*diag.Finding {
-	var found []*diag.Finding
-	for i := range r {
-		if r[i].Severity == diag.Error {
-			found = append(found, &r[i])
-		}
-	}
-	return found
 }
 
 // subject names a blob in messages and baselines: `bundle "demo.v1.0.0"`.

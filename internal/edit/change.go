@@ -93,7 +93,9 @@ func (d *Document) member(parent, sibling *span, key string, data []byte) (strin
 		return "", err
 	}
 	if !parent.flow {
-		return d.render(slices.Concat([]byte("{"), name, []byte(":"), data, []byte("}")), false, column(d.Text, sibling.keyStart))
+		indent := column(d.Text, sibling.keyStart)
+		text, err := d.render(slices.Concat([]byte("{"), name, []byte(":"), data, []byte("}")), false, indent)
+		return d.indentLists(text, indent), err
 	}
 	colon := ":"
 	if d.spaced() {
@@ -136,7 +138,7 @@ func (d *Document) Append(path []string, value any) error {
 	}
 	item, err := d.render(data, list.flow, indent)
 	if err == nil {
-		d.insert(list, last, dash, item)
+		d.insert(list, last, dash, d.indentLists(item, indent))
 	}
 	return err
 }

@@ -32,6 +32,23 @@ func (d *Document) render(data []byte, flow bool, indent string) (string, error)
 	return strings.ReplaceAll(strings.TrimSuffix(string(text), "\n"), "\n", d.newline+indent), err
 }
 
+// indentLists moves the items of the plain lists in text, which stand at indent,
+// in from their keys if d's first list is written that way.
+func (d *Document) indentLists(text, indent string) string {
+	var above []byte
+	for line := range bytes.Lines(d.Text) {
+		if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("- ")) {
+			above = line
+			continue
+		}
+		if len(indentation(line, 0)) > len(indentation(above, 0)) {
+			return strings.ReplaceAll(text, "\n"+indent+"- ", "\n"+indent+"  - ")
+		}
+		break
+	}
+	return text
+}
+
 // jsonIndent returns one level of indentation, or "" unless d is indented JSON.
 func (d *Document) jsonIndent() string {
 	first, rest, _ := bytes.Cut(d.Text, []byte("\n"))

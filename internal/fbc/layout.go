@@ -54,15 +54,31 @@ func (l *Layout) after(n int) int {
 	return l.ends[n-1] + 1
 }
 
-// ReadByOPM puts a file with an unusual layout through the stream reader that
-// opm uses. If opm reads all its documents, the result is nil. Otherwise opm
-// either refuses the file, or reads only the first read documents in silence.
-func (l *Layout) ReadByOPM(fsys fs.FS, name string) (fault *Untidiness, refused bool, read int) {
+// Reading is what opm makes of a file.
+type Reading struct {
+	// Refusals lists why opm refuses the file.
+	Refusals []Untidiness
+	// Loss is set if opm drops documents in silence. Kept then has the others.
+	Loss *Untidiness
+	Kept []json.RawMessage
+}
+
+// ReadByOPM puts a file with an unusual layout through the stream reader that opm uses.
+func (l *Layout) ReadByOPM(fsys fs.FS, name string) Reading {
 	if !l.unusual {
-		return nil, false, len(l.ends)
+		return Reading{}
 	}
-	read, empty, err := countAsOPM(fsys, name)
-	fault = &Untidiness{Pos: diag.Pos{File: name, Line: l.after(read)}, Remedy: `separate all documents by lines of "---", or write only JSON objects`}
+	kept, empties, err := readAsOPM(fsys, name)
+	read := len(kept)
+	var reading Reading
+	for _, before := range empties {
+		remedy := `remove the empty document, or the "---" between a comment and the blob that follows it`
+		if len(l.ends) == 0 {
+			remedy = "remove the file, or list it in " + IgnoreFile
+		}
+		reading.Refusals = append(reading.Refusals, Untidiness{diag.Pos{File: name, Line: l.after(before)}, "opm refuses a document that is empty or holds only comments", remedy})
+	}
+	fault := Untidiness{Pos: diag.Pos{File: name, Line: l.after(read)}, Remedy: `separate all documents by lines of "---", or write only JSON objects`}
 	why := "the way its documents are separated"
 	if l.quirk != nil {
 		fault.Pos, why = l.quirk.Pos, l.quirk.Cause
@@ -70,42 +86,38 @@ func (l *Layout) ReadByOPM(fsys fs.FS, name string) (fault *Untidiness, refused 
 			fault.Remedy = saveAsUTF8
 		}
 	}
-	switch {
-	case empty:
-		fault.Pos.Line = l.after(read)
-		fault.Message = "opm refuses a document that is empty or holds only comments"
-		fault.Remedy = `remove the empty document, or the "---" between a comment and the blob that follows it`
-		if len(l.ends) == 0 {
-			fault.Remedy = "remove the file, or list it in " + IgnoreFile
-		}
-	case err != nil:
+	if err != nil {
 		fault.Message = "opm refuses the file because of " + why
-	case read < len(l.ends):
+		reading.Refusals = append(reading.Refusals, fault)
+	} else if read < len(l.ends) {
 		fault.Message = fmt.Sprintf("because of %s, opm reads only %d of the file's %d blobs and drops the rest without a word", why, read, len(l.ends))
-		return fault, false, read
-	default:
-		return nil, false, read
+		reading.Loss, reading.Kept = &fault, kept
 	}
-	return fault, true, read
+	return reading
 }
 
-// countAsOPM counts documents up to the first that is empty or fails.
-func countAsOPM(fsys fs.FS, name string) (n int, empty bool, err error) {
+// readAsOPM reads documents up to the first that fails. For each run of empty
+// ones, it gives the number of documents before.
+func readAsOPM(fsys fs.FS, name string) (kept []json.RawMessage, empties []int, err error) {
 	f, err := document.Open(fsys, name)
 	if err != nil {
-		return 0, false, err
+		return nil, nil, err
 	}
 	defer f.Close()
 	dec := kubeyaml.NewYAMLOrJSONDecoder(f, 4096)
-	for ; ; n++ {
+	for {
 		var value json.RawMessage
 		switch err := dec.Decode(&value); {
 		case errors.Is(err, io.EOF):
-			return n, false, nil
+			return kept, empties, nil
 		case err != nil:
-			return n, false, err
+			return kept, empties, err
 		case len(value) == 0 || string(value) == "null":
-			return n, true, nil
+			if len(empties) == 0 || empties[len(empties)-1] != len(kept) {
+				empties = append(empties, len(kept))
+			}
+		default:
+			kept = append(kept, value)
 		}
 	}
 }

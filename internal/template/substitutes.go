@@ -12,7 +12,6 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/fbc"
-	"github.com/purser/purser/internal/suggest"
 )
 
 type substitutesSpec struct {
@@ -78,13 +77,7 @@ func (d *draft) applySubstitution(blob catalog.Blob, baseName string) error {
 	pkg := d.model.Package(blob.Package)
 	next, base := pkg.Bundle(blob.Name), pkg.Bundle(baseName)
 	if base == nil || !listed(pkg, base) {
-		var names []string
-		for _, b := range pkg.Bundles {
-			if b != next && b != base {
-				names = append(names, b.Name)
-			}
-		}
-		return fmt.Errorf("base %q is in no channel of package %q%s", baseName, pkg.Name, suggest.Hint(baseName, names))
+		return fmt.Errorf("base %q is in no channel of package %q", baseName, pkg.Name)
 	}
 	if listed(pkg, next) {
 		return fmt.Errorf("bundle %q is in the catalog already", next.Name)
