@@ -12,7 +12,7 @@ RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
 
 FROM scratch
 COPY --from=build /root-fs/ /
-# Images are unpacked under the cache folder, so it must be writable for any user.
+# The cache of image layers must be writable for whichever user runs it.
 ENV PATH=/usr/bin XDG_CACHE_HOME=/tmp
 USER 65532:65532
 ENTRYPOINT ["/usr/bin/purser"]

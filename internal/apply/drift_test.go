@@ -117,7 +117,7 @@ func TestTakeoverRemovesOnlyWhatThePredecessorLeft(t *testing.T) {
 	f.patch("someone", deployment, `[{"op":"add","path":"/spec/template/spec/volumes/-","value":{"name":"theirs","emptyDir":{}}}]`)
 	objects := f.objects(strings.NewReplacer("- {name: old, image: registry.invalid/old}", "", "configMap: {name: cache}", "emptyDir: {}").Replace(deployment))
 	objects[0].Takeover = &apply.Takeover{
-		From:  func(manager string, _ bool) bool { return manager == "predecessor" },
+		From:  func(w apply.Writer) bool { return w.Name == "predecessor" },
 		Field: func(path []string) bool { return path[0] == "spec" },
 	}
 	f.wantActions(f.apply(objects...), apply.Changed)

@@ -65,6 +65,18 @@ func TestPlanCollectsEveryRefusalAndWritesNothing(t *testing.T) {
 	}
 }
 
+func TestRefusalThatNoDryRunCouldShowEndsTheRun(t *testing.T) {
+	f := newFixture(t)
+	results, err := f.engine(apply.Options{}).Apply(f.within(time.Minute), f.objects(namespace,
+		`{apiVersion: v1, kind: Service, metadata: {name: portless, namespace: NS-new}}`,
+		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: NS}}`))
+	f.wantActions(results, apply.Created, apply.Failed, apply.Skipped)
+	if !apierrors.IsInvalid(err) || !results[2].Held {
+		t.Errorf("error = %v, results = %v", err, results)
+	}
+	f.wantRequests(1, 2)
+}
+
 func TestTimeoutSaysWhatItWaitedFor(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.engine(apply.Options{}).Apply(f.within(3*time.Second), f.objects(widget))

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
@@ -22,7 +23,9 @@ func (e *UnreachableError) Unwrap() error { return e.Err }
 // Ping returns an [UnreachableError] unless the server answers, and accepts
 // our credentials, within a few tries.
 func (e *Engine) Ping(ctx context.Context) error {
-	return e.unreachable(poll(ctx, func(tries int, _ error) bool { return tries < 8 }, func() error {
+	start := time.Now()
+	patient := func(tries int, _ error) bool { return tries < 2 || tries < 8 && time.Since(start) < 15*time.Second }
+	return e.unreachable(poll(ctx, patient, func() error {
 		_, _, err := e.do(ctx, e.client.Get().AbsPath("/api"))
 		return err
 	}))

@@ -29,14 +29,16 @@ func IsTransient(err error) bool {
 		return code == http.StatusTooManyRequests || code == http.StatusConflict ||
 			code >= http.StatusInternalServerError && !breaksSchema(err) && !isTooLarge(status)
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+	// These come as failed connections, but are faults of the kubeconfig.
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || err == nil ||
+		errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(err.Error(), "getting credentials: exec") {
 		return false
 	}
 	_, pending := errors.AsType[pendingError](err)
 	_, unsent := errors.AsType[*url.Error](err)
 	_, network := errors.AsType[net.Error](err)
 	return pending || unsent || network || IsNotServed(err) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		err != nil && strings.Contains(err.Error(), "when reading response body") // client-go's words for a cut answer
+		strings.Contains(err.Error(), "when reading response body") // client-go's words for a cut answer
 }
 
 // breaksSchema recognises the refusal of an unknown field or a wrong type,

@@ -13,12 +13,20 @@ import (
 // removes only what we alone own, so without it a volume that our predecessor
 // wrote would outlive the manifest that had it.
 type Takeover struct {
-	// From reports whether a manager is a predecessor. first is true until
-	// we have applied the object once.
-	From func(manager string, first bool) bool
+	// From reports whether a manager is a predecessor.
+	From func(Writer) bool
 	// Field reports whether to take a field, given as the names that lead to
 	// it, such as spec, ports, name. List items add nothing to the path.
 	Field func(path []string) bool
+}
+
+// Writer is another manager of an object.
+type Writer struct {
+	Name string
+	// Annotations are the keys of those that it owns.
+	Annotations []string
+	// BeforeUs is true until we have applied the object once.
+	BeforeUs bool
 }
 
 // succession is the ownership of an object after a takeover.
@@ -34,7 +42,14 @@ func (t *Takeover) succeed(live *unstructured.Unstructured, manager string) *suc
 	}
 	ours, _ := ownership(live, manager)
 	return transfer(live, manager, nil, func(e entry) (taken, left fields) {
-		if name, _ := e["manager"].(string); !t.From(name, ours == nil) {
+		writer := Writer{BeforeUs: ours == nil}
+		writer.Name, _ = e["manager"].(string)
+		for key := range e.fields().child("f:metadata").child("f:annotations") {
+			if annotation, ok := strings.CutPrefix(key, "f:"); ok {
+				writer.Annotations = append(writer.Annotations, annotation)
+			}
+		}
+		if !t.From(writer) {
 			return nil, e.fields()
 		}
 		return split(e.fields(), nil, t.Field)

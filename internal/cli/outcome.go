@@ -14,8 +14,12 @@ import (
 	"github.com/purser/purser/internal/report"
 )
 
-// fieldsShown is how many changed fields a line of text names; JSON has all.
-const fieldsShown = 8
+// How much a line of text shows of what JSON has in full. The server's reason
+// can quote a whole pod template.
+const (
+	fieldsShown = 8
+	reasonShown = 1200
+)
 
 // outcome is what a command did to a cluster, or would do.
 type outcome struct {
@@ -90,7 +94,9 @@ func resultLine(r apply.Result) string {
 	if len(r.Fields) > fieldsShown {
 		line += fmt.Sprintf(" and %d more", len(r.Fields)-fieldsShown)
 	}
-	if r.Reason != "" {
+	if reason := []rune(r.Reason); len(reason) > reasonShown {
+		line += ": " + string(reason[:reasonShown/2]) + " [...] " + string(reason[len(reason)-reasonShown/2:])
+	} else if r.Reason != "" {
 		line += ": " + r.Reason
 	}
 	return report.Clean(line)

@@ -52,11 +52,22 @@ func NewBootstrap(selection *payload.Selection, version ClusterVersion) (*Bootst
 		}
 	}
 	for _, t := range tasks {
-		b.Objects, b.Warnings = append(b.Objects, t.bare()), append(b.Warnings, t.dropped...)
+		object := t.bare()
+		object.Adjust = keepOwners
+		b.Objects, b.Warnings = append(b.Objects, object), append(b.Warnings, t.dropped...)
 	}
 	object, err := version.object()
 	b.Objects = append(b.Objects, object)
 	return b, err
+}
+
+// keepOwners keeps the owner that a later payload apply has set. It writes under
+// the same field manager, so leaving the field out would remove it.
+func keepOwners(desired, live *unstructured.Unstructured) error {
+	if live != nil && desired.GetOwnerReferences() == nil {
+		desired.SetOwnerReferences(live.GetOwnerReferences())
+	}
+	return nil
 }
 
 func (b *Bootstrap) choose(cluster *payload.Cluster, own []*payload.Manifest) {

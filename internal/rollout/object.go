@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/condition"
 )
 
 // surroundings are the cluster's settings that go into the objects of a pass.
@@ -58,15 +60,16 @@ func (p *pass) object(t *task) apply.Object {
 }
 
 // isPredecessor picks the managers that wrote an object from an earlier
-// manifest. What kubectl writes once the object is ours is an addition.
-func isPredecessor(manager string, first bool) bool {
-	switch manager {
+// manifest: the CVO, and whoever created or applied it before we did. What
+// kubectl writes once the object is ours is an addition.
+func isPredecessor(w apply.Writer) bool {
+	switch w.Name {
 	case cvoName, "before-first-apply":
 		return true
-	case "kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace", "oc", "cluster-bootstrap":
-		return first
+	case "kubectl", "kubectl-client-side-apply", "kubectl-create", "kubectl-replace":
+		return w.BeforeUs
 	}
-	return false
+	return w.BeforeUs && slices.ContainsFunc(w.Annotations, func(key string) bool { return strings.HasPrefix(key, condition.ProfilePrefix) })
 }
 
 func injectsCA(u *unstructured.Unstructured) bool {

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/condition"
 	"github.com/purser/purser/manifest"
@@ -77,17 +74,10 @@ func runningCapabilities(ctx context.Context, engine *apply.Engine, s *payload.S
 		if err != nil {
 			return nil, err
 		}
-		if live != nil && cameFromPayload(live, s.Cluster.Target.Profile) {
+		// The annotation tells a payload's object from a namesake that someone else made.
+		if live != nil && live.GetAnnotations()[condition.ProfilePrefix+s.Cluster.Target.Profile] == "true" {
 			running = append(running, names...)
 		}
 	}
 	return running, nil
-}
-
-// cameFromPayload tells a payload's object from a namesake that someone else made.
-func cameFromPayload(live *unstructured.Unstructured, profile string) bool {
-	return live.GetAnnotations()[condition.ProfilePrefix+profile] == "true" &&
-		slices.ContainsFunc(live.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
-			return e.Manager == apply.FieldManager || isPredecessor(e.Manager, true)
-		})
 }
