@@ -34,7 +34,7 @@ func (p *plan) planCRD(in *input) *entry {
 	}
 	if len(e.leftovers) > 0 {
 		e.write.Takeover = &apply.Takeover{
-			From: func(string, bool) bool { return true },
+			From: func(apply.Writer) bool { return true },
 			Field: func(path []string) bool {
 				return slices.ContainsFunc(e.leftovers, func(leftover []string) bool {
 					return slices.Equal(leftover, path[:min(len(path), len(leftover))])
