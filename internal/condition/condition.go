@@ -137,3 +137,9 @@ func trimmedItems(list string) []string {
 	}
 	return items
 }
+
+// Selects reports whether an annotation only says which clusters get a manifest.
+func Selects(key string) bool {
+	return strings.HasPrefix(key, ProfilePrefix) || strings.HasPrefix(key, ExcludePrefix) ||
+		slices.Contains([]string{FeatureSetKey, FeatureGateKey, MajorVersionKey, CapabilityKey}, key)
+}

@@ -24,6 +24,8 @@ type Reader struct {
 	quirk *Quirk
 	// afterJSON and afterEnd say what came since the last "---".
 	afterJSON, afterEnd bool
+	// marked reports that there was one.
+	marked bool
 }
 
 // NewReader reads r, which is called file in positions.
@@ -84,6 +86,8 @@ func (r *Reader) next() (Document, error) {
 	}
 	if commented {
 		r.noteQuirk("a comment among JSON objects")
+	} else if r.afterJSON && r.marked {
+		r.noteQuirk(`a mix of "---" and JSON objects without it`)
 	}
 	r.afterJSON = true
 	return doc, jsonErr
@@ -102,7 +106,7 @@ func (r *Reader) skipToContent() (first byte, commented bool, err error) {
 		case size == 0:
 			return 0, false, io.EOF
 		case isMarker(head):
-			r.afterJSON, r.afterEnd = false, head[0] == '.'
+			r.marked, r.afterJSON, r.afterEnd = true, false, head[0] == '.'
 			if rest := bytes.TrimSpace(head[3:]); len(rest) > 0 && rest[0] != '#' {
 				r.noteQuirk(`text on the line of a "---"`)
 				size = len(head) - len(bytes.TrimLeft(head[3:], " \t"))

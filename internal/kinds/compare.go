@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/purser/purser/internal/condition"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -31,7 +32,8 @@ type Comparison struct {
 	// Fields describes each difference, those that cause the effect first. It
 	// never quotes a value that could be a secret.
 	Fields []string
-	// FirstCovers reports that the first copy states all that the second does.
+	// FirstCovers reports that the first copy has every field of the second,
+	// but for the annotations that select it.
 	FirstCovers bool
 }
 
@@ -58,7 +60,7 @@ func Compare(first, second *payload.Manifest) Comparison {
 	for _, d := range found {
 		result.Effect = max(result.Effect, effectOf(d))
 		result.Fields = append(result.Fields, describe(d, first.ID))
-		result.FirstCovers = result.FirstCovers && !d.inB
+		result.FirstCovers = result.FirstCovers && (d.inA || condition.Selects(d.path[len(d.path)-1]))
 	}
 	return result
 }

@@ -65,17 +65,23 @@ func (u *update) pairs() iter.Seq[change] {
 					if before.Deletes() || !u.concerns(before, after) || same(before)(after) {
 						continue
 					}
-					// A cluster that already had the new manifest sees no change. That keeps
-					// a duplicate, which is for check to report, from counting as one.
-					had := u.before.lacksAll(filter(u.before.variants[id], same(after)))
-					witness := u.space.Find(append(had, u.before.Gets(before), u.after.Gets(after).OnUpdate())...)
-					if witness != nil && !yield(change{id, before, after, witness}) {
+					if witness := u.space.Find(u.moves(id, before, after)...); witness != nil && !yield(change{id, before, after, witness}) {
 						return
 					}
 				}
 			}
 		}
 	}
+}
+
+// moves demands a cluster that goes from one manifest to the other. One that gets
+// both in either release has a duplicate, which is for check to report.
+func (u *update) moves(id manifest.ID, before, after *payload.Manifest) []space.Demand {
+	return slices.Concat(
+		[]space.Demand{u.before.Gets(before), u.after.Gets(after).OnUpdate()},
+		u.before.lacksAll(filter(u.before.variants[id], same(after))),
+		u.after.lacksAll(filter(u.after.variants[id], same(before))),
+	)
 }
 
 func same(m *payload.Manifest) func(*payload.Manifest) bool {

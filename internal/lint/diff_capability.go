@@ -35,11 +35,10 @@ var implicitCapability = rule[*update]{
 // makes c's witness.
 func (u *update) switchedOn(c *change) []string {
 	had, has := u.before.Conditions(c.before).Capabilities, u.after.Conditions(c.after).Capabilities
-	bothStay := slices.ContainsFunc(u.before.variants[c.id], same(c.after)) && slices.ContainsFunc(u.after.variants[c.id], same(c.before))
-	if bothStay || len(without(has, had)) == 0 {
+	if len(without(has, had)) == 0 {
 		return nil
 	}
-	if c.witness = u.space.Find(u.before.Gets(c.before), u.after.Gets(c.after).OnUpdate(), u.after.Lacks(c.after)); c.witness == nil {
+	if c.witness = u.space.Find(append(u.moves(c.id, c.before, c.after), u.after.Lacks(c.after))...); c.witness == nil {
 		return nil
 	}
 	return without(without(has, had), u.after.Resolve(*c.witness).Capabilities())
