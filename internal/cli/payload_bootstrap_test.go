@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -126,7 +127,10 @@ func (c hostedCluster) testFeatureSets(t *testing.T) {
 
 func (c hostedCluster) testAfterScript(t *testing.T) {
 	release, version := testenv.Shared(t, "payload-2026"), filepath.Join(testenv.Root(t), "examples", "clusterversion.json")
-	testenv.NewHostedScript(t, release, version).Run(c.Access)
+	script := testenv.HostedScript(t, c.Access, release, version)
+	if out, err := exec.Command(script[0], script[1:]...).CombinedOutput(); err != nil {
+		t.Fatalf("the script: %v\n%s", err, out)
+	}
 	audit := c.Audit(t)
 	if objects := c.bootstrap(t, release, "--cluster-version", version); len(objects) != 13 || len(audit.Writes()) > 0 {
 		t.Errorf("%d objects, and the writes %v", len(objects), audit.Writes())

@@ -3,24 +3,33 @@ package testenv
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
 
-// HostedScript re-creates with kubectl the steps by which HyperShift's init
-// containers bootstrap a hosted cluster of the Default feature set.
-type HostedScript struct {
-	t                       testing.TB
-	folder, version, caches string
-}
+// hostedScript starts, like a new container, with no cache. HyperShift does not
+// retry the ClusterVersion but restarts the container, which takes longer.
+const hostedScript = `set -e
+program=$1 kubeconfig=$2 manifests=$3 version=$4 cache=$5
+rm -rf "$cache"
+kubectl() { "$program" --kubeconfig "$kubeconfig" --cache-dir "$cache" "$@"; }
+persist() { for try in 1 2 3 4 5 6 7 8 9; do "$@" && return; sleep 1; done; return 1; }
+for namespace in openshift-config openshift-config-managed; do
+	kubectl get namespace $namespace || kubectl create namespace $namespace
+done
+kubectl apply -f "$manifests"/0000_00_cluster-version-operator_01_clusterversions*
+persist kubectl apply -f "$version"
+persist kubectl apply -f "$manifests"
+`
 
-// NewHostedScript does the first container's part: it copies the files of the
-// payload's manifests/ that HyperShift keeps. version names a ClusterVersion file.
-func NewHostedScript(t testing.TB, payload, version string) *HostedScript {
+// HostedScript returns a command that bootstraps a hosted cluster of the Default
+// feature set by the steps of HyperShift's script, with kubectl for oc. version
+// names a ClusterVersion file. The files that HyperShift keeps of the payload's
+// manifests/ are chosen now, as its first init container would.
+func HostedScript(t testing.TB, access Access, payload, version string) []string {
 	t.Helper()
-	s := &HostedScript{t: t, folder: t.TempDir(), version: version, caches: t.TempDir()}
+	kept := t.TempDir()
 	files, _ := filepath.Glob(filepath.Join(payload, "manifests", "*.yaml")) // the pattern is well formed
 	for _, file := range files {
 		text, err := os.ReadFile(file)
@@ -33,36 +42,9 @@ func NewHostedScript(t testing.TB, payload, version string) *HostedScript {
 			conditional && !bytes.Contains(sets, []byte("Default")) {
 			continue
 		}
-		if err := os.WriteFile(filepath.Join(s.folder, filepath.Base(file)), text, 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(kept, filepath.Base(file)), text, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return s
-}
-
-// Run does the second container's part. Like a new container, it starts with no cache.
-func (s *HostedScript) Run(access Access) {
-	s.t.Helper()
-	if err := os.RemoveAll(s.caches); err != nil {
-		s.t.Fatal(err)
-	}
-	kubectl := func(args ...string) error {
-		_, err := output(exec.Command(Kubectl(s.t), append(args, "--kubeconfig", access.Kubeconfig, "--cache-dir", s.caches)...))
-		return err
-	}
-	must := func(args ...string) {
-		if err := kubectl(args...); err != nil {
-			s.t.Fatal(err)
-		}
-	}
-	for _, namespace := range []string{"openshift-config", "openshift-config-managed"} {
-		if kubectl("get", "namespace", namespace) != nil {
-			must("create", "namespace", namespace)
-		}
-	}
-	crds, _ := filepath.Glob(filepath.Join(s.folder, "0000_00_cluster-version-operator_01_clusterversions*"))
-	must("apply", "-f", strings.Join(crds, ","))
-	// The script does not wait for the CRD; its container is restarted instead.
-	Eventually(s.t, func() error { return kubectl("apply", "-f", s.version) })
-	must("apply", "-f", s.folder)
+	return []string{"sh", "-c", hostedScript, "bootstrap", Kubectl(t), access.Kubeconfig, kept, version, filepath.Join(t.TempDir(), "cache")}
 }
