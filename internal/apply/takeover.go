@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -94,7 +95,7 @@ func split(set fields, path []string, take func([]string) bool) (taken, left fie
 	for key := range set {
 		below := path
 		if name, ok := strings.CutPrefix(key, "f:"); ok {
-			below = append(path[:len(path):len(path)], name)
+			below = slices.Concat(path, []string{name})
 		}
 		switch child := set.child(key); {
 		case !child.isLeaf():

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -30,13 +31,13 @@ func checkHealth(t *task, live *unstructured.Unstructured, mode Mode) (warning s
 
 // because words a condition's reason and message as the end of a sentence.
 func because(c apply.Condition) string {
-	text := ""
+	var text strings.Builder
 	for _, part := range []string{c.Reason, c.Message} {
 		if part != "" {
-			text += ": " + part
+			text.WriteString(": " + part)
 		}
 	}
-	return text
+	return text.String()
 }
 
 // deploymentHealth fails only a Deployment that is stuck; it awaits no rollout.

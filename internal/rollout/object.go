@@ -78,6 +78,7 @@ func injectsCA(u *unstructured.Unstructured) bool {
 
 // dropCABundles leaves to the injector what a manifest may have a placeholder for.
 func dropCABundles(u *unstructured.Unstructured) {
+	unstructured.RemoveNestedField(u.Object, "data", "service-ca.crt")
 	unstructured.RemoveNestedField(u.Object, "spec", "caBundle")
 	unstructured.RemoveNestedField(u.Object, "spec", "conversion", "webhook", "clientConfig", "caBundle")
 	for _, webhook := range itemsAt(u.Object, "webhooks") {
