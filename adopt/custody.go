@@ -84,7 +84,11 @@ func (p *plan) record(e *entry, live *unstructured.Unstructured) marks.Record {
 }
 
 func (p *plan) sign(e *entry, desired, live *unstructured.Unstructured) {
-	desired.SetAnnotations(marks.Merge(desired.GetAnnotations(), p.record(e, live).Annotations()))
+	var current map[string]string
+	if live != nil {
+		current = live.GetAnnotations()
+	}
+	desired.SetAnnotations(marks.Merge(desired.GetAnnotations(), p.record(e, live).Annotations(current)))
 }
 
 func (p *plan) describeRecord(e *entry) {

@@ -1,11 +1,10 @@
 package adopt
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/phrase"
 )
 
 // The rules. docs/crds.md explains each, and a test holds it to that.
@@ -63,10 +62,4 @@ func (f *findings) add(severity diag.Severity, rule string, about subject, messa
 func (p *plan) failed() bool { return slices.ContainsFunc(p.findings, p.fails) }
 
 // some lists the first few of many names, where all would drown the message.
-func some(names []string) string {
-	const few = 3
-	if len(names) <= few+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
+func some(names []string) string { return phrase.Few(names, 3) }

@@ -39,7 +39,7 @@ func (p *plan) planSignal(ctx context.Context) {
 	switch {
 	case !api.Served && (len(all) > 0 || p.CCAPIO == On):
 		p.add(diag.Error, ruleNoAnswer, theCluster,
-			fmt.Sprintf("CCAPIO is taken to be present (%s), but the ClusterAPI API is not served, so it can acknowledge no hand-over", p.cluster.ccapio.Reason),
+			fmt.Sprintf("CCAPIO is taken to be present (%s), but the kind ClusterAPI is not served, so it can acknowledge no hand-over", p.cluster.ccapio.Reason),
 			"enable the feature gate ClusterAPIMachineManagement; if CCAPIO is gone for good, use --ccapio=off")
 	case len(all) > 0:
 		if tried := p.engine.Plan(ctx, []apply.Object{ccapio.Signal(all)}).Results[0]; tried.Err != nil {
@@ -142,7 +142,7 @@ func (p *plan) signalStands() (found findings) {
 	}
 	state := "this run has changed no CRD"
 	if n := len(where(p.crds, func(e *entry) bool { return e.step.Written })); n > 0 {
-		state = fmt.Sprintf("this run has written %d of the %d CRDs", n, len(p.crds))
+		state = fmt.Sprintf("this run has written %d or more of the %d CRDs", n, len(p.crds))
 	} else if p.writing {
 		state = "this run may have written some CRDs"
 	}

@@ -2,6 +2,7 @@ package adopt
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -56,13 +57,13 @@ func look(ctx context.Context, engine *apply.Engine, presence Presence, wanted f
 	if err != nil {
 		return nil, err
 	}
-	var marked []string
+	marked := 0
 	var refs []apply.Ref
 	for i := range all {
 		live := &all[i]
 		s.names = append(s.names, live.Name)
 		if marks.ByCCAPIO(live) {
-			marked = append(marked, live.Name)
+			marked++
 		}
 		if wanted(live) {
 			refs = append(refs, apply.Ref{APIVersion: crd.GVK.GroupVersion().String(), Kind: crd.GVK.Kind, Name: live.Name})
@@ -85,18 +86,18 @@ func look(ctx context.Context, engine *apply.Engine, presence Presence, wanted f
 	return s, nil
 }
 
-func detect(presence Presence, api *ccapio.ClusterAPI, marked []string) Detection {
+func detect(presence Presence, api *ccapio.ClusterAPI, marked int) Detection {
 	switch {
 	case presence != Auto:
 		return Detection{presence == On, "--ccapio is " + string(presence)}
 	case api.HasStatus():
 		return Detection{true, "the ClusterAPI object has a status"}
-	case len(marked) > 0:
-		return Detection{true, "its marks are on " + some(marked)}
+	case marked > 0:
+		return Detection{true, fmt.Sprintf("its marks are on %d of the CRDs", marked)}
 	case api.Served:
-		return Detection{false, "the ClusterAPI API is served, but there is no status, and no CRD has its marks"}
+		return Detection{false, "no ClusterAPI object has a status, and no CRD has its marks"}
 	}
-	return Detection{false, "the ClusterAPI API is not served, and no CRD has its marks"}
+	return Detection{false, "the kind ClusterAPI is not served, and no CRD has its marks"}
 }
 
 // survey reads the bundle's CRDs, those whose names could clash with theirs,

@@ -16,8 +16,9 @@ type clusterKey struct{}
 
 // scriptCluster is a script's view of its cluster.
 type scriptCluster struct {
-	access testenv.Access
-	audit  *testenv.Audit
+	cluster *testenv.Cluster
+	access  testenv.Access
+	audit   *testenv.Audit
 }
 
 var scriptUsers atomic.Int32
@@ -36,6 +37,7 @@ func clusterCommand(ts *testscript.TestScript, negated bool, args []string) {
 		start := map[string]func(testing.TB) *testenv.Cluster{"common": testenv.CommonCluster, "own": testenv.StartCluster}
 		cluster, user := start[args[0]](t), fmt.Sprintf("script%d", scriptUsers.Add(1))
 		c.access, c.audit = cluster.User(t, user, "system:masters"), cluster.Audit(t, user)
+		c.cluster = cluster
 		ts.Setenv("KUBECONFIG", c.access.Kubeconfig)
 		ts.Setenv("UNAUDITED", cluster.Unaudited.Kubeconfig)
 	case "kubectl":

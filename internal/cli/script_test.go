@@ -51,7 +51,7 @@ func TestScript(t *testing.T) {
 					return nil
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
-					"exits": exits, "shared": shared, "registry": registryCommand, "cluster": clusterCommand,
+					"exits": exits, "shared": shared, "registry": registryCommand, "cluster": clusterCommand, "ccapio": ccapioCommand,
 				},
 			})
 		})

@@ -33,12 +33,16 @@ func RecordOf(live metav1.Object) Record {
 	return Record{a[formatKey], a[adopterKey], a[bundleVersionKey], a[storageVersionKey]}
 }
 
-// Annotations returns the record as it is stored.
-func (r Record) Annotations() map[string]string {
+// Annotations returns the record as it is stored over the live annotations. An
+// empty part is left out, unless that would let an earlier adopter's value stand.
+func (r Record) Annotations(live map[string]string) map[string]string {
 	a := map[string]string{
 		formatKey: r.Format, adopterKey: r.Adopter, bundleVersionKey: r.BundleVersion, storageVersionKey: r.StorageVersion,
 	}
-	maps.DeleteFunc(a, func(_, value string) bool { return value == "" })
+	maps.DeleteFunc(a, func(key, value string) bool {
+		_, present := live[key]
+		return value == "" && !present
+	})
 	return a
 }
 
