@@ -1,0 +1,34 @@
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+TESTFLAGS ?=
+BENCH ?= .
+RUNS ?= 7
+
+.PHONY: build test lint generate bench dist
+
+build:
+	go build -o bin/purser ./cmd/purser
+
+test:
+	go test $(TESTFLAGS) ./...
+	go -C conformance test $(TESTFLAGS) ./...
+
+lint: bin/golangci-lint
+	go vet ./...
+	go -C conformance vet ./...
+	bin/golangci-lint run ./...
+	cd conformance && ../bin/golangci-lint run ./...
+
+bin/golangci-lint: Makefile
+	GOBIN="$(CURDIR)/bin" go install $(GOLANGCI_LINT)
+
+generate:
+	go generate ./...
+	go test ./internal/cli -run TestRulesPageIsCurrent -update-rules
+
+bench:
+	go -C conformance test -run '^$$' -bench '$(BENCH)' -benchtime $(RUNS)x -timeout 1h .
+
+dist: build
+	hack/dist.sh "$(VERSION)" $(PLATFORMS)
