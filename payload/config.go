@@ -90,8 +90,8 @@ func (t *Target) customise(enabled, disabled []string) {
 }
 
 type capabilitySpec struct {
-	Baseline   string   `json:"baselineCapabilitySet"`
-	Additional []string `json:"additionalEnabledCapabilities"`
+	Baseline   string   `json:"baselineCapabilitySet,case:ignore"`
+	Additional []string `json:"additionalEnabledCapabilities,case:ignore"`
 }
 
 func (t *Target) useCapabilities(spec capabilitySpec) {
@@ -127,11 +127,12 @@ func (t *Target) UseInstallConfig(name string, r io.Reader) error {
 	if err != nil {
 		return err
 	}
+	// The installer ignores the case of keys.
 	var config struct {
 		Kind         string         `json:"kind"`
-		FeatureSet   string         `json:"featureSet"`
-		FeatureGates []string       `json:"featureGates"`
-		Capabilities capabilitySpec `json:"capabilities"`
+		FeatureSet   string         `json:"featureSet,case:ignore"`
+		FeatureGates []string       `json:"featureGates,case:ignore"`
+		Capabilities capabilitySpec `json:"capabilities,case:ignore"`
 	}
 	if err := doc.Decode(&config); err != nil {
 		return err

@@ -188,7 +188,10 @@ func readObject(path, kind string) (*manifest.Manifest, error) {
 		found = m
 	}
 	if found == nil {
-		return nil, diag.Errorf(diag.Pos{File: path}, "the file holds no %s", kind)
+		if len(file.Manifests) > 0 {
+			return nil, diag.Errorf(file.Manifests[0].Pos, "the kind is %q, and the file holds no %s", file.Manifests[0].ID.Kind, kind)
+		}
+		return nil, diag.Errorf(diag.Pos{File: path}, "the file is empty; it should hold a %s", kind)
 	}
 	return found, nil
 }

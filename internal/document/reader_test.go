@@ -106,6 +106,8 @@ func TestRefusals(t *testing.T) {
 		want string
 	}{
 		{"line within a later document", text("a: 1\n---\nb: 1\n\tc: 2\n"), "f:4: invalid YAML"},
+		{"tab", text("a:\n\tb: 1\n"), "indented with a tab"},
+		{"no-break space", text("a:\u00a01\nb: 2\n"), "f:1: invalid YAML: mapping values are not allowed in this context; the line has a no-break space"},
 		{"JSON syntax", text("{\"a\":1}\n{\n\"b\":}\n"), "f:3: invalid JSON"},
 		{"truncated JSON", text("{\"a\":\n"), "invalid JSON"},
 		{"bad JSON that YAML would read in part", text("{\"a\":1,}\n{\"b\":2}\n"), "f:1: invalid JSON"},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
@@ -52,7 +53,15 @@ func ReadBaseline(path string) (*Baseline, error) {
 		return nil, err
 	}
 	var b Baseline
-	return &b, doc.DecodeStrict(&b)
+	if err := doc.DecodeStrict(&b); err != nil {
+		return nil, err
+	}
+	for i, a := range b.Accepted {
+		if a.Rule == "" || a.Object == "" || severityRank[a.Severity] == 0 {
+			return nil, diag.Errorf(doc.Locate("accepted", strconv.Itoa(i)), "the entry needs a rule, an object, and a severity of error, warning or note")
+		}
+	}
+	return &b, nil
 }
 
 // Write replaces the file at path.
