@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/extension"
 	"github.com/purser/purser/internal/suggest"
-	"github.com/purser/purser/release"
 )
 
 // requestFlags say what is asked of the resolver.
@@ -91,15 +91,14 @@ func (f *requestFlags) build(cmd *cobra.Command) (req catalog.Request, err error
 }
 
 // findInstalled fills in req.Installed, unless a ClusterExtension's status has.
-func (f *requestFlags) findInstalled(cmd *cobra.Command, req *catalog.Request, sources []catalog.Source) error {
+func (f *requestFlags) findInstalled(cmd *cobra.Command, req *catalog.Request, sources []catalog.Source) (err error) {
 	switch {
 	case f.installed == "" && f.installedVersion != "":
 		return usagef("--installed-version needs --installed")
 	case f.installed == "":
 		return nil
 	case f.installedVersion != "":
-		v, err := release.ParseVersion(f.installedVersion)
-		req.Installed = &catalog.Bundle{Name: f.installed, Version: v}
+		req.Installed, err = extension.InstalledBundle(req.Package, f.installed, f.installedVersion)
 		return notStarted(err)
 	}
 	var names []string
@@ -116,25 +115,21 @@ func (f *requestFlags) findInstalled(cmd *cobra.Command, req *catalog.Request, s
 	if len(names) == 0 {
 		return nil // the resolver says that the package is unknown
 	}
-	v, ok := versionInName(req.Package, f.installed)
-	if !ok {
+	version := versionInName(req.Package, f.installed)
+	if req.Installed, err = extension.InstalledBundle(req.Package, f.installed, version); err != nil {
 		return usagef("%w (if it has left the catalog, give --installed-version)", suggest.Unknown("bundle", f.installed, names))
 	}
-	notef(cmd, "note: no catalog has %s; going by its name, its version is %s (--installed-version overrides that)", f.installed, v)
-	req.Installed = &catalog.Bundle{Name: f.installed, Version: v}
+	notef(cmd, "note: no catalog has %s; going by its name, its version is %s (--installed-version overrides that)", f.installed, version)
 	return nil
 }
 
 // versionInName reads the customary names of bundles, re-releases and freshmaker rebuilds.
-func versionInName(pkg, name string) (release.Version, bool) {
-	text, plain := strings.CutPrefix(name, pkg+".v")
-	if plain {
-		text = regexp.MustCompile(`-(0\.\d+\.p)$`).ReplaceAllString(text, "+$1")
-	} else if text, plain = strings.CutPrefix(name, pkg+"-v"); plain && strings.Count(text, "-") == 1 {
-		text = strings.Replace(text, "-", "+", 1)
-	} else {
-		return release.Version{}, false
+func versionInName(pkg, name string) string {
+	if version, ok := strings.CutPrefix(name, pkg+".v"); ok {
+		return regexp.MustCompile(`-(0\.\d+\.p)$`).ReplaceAllString(version, "+$1")
 	}
-	v, err := release.ParseVersion(text)
-	return v, err == nil
+	if version, ok := strings.CutPrefix(name, pkg+"-v"); ok && strings.Count(version, "-") == 1 {
+		return strings.Replace(version, "-", "+", 1)
+	}
+	return ""
 }

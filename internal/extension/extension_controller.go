@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -28,6 +27,8 @@ const (
 	finalizer = "olm.operatorframework.io/purser-uninstall"
 	noBundle  = "No bundle installed"
 )
+
+var again = reconcile.Result{RequeueAfter: time.Millisecond}
 
 // extensionReconciler resolves each ClusterExtension and installs the result, one hop a pass.
 type extensionReconciler struct {
@@ -85,11 +86,6 @@ func (r *extensionReconciler) Reconcile(ctx context.Context, req reconcile.Reque
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	if ext.DeletionTimestamp == nil {
-		if err := r.editFinalizers(ctx, ext, controllerutil.AddFinalizer); err != nil {
-			return reconcile.Result{}, err
-		}
-	}
 	p := &pass{r, ext, ext.DeepCopy(), conditions{&ext.Status.Conditions, ext.Generation}}
 	work := p.install
 	if ext.DeletionTimestamp != nil {
@@ -101,6 +97,8 @@ func (r *extensionReconciler) Reconcile(ctx context.Context, req reconcile.Reque
 		return reconcile.Result{}, nil // shutting down is no failure
 	case errors.Is(err, errLoading) && len(p.saved.Status.Conditions) > 0:
 		return reconcile.Result{}, nil // nor is starting up
+	case errors.Is(err, errEdited):
+		return again, nil
 	case err != nil:
 		p.fail(ctx, err)
 	}
@@ -120,13 +118,20 @@ func awaitsEdit(err error) bool {
 	return lasting || unresolved || errors.Is(err, errLoading)
 }
 
-func (r *extensionReconciler) editFinalizers(ctx context.Context, ext *olmv1.ClusterExtension, edit func(client.Object, string) bool) error {
-	before := ext.DeepCopy()
-	if !edit(ext, finalizer) {
+// editFinalizers fails with errEdited if the extension has changed since this pass read it.
+func (p *pass) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) error {
+	edited := p.saved.DeepCopy()
+	if !edit(edited, finalizer) {
 		return nil
 	}
-	return r.client.Patch(ctx, ext, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	err := p.client.Patch(ctx, edited, client.MergeFromWithOptions(p.saved, client.MergeFromWithOptimisticLock{}))
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return errEdited
+	}
+	return err
 }
+
+var errEdited = errors.New("the extension has changed")
 
 func (p *pass) save(ctx context.Context) error {
 	err := p.patchStatus(ctx, p.saved, p.ext)
@@ -168,7 +173,7 @@ func (p *pass) install(ctx context.Context) (result reconcile.Result, err error)
 	}
 	if len(resolved.Path) > 1 || resolved.Blocked != nil {
 		p.status.set(olmv1.TypeProgressing, metav1.ConditionTrue, olmv1.ReasonRollingOut, "Upgrading from bundle "+resolved.Next.Name)
-		return reconcile.Result{RequeueAfter: time.Millisecond}, nil
+		return again, nil
 	}
 	p.status.progress(nil)
 	return result, nil

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -124,6 +123,5 @@ func (p *pass) uninstall(ctx context.Context) (result reconcile.Result, err erro
 	if len(awaited) > 0 {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
-	err = p.editFinalizers(ctx, p.ext.DeepCopy(), controllerutil.RemoveFinalizer)
-	return result, client.IgnoreNotFound(err)
+	return result, p.editFinalizers(ctx, controllerutil.RemoveFinalizer)
 }

@@ -37,32 +37,35 @@ func Request(ext *olmv1.ClusterExtension, gates Gates) (catalog.Request, error) 
 	if ext.Status.Install == nil {
 		return req, nil
 	}
+	installed := ext.Status.Install.Bundle
+	if r := installed.Release; r != nil && *r != "" {
+		version, _, _ := strings.Cut(installed.Version, "+")
+		installed.Version = version + "+" + *r
+	}
 	var err error
-	if req.Installed, err = installedBundle(req.Package, ext.Status.Install.Bundle); err != nil {
+	if req.Installed, err = InstalledBundle(req.Package, installed.Name, installed.Version); err != nil {
 		return req, fmt.Errorf("status.install.bundle: %w", err)
 	}
 	return req, nil
 }
 
-func installedBundle(pkg string, m olmv1.BundleMetadata) (*catalog.Bundle, error) {
-	v, err := release.ParseVersion(m.Version)
+// InstalledBundle makes a bundle of its name and a version such as 1.2.3 or 1.2.3+2.
+//
+// A bundle with a release field must carry it in its name. So the name tells that field
+// from build metadata, and gives the release that a status leaves out with the gate off.
+func InstalledBundle(pkg, name, version string) (*catalog.Bundle, error) {
+	v, err := release.ParseVersion(version)
 	if err != nil {
 		return nil, err
 	}
-	if m.Release != nil {
-		r, err := release.Parse(*m.Release)
-		return &catalog.Bundle{Package: pkg, Name: m.Name, Version: v.WithRelease(r)}, err
-	}
-	// With the gate off the status has no release, but a bundle that has one must carry it in its name.
-	if suffix, ok := strings.CutPrefix(m.Name, pkg+"-v"+m.Version+"-"); ok {
+	if suffix, ok := strings.CutPrefix(name, pkg+"-v"+v.Base().String()+"-"); ok {
 		if r, err := release.Parse(suffix); err == nil {
-			v = v.WithRelease(r)
+			v = v.Base().WithRelease(r)
 		}
 	}
-	return &catalog.Bundle{Package: pkg, Name: m.Name, Version: v}, nil
+	return &catalog.Bundle{Package: pkg, Name: name, Version: v}, nil
 }
 
-// bundleMetadata is the inverse of installedBundle.
 func bundleMetadata(b *catalog.Bundle, gates Gates) olmv1.BundleMetadata {
 	if gates.BundleReleaseSupport && !b.Version.Release.IsZero() {
 		return olmv1.BundleMetadata{Name: b.Name, Version: b.Version.Base().String(), Release: new(b.Version.Release.String())}

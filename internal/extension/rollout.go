@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
@@ -27,10 +28,10 @@ func (p *pass) rollOut(ctx context.Context, b *catalog.Bundle) error {
 	done := fmt.Sprintf("Installed bundle %s successfully", b.Image)
 	progress := p.status.current(olmv1.TypeProgressing)
 	isNew := p.ext.Status.Install == nil || p.ext.Status.Install.Bundle.Name != b.Name
-	// Only a rollout can leave objects behind, and none begins without a mark in the status.
+	// Only a rollout can leave objects behind, and none begins without the finalizer and a mark in the status.
 	settled := !isNew && progress.Reason == olmv1.ReasonSucceeded && p.status.current(olmv1.TypeInstalled).Message == done
 	var dropped []apply.Object
-	if !settled && len(p.ext.Status.Conditions) > 0 {
+	if !settled && (p.ext.Status.Install != nil || controllerutil.ContainsFinalizer(p.ext, finalizer)) {
 		if dropped, err = p.dropped(ctx, objects); err != nil {
 			return err
 		}
@@ -38,6 +39,9 @@ func (p *pass) rollOut(ctx context.Context, b *catalog.Bundle) error {
 	plan := p.engine.Plan(ctx, append(objects, dropped...))
 	if err := plan.Results.Err(); err != nil {
 		return fmt.Errorf("bundle %s is refused, and nothing was changed: %w", b.Name, err)
+	}
+	if err := p.editFinalizers(ctx, controllerutil.AddFinalizer); err != nil {
+		return err
 	}
 	if !settled && (progress.Reason == "" || progress.Reason == olmv1.ReasonSucceeded) {
 		if err := p.markRollingOut(ctx, b); err != nil {

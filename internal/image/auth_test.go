@@ -1,6 +1,8 @@
 package image
 
 import (
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,4 +66,24 @@ func TestDefaultAuthFiles(t *testing.T) {
 	if got := DefaultAuthFiles(func(key string) string { return env[key] }); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestBearerToken(t *testing.T) {
+	r := newRegistry(t)
+	ref := pushCatalog(t, r, entries{file("configs/a", "1")})
+	r.Intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		switch _, password, _ := req.BasicAuth(); {
+		case req.URL.Path == "/token" && password == "secret":
+			_, _ = io.WriteString(w, `{"token": "granted"}`)
+		case req.Header.Get("Authorization") == "Bearer granted":
+			next.ServeHTTP(w, req)
+		default:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="test"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
+	login := writeFile(t, `{"auths": {"`+r.Host+`": {"username": "me", "password": "secret"}}}`)
+	ok(pullFiles(t, Options{AuthFiles: []string{login}}, ref, Catalog))(t)
+	_, err := pullFiles(t, Options{}, ref, Catalog)
+	wantError(t, err, "no credentials for")
 }

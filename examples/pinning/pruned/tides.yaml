@@ -1,0 +1,39 @@
+---
+schema: olm.package
+name: tides
+defaultChannel: stable
+---
+schema: olm.channel
+package: tides
+name: stable
+entries:
+- name: tides.v1.2.0
+- name: tides-v1.2.0-1
+  skips: [tides.v1.2.0]
+  skipRange: '>=1.1.0 <1.2.0'
+- name: tides.v1.3.0
+  replaces: tides-v1.2.0-1
+---
+schema: olm.bundle
+package: tides
+name: tides.v1.2.0
+image: registry.example/tides-bundle:1.2.0
+properties:
+- type: olm.package
+  value: {packageName: tides, version: 1.2.0}
+---
+schema: olm.bundle
+package: tides
+name: tides-v1.2.0-1
+image: registry.example/tides-bundle:1.2.0-1
+properties:
+- type: olm.package
+  value: {packageName: tides, version: 1.2.0, release: "1"}
+---
+schema: olm.bundle
+package: tides
+name: tides.v1.3.0
+image: registry.example/tides-bundle:1.3.0
+properties:
+- type: olm.package
+  value: {packageName: tides, version: 1.3.0}
