@@ -39,6 +39,7 @@ func unreadable(pos diag.Pos, err error) fault {
 	if placed, ok := errors.AsType[*diag.PosError](err); ok {
 		pos, err = placed.Pos, placed.Err
 	}
+	pos.Line = max(pos.Line, 1)
 	return fault{fatal: true, Finding: diag.Finding{
 		Rule: "parse", Severity: diag.Error, Pos: pos,
 		Message: err.Error(),
@@ -64,7 +65,7 @@ func twiceInFile(m *manifest.Manifest, earlier diag.Pos) fault {
 
 func missing(name string) fault {
 	return fault{Finding: diag.Finding{
-		Rule: "layout", Severity: diag.Warning, Pos: diag.Pos{File: name},
+		Rule: "layout", Severity: diag.Warning, Pos: diag.Pos{File: name, Line: 1},
 		Message: name + " is missing, and the CVO refuses a payload without it",
 		Remedy:  "add it; to check one component, name the folder that holds its manifest files",
 	}}

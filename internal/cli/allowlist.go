@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/kinds"
+	"github.com/purser/purser/payload"
 )
 
 // allowlistFlag is --allowlist.
@@ -20,4 +21,16 @@ func (f *allowlistFlag) read() (*kinds.Allowlist, error) {
 	}
 	allowlist, err := kinds.ReadAllowlist(f.path)
 	return allowlist, inputError(err)
+}
+
+// requireComponents refuses a component's folder whose name is unknown, where an
+// allowlist would need it.
+func requireComponents(p *loadedPayload) error {
+	manifests, _ := p.Render(payload.Target{})
+	for _, m := range manifests {
+		if m.Level != "" && m.Component == "" && kinds.IsGeneric(m) {
+			return usagef("%s: the allowlist goes by component; name it with --component", m.Pos.File)
+		}
+	}
+	return nil
 }

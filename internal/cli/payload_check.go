@@ -44,6 +44,11 @@ set, gate and capability. Each finding has a witness: the flags with which
 			if err != nil {
 				return err
 			}
+			if allowlist != nil {
+				if err := requireComponents(p); err != nil {
+					return err
+				}
+			}
 			found := lint.Check(p.Payload, lint.Options{Narrow: narrow, Allowlist: allowlist})
 			if overlay.dir != "" {
 				found = concerning(cmd, &overlay, found)

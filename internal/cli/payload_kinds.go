@@ -33,7 +33,7 @@ unless a target flag asks for one cluster's.`,
 			if err != nil {
 				return err
 			}
-			_, selection, err := flags.selection(cmd, args[0], payload.Options{Component: component})
+			p, selection, err := flags.selection(cmd, args[0], payload.Options{Component: component})
 			if err != nil {
 				return err
 			}
@@ -42,6 +42,9 @@ unless a target flag asks for one cluster's.`,
 				manifests = selection.Included
 			}
 			if writeList != "" {
+				if err := requireComponents(p); err != nil {
+					return err
+				}
 				uses := kinds.TakeCensus(selection.All, allowlist).GenericUse()
 				if err := kinds.WriteAllowlist(writeList, allowlist, uses); err != nil {
 					return err
