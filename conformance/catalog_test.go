@@ -2,13 +2,11 @@ package conformance
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,23 +17,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/conformance/internal/opm"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/catalogtest"
 	"github.com/purser/purser/internal/fbc"
 )
-
-// opmValidate does what "opm validate" does.
-func opmValidate(ctx context.Context, fsys fs.FS) error {
-	cfg, err := declcfg.LoadFS(ctx, fsys)
-	if err != nil {
-		return err
-	}
-	model, err := declcfg.ConvertToModel(*cfg)
-	if err != nil {
-		return err
-	}
-	return model.Validate()
-}
 
 // sameVerdict returns whether opm accepts the catalog.
 func sameVerdict(t *testing.T, name string, fsys fstest.MapFS) bool {
@@ -44,19 +30,19 @@ func sameVerdict(t *testing.T, name string, fsys fstest.MapFS) bool {
 	if err != nil {
 		t.Fatal(err)
 	}
-	opm := opmValidate(t.Context(), fsys)
-	if (opm != nil) != (diag.Count(findings, diag.Error) > 0) {
+	refusal := opm.Validate(t.Context(), fsys)
+	if (refusal != nil) != (diag.Count(findings, diag.Error) > 0) {
 		for file, content := range fsys {
 			t.Logf("%s:\n%s", file, content.Data)
 		}
-		t.Fatalf("%s: opm says %v, and we find %#v", name, opm, findings)
+		t.Fatalf("%s: opm says %v, and we find %#v", name, refusal, findings)
 	}
 	for _, f := range findings {
 		if f.Line == 0 || f.Remedy == "" {
 			t.Fatalf("%s: no line or no remedy: %v", name, f)
 		}
 	}
-	return opm == nil
+	return refusal == nil
 }
 
 // richCatalog has every field that opm reads.
@@ -169,7 +155,7 @@ func TestValidateHasOPMsVerdictOnMutatedCatalogs(t *testing.T) {
 
 func sameRendering(t *testing.T, fsys fs.FS) {
 	t.Helper()
-	cfg, err := opmRender(t.Context(), fsys)
+	cfg, err := opm.Render(t.Context(), fsys)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -177,6 +163,11 @@ func sameRendering(t *testing.T, fsys fs.FS) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	sameCatalog(t, blobs, cfg)
+}
+
+func sameCatalog(t *testing.T, blobs []catalog.Blob, cfg *declcfg.DeclarativeConfig) {
+	t.Helper()
 	for format, write := range map[catalog.Format]declcfg.WriteFunc{catalog.JSON: declcfg.WriteJSON, catalog.YAML: declcfg.WriteYAML} {
 		var ours, theirs bytes.Buffer
 		if err := write(*cfg, &theirs); err != nil {
@@ -186,21 +177,6 @@ func sameRendering(t *testing.T, fsys fs.FS) {
 			t.Fatalf("%v: we write\n%s\nand opm\n%s", err, &ours, &theirs)
 		}
 	}
-}
-
-// opmRender does what "opm render" does for a folder. Upstream's own action
-// would bring a container runtime's dependencies with it.
-func opmRender(ctx context.Context, fsys fs.FS) (*declcfg.DeclarativeConfig, error) {
-	cfg, err := declcfg.LoadFS(ctx, fsys)
-	if err != nil {
-		return nil, err
-	}
-	for _, b := range cfg.Bundles {
-		bulk := map[string]int{fbc.TypeObject: 1, fbc.TypeCSVMetadata: 1}
-		sort.SliceStable(b.Properties, func(i, j int) bool { return bulk[b.Properties[i].Type] < bulk[b.Properties[j].Type] })
-		sort.Slice(b.RelatedImages, func(i, j int) bool { return b.RelatedImages[i].Image < b.RelatedImages[j].Image })
-	}
-	return cfg, nil
 }
 
 func TestValidateHasOPMsVerdictOnUntidyFiles(t *testing.T) {
@@ -253,7 +229,7 @@ func TestOPMAcceptsAnySequenceOfRereleases(t *testing.T) {
 			if fsys, err = catalogtest.Rerelease(t.Context(), fsys, versions[r.IntN(len(versions))], strconv.Itoa(release+1)); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
-			if err := opmValidate(t.Context(), fsys); err != nil {
+			if err := opm.Validate(t.Context(), fsys); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
 		}

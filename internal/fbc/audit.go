@@ -82,13 +82,13 @@ func (a *audit) fitString(value any, path []string) any {
 }
 
 func (a *audit) fitBase64(value any, path []string) any {
-	text, ok := value.(string)
-	if !ok {
+	var data []byte
+	err := json.Unmarshal(encodeTree(value), &data)
+	if _, isText := value.(string); err != nil && !isText {
 		return a.wrongType(path, value, "a string of base64")
 	}
-	data, err := base64.StdEncoding.DecodeString(text)
 	if err != nil {
-		a.add(Malformed, path, fmt.Sprintf("%s is not base64: %v", fieldName(path), err), "encode the data as standard base64, with padding")
+		a.add(Malformed, path, fieldName(path)+" is not base64", "encode the data as standard base64, with padding")
 		return nil
 	}
 	return base64.StdEncoding.EncodeToString(data)

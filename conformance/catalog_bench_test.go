@@ -1,0 +1,86 @@
+package conformance
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/catalogtest"
+	"github.com/purser/purser/internal/testenv"
+)
+
+func BenchmarkCatalog(b *testing.B) {
+	mixed := testenv.Shared(b, "catalogs/mixed")
+	against := func(b *testing.B, command, dir string) {
+		race(b, purser(b, "catalog", command, dir), process{args: []string{build(b, "conformance/cmd/opmlib"), command, dir}})
+	}
+	b.Run("validate", func(b *testing.B) { against(b, "validate", mixed) })
+	b.Run("validate-json", func(b *testing.B) { against(b, "validate", asOneFile(b, mixed)) })
+	b.Run("validate-10x", func(b *testing.B) { against(b, "validate", tenfold(b, mixed)) })
+	b.Run("render", func(b *testing.B) { against(b, "render", mixed) })
+}
+
+func BenchmarkCatalogScale(b *testing.B) {
+	validate := func(b *testing.B, usual, large string) {
+		scale(b, purser(b, "catalog", "validate", usual), purser(b, "catalog", "validate", large))
+	}
+	b.Run("packages", func(b *testing.B) {
+		mixed := testenv.Shared(b, "catalogs/mixed")
+		validate(b, mixed, tenfold(b, mixed))
+	})
+	b.Run("packages-json", func(b *testing.B) {
+		mixed := testenv.Shared(b, "catalogs/mixed")
+		validate(b, asOneFile(b, mixed), asOneFile(b, tenfold(b, mixed)))
+	})
+	b.Run("bundles", func(b *testing.B) { validate(b, chain(b, 500), chain(b, 5000)) })
+}
+
+// asOneFile renders a catalog to one JSON file in a new folder.
+func asOneFile(b *testing.B, from string) string {
+	blobs, _, err := catalog.Read(os.DirFS(from))
+	var text bytes.Buffer
+	if err == nil {
+		err = catalog.Write(&text, blobs, catalog.JSON)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+	dir := b.TempDir()
+	writeFile(b, filepath.Join(dir, "catalog.json"), text.Bytes())
+	return dir
+}
+
+// tenfold copies each package of a catalog, which has one file for each, under ten names.
+func tenfold(b *testing.B, from string) string {
+	c, err := catalog.Load(os.DirFS(from))
+	if err != nil {
+		b.Fatal(err)
+	}
+	dir := b.TempDir()
+	for _, pkg := range c.Packages {
+		text, err := os.ReadFile(filepath.Join(from, pkg.Pos.File))
+		if err != nil {
+			b.Fatal(err)
+		}
+		for i := range 10 {
+			renamed := text
+			for _, form := range []string{"name: %s\n", "package: %s\n", "packageName: %s\n", `"%s"`} {
+				renamed = bytes.ReplaceAll(renamed, fmt.Appendf(nil, form, pkg.Name), fmt.Appendf(nil, form, fmt.Sprint(pkg.Name, i)))
+			}
+			writeFile(b, filepath.Join(dir, fmt.Sprint(i), pkg.Pos.File), renamed)
+		}
+	}
+	return dir
+}
+
+// chain writes one package of n bundles.
+func chain(b *testing.B, n int) string {
+	dir := b.TempDir()
+	if err := os.CopyFS(dir, catalogtest.Chain(n).FS("yaml")); err != nil {
+		b.Fatal(err)
+	}
+	return dir
+}
