@@ -126,7 +126,7 @@ func (c blobCheck) checkBundle() {
 }
 
 func (c blobCheck) checkImage(image string, path ...string) {
-	if err := fbc.CheckImage(image); image != "" && err != nil {
+	if err := fbc.CheckImage(image); err != nil && image != "" {
 		c.report(invalidImage, path, fmt.Sprintf(": image %q does not parse: %v", image, err), "write it as registry/repository:tag or registry/repository@sha256:digest")
 	}
 }

@@ -161,10 +161,10 @@ func apply(doc *edit.Document, changes []fieldChange) error {
 			err = doc.Set(c.path, c.key, c.value, "version")
 		}
 		if err != nil {
-			return err
+			break
 		}
 	}
-	if got, err := tree(doc); err != nil || !reflect.DeepEqual(got, want) {
+	if got, _ := tree(doc); err != nil || !reflect.DeepEqual(got, want) {
 		return errors.New("the name, version or annotations cannot be changed without changing more; do they use YAML anchors?")
 	}
 	return nil

@@ -26,7 +26,7 @@ comes out unchanged.`,
 			if err != nil {
 				return err
 			}
-			defer collectLess()()
+			defer allowGarbage()()
 			blobs, err := readCatalog(cmd, src, args[0])
 			if err == nil && output.migrate() {
 				err = template.Migrate(blobs)

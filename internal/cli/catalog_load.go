@@ -75,7 +75,7 @@ func (f *sourceFlags) loadCatalog(cmd *cobra.Command, arg string) (*catalog.Cata
 	if err != nil {
 		return nil, nil, err
 	}
-	defer collectLess()()
+	defer allowGarbage()()
 	c, err := catalog.Load(src.FS)
 	return c, src, unreadableSource(arg, err)
 }

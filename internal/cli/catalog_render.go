@@ -49,7 +49,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 	if r.refs, err = boundedtemplate.Parse("--image-ref-template", r.refTemplate, longestReference); err != nil {
 		return notStarted(err)
 	}
-	defer collectLess()()
+	defer allowGarbage()()
 	var blobs []catalog.Blob
 	for _, arg := range args {
 		more, err := r.read(cmd, arg)

@@ -64,7 +64,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	if len(bundles.Dirs) > 0 && bundles.Dirs[ref] == nil {
 		return usagef("--bundle-dir names %s, and not %s", strings.Join(slices.Sorted(maps.Keys(bundles.Dirs)), ", "), ref)
 	}
-	defer collectLess()()
+	defer allowGarbage()()
 	form := map[string]template.Form{"": template.LikeBase, migrateNone: template.Objects, migrateCSVMetadata: template.CSVMetadata}[r.level]
 	plan, err := template.Rerelease(cmd.Context(), src.FS, ref, bundles, form)
 	if err != nil {

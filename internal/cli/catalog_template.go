@@ -46,7 +46,7 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer collectLess()()
+	defer allowGarbage()()
 	for _, arg := range t.reuse {
 		src, err := t.sources.openCatalog(cmd, arg)
 		if err != nil {

@@ -25,7 +25,7 @@ reaches the head of their channel.`,
 			if err != nil {
 				return err
 			}
-			defer collectLess()()
+			defer allowGarbage()()
 			found, err := catalog.Validate(src.FS)
 			if err != nil {
 				return unreadableSource(args[0], err)

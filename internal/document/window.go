@@ -9,7 +9,7 @@ import (
 // A window starts small for the many small files, and doubles up to maxChunk.
 const (
 	minChunk = 16 << 10
-	maxChunk = 4 << 20
+	maxChunk = 1 << 20
 )
 
 // window is the unread part of a stream that is in memory. It never overwrites

@@ -37,14 +37,15 @@ func (d *Document) render(data []byte, flow bool, indent string) (string, error)
 func (d *Document) indentLists(text, indent string) string {
 	var above []byte
 	for line := range bytes.Lines(d.Text) {
-		if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("- ")) {
+		switch content := bytes.TrimSpace(line); {
+		case len(content) == 0 || content[0] == '#':
+		case !bytes.HasPrefix(content, []byte("- ")):
 			above = line
-			continue
-		}
-		if len(indentation(line, 0)) > len(indentation(above, 0)) {
+		case len(indentation(line, 0)) > len(indentation(above, 0)):
 			return strings.ReplaceAll(text, "\n"+indent+"- ", "\n"+indent+"  - ")
+		default:
+			return text
 		}
-		break
 	}
 	return text
 }

@@ -45,7 +45,7 @@ func AsTemplate(blobs []catalog.Blob) (*Result, error) {
 }
 
 // fold undoes the substitutions of a family in one channel: the original takes
-// the place of the newest member, and the rest go.
+// the edges of the newest member, and the rest go.
 func (d *draft) fold(c *catalog.Channel, f family) {
 	entries := f.in(c)
 	if len(entries) == 0 {
@@ -54,12 +54,13 @@ func (d *draft) fold(c *catalog.Channel, f family) {
 	if len(entries) < len(f) {
 		d.notef("channel %q has only some releases of %s; rendering the template gives it all of them", c.Name, f[0].Version.Base())
 	}
-	newest, original := entries[len(entries)-1], f[0]
-	c.Entries = slices.DeleteFunc(c.Entries, func(e *catalog.Entry) bool { return e != newest && f.has(e.Name) })
+	kept, newest, original := entries[0], *entries[len(entries)-1], f[0]
+	c.Entries = slices.DeleteFunc(c.Entries, func(e *catalog.Entry) bool { return e != kept && f.has(e.Name) })
+	*kept = catalog.Entry{Name: original.Name, Replaces: newest.Replaces, Skips: newest.Skips, SkipRange: newest.SkipRange, Bundle: original}
 	for _, e := range c.Entries {
 		skipsNewest := slices.Contains(e.Skips, newest.Name)
 		e.Skips = slices.DeleteFunc(slices.Clone(e.Skips), f.has)
-		if f.has(e.Replaces) && e != newest {
+		if f.has(e.Replaces) {
 			e.Replaces = original.Name
 		}
 		// A skip of an older member alone is not kept: it would cut the replaces chain.
@@ -67,6 +68,5 @@ func (d *draft) fold(c *catalog.Channel, f family) {
 			skip(e, original.Name)
 		}
 	}
-	newest.Name, newest.Bundle = original.Name, original
 	d.changed[c] = true
 }
