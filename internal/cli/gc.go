@@ -25,7 +25,7 @@ func collectLess() (restore func()) {
 // keeps. It lets a fixed amount of garbage pile up between collections, or half
 // of what is kept once that is more.
 func allowGarbage() (restore func()) {
-	const allowance = 24 << 20
+	const allowance = 20 << 20
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}

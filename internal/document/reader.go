@@ -17,6 +17,10 @@ import (
 
 var newline = []byte("\n")
 
+// errBareCR is for line ends that YAML honours and Kubernetes' splitting does
+// not, so that documents would be lost.
+var errBareCR = errors.New("lines end in a carriage return alone; save the file with LF or CRLF line ends")
+
 // Reader cuts a stream into documents, leaving out the empty ones.
 type Reader struct {
 	window
@@ -105,6 +109,8 @@ func (r *Reader) skipToContent() (first byte, commented bool, err error) {
 		switch {
 		case size == 0:
 			return 0, false, io.EOF
+		case bytes.IndexByte(text, '\r') > 0 && (text[0] == '#' || isMarker(head)):
+			return 0, false, errBareCR
 		case isMarker(head):
 			r.marked, r.afterJSON, r.afterEnd = true, false, head[0] == '.'
 			if rest := bytes.TrimSpace(head[3:]); len(rest) > 0 && rest[0] != '#' {
@@ -159,6 +165,9 @@ func (r *Reader) nextYAML() (Document, error) {
 // which the parser would drop without a word. Only a value that is indented or
 // in brackets can end early.
 func (d Document) checkWhole() error {
+	if bytes.IndexByte(d.Text, '\r') >= 0 && bytes.Contains(d.Text, []byte("\r---")) {
+		return &diag.PosError{Pos: d.Pos, Err: errBareCR}
+	}
 	if strings.IndexByte(" {[", d.Text[0]) < 0 {
 		return nil
 	}

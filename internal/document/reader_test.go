@@ -111,6 +111,8 @@ func TestRefusals(t *testing.T) {
 		{"JSON syntax", text("{\"a\":1}\n{\n\"b\":}\n"), "f:3: invalid JSON"},
 		{"truncated JSON", text("{\"a\":\n"), "invalid JSON"},
 		{"bad JSON that YAML would read in part", text("{\"a\":1,}\n{\"b\":2}\n"), "f:1: invalid JSON"},
+		{"CR between documents", text("a: 1\r---\rb: 2\r"), "f:1: lines end in a carriage return alone"},
+		{"CR after a comment", text("# top\ra: 1\r"), "f:1: lines end in a carriage return alone"},
 		{"indented first line", text("  a: 1\nb: 2\n"), "first line indented"},
 		{"Latin-1", text("a: 1\nb: caf\xe9 au lait\n"), "f:2: the text is not UTF-8"},
 		{"unrendered template", text("a: 1\nimage: {{.Image}}\n"), "f:2: invalid YAML: an unquoted {{ }}"},
