@@ -10,6 +10,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/catalogtest"
 	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/release"
 )
 
 var bothOLMs = []catalog.OLM{catalog.OLMv0, catalog.OLMv1}
@@ -110,4 +111,21 @@ func TestATieNeverMovesAnInstalledBundle(t *testing.T) {
 			t.Errorf("%s moves to %s", b.Name, next.Name)
 		}
 	}
+}
+
+// FuzzSkipRange holds the index of ranges against trying the range itself.
+func FuzzSkipRange(f *testing.F) {
+	for _, seed := range []string{">=1.0.0 <1.2.0", "1.x || > 2.0.0-rc.1", "!=1.1.x", "1.0.0 || || <=2.0.0+b"} {
+		f.Add(seed, "1.1.0")
+	}
+	f.Fuzz(func(t *testing.T, skipRange, version string) {
+		head := &catalog.Entry{Name: "head", SkipRange: skipRange, Bundle: &catalog.Bundle{Name: "head"}}
+		g := (&catalog.Channel{Entries: []*catalog.Entry{head}}).Graph()
+		for _, version := range []string{version, "0.0.0-0", "1.0.0", "1.2.0-0", "2.0.0", "9.9.9"} {
+			v, err := release.ParseVersion(version)
+			if b := (&catalog.Bundle{Name: "old", Version: v}); err == nil && (g.Next(catalog.OLMv0, b) != nil) != head.Succeeds(b) {
+				t.Fatalf("%q on %s: the range says %t", skipRange, version, head.Succeeds(b))
+			}
+		}
+	})
 }

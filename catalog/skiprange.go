@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,17 +11,30 @@ import (
 // parseSkipRange returns nil with any error.
 func parseSkipRange(s string) (semver.Range, error) {
 	contains, err := semver.ParseRange(s)
-	if err != nil {
-		return nil, err
+	if filled, hollow := withoutEmptyAlternatives(s); err == nil && hollow {
+		return semver.ParseRange(filled)
 	}
-	// The library accepts an empty alternative, and then panics on using it.
-	if strings.Contains(strings.Join(strings.Fields(s), " "), "|| ||") {
-		return nil, errEmptyAlternative
-	}
-	return contains, nil
+	return contains, err
 }
 
-var errEmptyAlternative = errors.New("nothing stands between two ||")
+// withoutEmptyAlternatives mends a range with nothing between two "||", which
+// the library accepts and then panics on. It takes a lone character for nothing.
+func withoutEmptyAlternatives(s string) (filled string, hollow bool) {
+	if strings.Count(s, "||") < 2 {
+		return s, false
+	}
+	var words []string
+	for word := range strings.SplitSeq(s, " ") {
+		switch {
+		case len(word) < 2 && !strings.ContainsAny(word, "<>="):
+		case word == "||" && len(words) > 0 && words[len(words)-1] == word:
+			hollow = true
+		default:
+			words = append(words, word)
+		}
+	}
+	return strings.Join(words, " "), hollow
+}
 
 // rangeIndex finds the first of a list of entries whose skipRange contains a
 // version. Trying every range on every bundle would be quadratic. But a range's

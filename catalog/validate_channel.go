@@ -85,6 +85,9 @@ func (c *channelCheck) checkEntry(e *Entry) {
 	if _, err := parseSkipRange(e.SkipRange); err != nil {
 		c.reportEntry(invalidEntry, e, c.place(e, "skipRange"), fmt.Sprintf("%s has the skipRange %q, which does not parse: %v", in, e.SkipRange, err),
 			`write whole versions with no leading v, separated by spaces, such as ">=1.0.0 <1.1.0"`)
+	} else if filled, hollow := withoutEmptyAlternatives(e.SkipRange); hollow {
+		c.reportEntry(invalidEntry, e, c.place(e, "skipRange"), in+` has a skipRange with nothing between two "||", which opm accepts and its range library cannot evaluate`,
+			fmt.Sprintf("write %q", filled)).Severity = diag.Warning
 	}
 }
 

@@ -60,6 +60,7 @@ var validateCases = []struct {
 	{name: "image", edit: []string{"r.example/a", "r.example/A"}, want: "7 error invalid-image"},
 	{name: "orphan", edit: []string{`{"name": "demo.v1.0.0"},`, ""}, want: "7 error orphan-bundle"},
 	{name: "short range", edit: []string{"<2.0.0", "<2.0"}, want: "6 error invalid-entry"},
+	{name: "range that would panic", edit: []string{"<2.0.0", "1.0.0 || a || <2.0.0"}, want: "6 warning invalid-entry", says: `write "1.0.0 || <2.0.0"`},
 	{name: "entry without bundle", edit: []string{`"name": "demo.v1.0.0", "image"`, `"name": "demo.1.0.0", "image"`}, want: "3 error missing-bundle, 7 error orphan-bundle", says: `did you mean "demo.1.0.0"`},
 	{name: "two heads", edit: []string{`"replaces": "demo-v1.1.0-1", `, ""}, want: "5 error channel-head", says: "its skipRange does not count"},
 	{name: "replaces nearly matches", edit: []string{`"replaces": "demo-v1.1.0-1"`, `"replaces": "demo.v1.1.0-1"`}, want: "6 error misspelt-edge", says: `write "demo-v1.1.0-1"`},
@@ -170,4 +171,18 @@ func TestValidateFindsTheStrandedOfARealCatalog(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
+}
+
+// FuzzValidate wants no panic, and whatever validates to load.
+func FuzzValidate(f *testing.F) {
+	for _, c := range validateCases {
+		f.Add(strings.NewReplacer(c.edit...).Replace(validDemo) + c.add)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		fsys := fstest.MapFS{"catalog.json": {Data: []byte(text)}}
+		findings, _ := catalog.Validate(fsys)
+		if _, _, err := catalog.Read(fsys); err != nil && len(findings) == 0 {
+			t.Fatalf("no finding, but reading gives %v", err)
+		}
+	})
 }

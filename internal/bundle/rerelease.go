@@ -165,7 +165,7 @@ func apply(doc *edit.Document, changes []fieldChange) error {
 		}
 	}
 	if got, _ := tree(doc); err != nil || !reflect.DeepEqual(got, want) {
-		return errors.New("the name, version or annotations cannot be changed without changing more; do they use YAML anchors?")
+		return errors.New("the name, version or annotations cannot be changed without changing more; look for YAML anchors, or lines that end in CR alone")
 	}
 	return nil
 }

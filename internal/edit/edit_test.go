@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -41,6 +42,7 @@ func TestEditsChangeNothingElse(t *testing.T) {
 		{"set keeps the quotes", set, "b: 'it''s'\nc: 2", "b: '1'\nc: 2"},
 		{"set a folded scalar", set, "b: >-\n  one\n\n  two\n# next\nc: 2\n", "b: \"1\"\n# next\nc: 2\n"},
 		{"set after wide characters", set, "{é: ü, b: x}\n", "{é: ü, b: \"1\"}\n"},
+		{"set after a line separator", set, "a: \"x\u2028  y\"\nb: 2\n", "a: \"x\u2028  y\"\nb: \"1\"\n"},
 		{"set in JSON", set, `{"a":"\/","b":2}`, `{"a":"\/","b":"1"}`},
 		{"add in a block", add, "a: 1 # one\n\nc: 2\n", "a: 1 # one\nnew:\n- x\n\nc: 2\n"},
 		{"add with indented lists", add, "a:\n  - 1\n", "a:\n  - 1\nnew:\n  - x\n"},
@@ -82,4 +84,23 @@ func TestAnAliasIsNotEdited(t *testing.T) {
 	if err := file.Documents[0].Append([]string{"b"}, "z"); !errors.Is(err, edit.ErrShape) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// FuzzEdits wants no panic. Callers check the result of an edit themselves.
+func FuzzEdits(f *testing.F) {
+	for _, seed := range []string{"a:\n- b: 1 # c\n  c: [x]\nb: >\n  t\n", `{"a": [{"b": 1}], "b": "2"}`, "? b\n: &x !!str 'y'\na: [*x, {b: }]\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := edit.Open("file", []byte(text))
+		if err != nil {
+			return
+		}
+		if same, _ := file.Bytes(); string(same) != text && utf8.ValidString(text) {
+			t.Fatalf("without an edit, it becomes %q", same)
+		}
+		for _, d := range file.Documents {
+			_ = errors.Join(d.Set(nil, "b", "1"), d.Set([]string{"a", "0"}, "c", []string{"x"}), d.Append([]string{"a"}, "z"), d.Delete([]string{"a", "0"}, "b"), d.Delete(nil, "b"))
+		}
+	})
 }

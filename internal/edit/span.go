@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -62,8 +63,11 @@ func (d *Document) parse() (*span, error) {
 		return nil, errors.New("the document is empty")
 	}
 	p := yamlSpans{text: d.Text, lines: []int{0}}
-	for line := range bytes.Lines(d.Text) {
-		p.lines = append(p.lines, p.lines[len(p.lines)-1]+len(line))
+	for at, r := range string(d.Text) {
+		// These are the line breaks that the parser counts.
+		if strings.ContainsRune("\n\r\u0085\u2028\u2029", r) && !bytes.HasPrefix(d.Text[at:], []byte("\r\n")) {
+			p.lines = append(p.lines, at+utf8.RuneLen(r))
+		}
 	}
 	return p.span(root.Content[0], 0), nil
 }
