@@ -56,7 +56,7 @@ var (
 		Doc: "A bundle is in no channel."}
 
 	invalidEntry = diag.Rule{ID: "invalid-entry", Severity: diag.Error,
-		Doc: "A channel has no entries, or an entry is repeated, skips an empty name or has a `skipRange` that does not parse."}
+		Doc: "A channel has no entries, or an entry is repeated, skips an empty name or has a `skipRange` that does not parse. A range with nothing between two `||` passes opm, and is a warning."}
 	missingBundle = diag.Rule{ID: "missing-bundle", Severity: diag.Error,
 		Doc: "A channel entry has no bundle."}
 	channelHead = diag.Rule{ID: "channel-head", Severity: diag.Error,

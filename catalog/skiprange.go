@@ -108,7 +108,7 @@ func (x rangeIndex) stretch(v semver.Version) int {
 // version at which the range's answer may change.
 func rangeCuts(skipRange string) []semver.Version {
 	cuts := []semver.Version{{Pre: []semver.PRVersion{{IsNum: true}}}}
-	for _, word := range strings.Fields(skipRange) {
+	for word := range strings.FieldsSeq(skipRange) {
 		text := strings.TrimLeftFunc(word, func(r rune) bool { return !unicode.IsDigit(r) })
 		wildcard := strings.Contains(word, "x")
 		if wildcard {

@@ -43,6 +43,7 @@ metadata:
 spec:
   version: 1.1.0
   release: "2"
+  minKubeVersion: 1.30
   description: "<b>bold</b> & 1.50"
   customresourcedefinitions:
     required: [{name: buoys.sea.example, kind: Buoy, version: v2}]

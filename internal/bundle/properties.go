@@ -50,7 +50,7 @@ func (l *propertyList) add(propertyType string, value any) {
 
 func (b *Bundle) catalogProperties() ([]fbc.Property, error) {
 	l := &propertyList{provided: map[fbc.GVK]bool{}, required: map[fbc.GVK]bool{}}
-	var csv fbc.CSV
+	var csv apis
 	if err := decode(b.CSV, &csv); err != nil {
 		return nil, err
 	}
@@ -131,7 +131,7 @@ func (l *propertyList) addDependencies(dependencies []property) {
 	}
 }
 
-func (l *propertyList) addAPIs(b *Bundle, csv *fbc.CSV) {
+func (l *propertyList) addAPIs(b *Bundle, csv *apis) {
 	served := map[servedAPI]bool{}
 	for _, m := range b.Manifests {
 		if m.ID.Kind == "CustomResourceDefinition" && b.embedded(m) {
@@ -139,13 +139,13 @@ func (l *propertyList) addAPIs(b *Bundle, csv *fbc.CSV) {
 		}
 	}
 	for _, api := range csv.Spec.APIServices.Owned {
-		served[servedAPI{fbc.GVK{Group: api.Group, Kind: api.Kind, Version: api.Version}, api.Name}] = true
+		served[servedAPI{api.GVK, api.Name}] = true
 	}
 	for api := range served {
 		l.provided[api.GVK] = true
 	}
 	for _, api := range csv.Spec.APIServices.Required {
-		l.required[fbc.GVK{Group: api.Group, Kind: api.Kind, Version: api.Version}] = true
+		l.required[api.GVK] = true
 	}
 	at := func(list string, i int) diag.Pos {
 		return b.CSV.Locate("spec", "customresourcedefinitions", list, strconv.Itoa(i))
@@ -169,12 +169,34 @@ func (l *propertyList) addAPIs(b *Bundle, csv *fbc.CSV) {
 	}
 }
 
+// apis is the little of a CSV's APIs that a blob needs. opm renders a CSV whose
+// other fields are malformed, but for its annotations.
+type apis struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		CRDs        apiKeys `json:"customresourcedefinitions"`
+		APIServices apiKeys `json:"apiservicedefinitions"`
+	} `json:"spec"`
+}
+
+type apiKeys struct {
+	Owned    []apiKey `json:"owned"`
+	Required []apiKey `json:"required"`
+}
+
+type apiKey struct {
+	fbc.GVK
+	Name string `json:"name"`
+}
+
 type servedAPI struct {
 	fbc.GVK
 	plural string
 }
 
-func describedAPI(crd fbc.CRD) servedAPI {
+func describedAPI(crd apiKey) servedAPI {
 	plural, group, _ := strings.Cut(crd.Name, ".")
 	return servedAPI{fbc.GVK{Group: group, Kind: crd.Kind, Version: crd.Version}, plural}
 }

@@ -50,7 +50,9 @@ func Validate(fsys fs.FS) []diag.Finding {
 	b, err := Load(fsys)
 	c := check{Bundle: b}
 	if err == nil {
-		_, err = b.Blob("")
+		if _, err = b.Blob(""); err == nil {
+			err = decode(b.CSV, new(fbc.CSV)) // as migrating it would
+		}
 		c.checkFiles()
 		c.checkIdentity()
 		c.checkAnnotations()

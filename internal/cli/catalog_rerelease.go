@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -67,7 +68,8 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	defer allowGarbage()()
 	form := map[string]template.Form{"": template.LikeBase, migrateNone: template.Objects, migrateCSVMetadata: template.CSVMetadata}[r.level]
 	plan, err := template.Rerelease(cmd.Context(), src.FS, ref, bundles, form)
-	if err != nil {
+	// An interrupt while the plan was being made must not be followed by writes.
+	if err := cmp.Or(err, cmd.Context().Err()); err != nil {
 		return err
 	}
 	for _, step := range plan.Steps {

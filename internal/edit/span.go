@@ -3,6 +3,7 @@ package edit
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -43,8 +44,8 @@ func (s *span) index(step string) int {
 		}
 		return -1
 	}
-	for i := len(s.children) - 1; i >= 0; i-- {
-		if s.children[i].key == step {
+	for i, child := range slices.Backward(s.children) {
+		if child.key == step {
 			return i
 		}
 	}

@@ -74,11 +74,10 @@ func Decode(data []byte, locate Locator) *Blob {
 			b.Custom = encodeTree(decodeTree(data))
 		}
 	}
-	for _, fault := range faults {
-		if !slices.ContainsFunc(b.Faults, func(f Fault) bool { return len(f.Path) == 1 && slices.Equal(f.Path, fault.Path) }) || len(fault.Path) > 1 {
-			b.Faults = append(b.Faults, fault)
-		}
-	}
+	// A field of the header has had its fault reported already.
+	b.Faults = append(b.Faults, slices.DeleteFunc(faults, func(fault Fault) bool {
+		return slices.ContainsFunc(b.Faults, func(f Fault) bool { return slices.Equal(f.Path, fault.Path) })
+	})...)
 	return b
 }
 

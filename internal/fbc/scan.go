@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -33,7 +34,7 @@ func Locate(doc document.Document) Locator {
 
 // Under returns the Locator for the value at prefix.
 func (l Locator) Under(prefix ...string) Locator {
-	return func(path ...string) diag.Pos { return l(append(prefix[:len(prefix):len(prefix)], path...)...) }
+	return func(path ...string) diag.Pos { return l(slices.Concat(prefix, path)...) }
 }
 
 // File is what [Scan] made of one file.

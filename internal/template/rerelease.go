@@ -70,7 +70,7 @@ func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, 
 	if err != nil {
 		return nil, err
 	}
-	plan.Notes = append(notes, d.notes...)
+	plan.Notes = slices.Concat(notes, d.notes)
 	files := newFileEditor(fsys)
 	if !present {
 		if err := files.addBundle(blob, base, blobs); err != nil {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -106,7 +107,7 @@ func (t *template) renderBasic(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.Blobs = append(blobs, rendered...)
+	t.Blobs = slices.Concat(blobs, rendered)
 	// A basic template may be only part of a catalog, so its faults stop nothing.
 	if err := errors.Join(faultsOf(t.Blobs)...); err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")
