@@ -28,13 +28,9 @@ import (
 // Plan reports what [Run] would do and writes nothing. Its results are those
 // of Run. With a nil config it asks no server, and plans for an empty cluster.
 func Plan(ctx context.Context, config *rest.Config, bundle *Bundle, options Options) (*Report, error) {
-	a, err := newAdoption(config, bundle, options)
+	p, err := firstPlan(ctx, config, bundle, options)
 	if err != nil {
 		return nil, err
-	}
-	p, err := a.plan(ctx)
-	if err != nil {
-		return a.abandon(err)
 	}
 	return p.conclude()
 }
@@ -49,13 +45,9 @@ func Run(ctx context.Context, config *rest.Config, bundle *Bundle, options Optio
 	if config == nil {
 		return nil, errors.New("no cluster is given")
 	}
-	a, err := newAdoption(config, bundle, options)
+	p, err := firstPlan(ctx, config, bundle, options)
 	if err != nil {
 		return nil, err
-	}
-	p, err := a.plan(ctx)
-	if err != nil {
-		return a.abandon(err)
 	}
 	p = p.handOver(ctx)
 	if !p.failed() {
@@ -73,16 +65,23 @@ type adoption struct {
 	signalled []string
 }
 
-func newAdoption(config *rest.Config, bundle *Bundle, options Options) (*adoption, error) {
+func firstPlan(ctx context.Context, config *rest.Config, bundle *Bundle, options Options) (*plan, error) {
 	settings, err := options.resolve(bundle)
+	a := &adoption{settings: settings, bundle: bundle}
+	if err == nil && config != nil {
+		a.engine, err = newEngine(config, settings.Manager)
+	}
 	if err != nil {
 		return nil, err
 	}
-	a := &adoption{settings: settings, bundle: bundle}
-	if config != nil {
-		a.engine, err = newEngine(config, settings.Manager)
+	p, err := a.plan(ctx)
+	if !lacksRights(err) {
+		return p, err
 	}
-	return a, err
+	// Missing rights to read are a refusal like those to write, with the same remedy.
+	p = &plan{adoption: a, cluster: &survey{}}
+	p.explain(theCluster, err)
+	return p, nil
 }
 
 // attempts rides out some five seconds of errors. More would only delay the
@@ -95,17 +94,6 @@ func newEngine(config *rest.Config, manager string) (*apply.Engine, error) {
 
 func checkerIsDown(err error) bool {
 	return strings.Contains(err.Error(), fmt.Sprintf("failed calling webhook %q", ccapio.Checker))
-}
-
-// abandon ends a run whose first look at the cluster failed. Missing rights
-// are a refusal like any other, with the same remedy.
-func (a *adoption) abandon(err error) (*Report, error) {
-	if !lacksRights(err) {
-		return nil, err
-	}
-	p := &plan{adoption: a, cluster: &survey{}}
-	p.explain(theCluster, err)
-	return p.conclude()
 }
 
 // conclude turns the plan, however far it was carried out, into the results of a call.

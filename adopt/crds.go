@@ -119,6 +119,10 @@ func (e *entry) describeVersions(live *crd.CRD) {
 // describeFields lists what the dry run changed, but for the fields that are described better elsewhere.
 func (e *entry) describeFields(described ...string) {
 	fields := slices.DeleteFunc(slices.Clone(e.tried.Fields), func(field string) bool {
+		// A first label or annotation shows as a change of the whole map.
+		if field == "metadata.labels" && e.object.GetLabels() == nil || field == "metadata.annotations" && e.object.GetAnnotations() == nil {
+			return true
+		}
 		return marks.IsRecordPath(field) || slices.ContainsFunc(described, func(prefix string) bool { return strings.HasPrefix(field, prefix) })
 	})
 	if len(fields) > 0 {

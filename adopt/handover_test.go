@@ -181,6 +181,13 @@ func TestAlsoUnmanage(t *testing.T) {
 	// The operator acknowledges no list with an absent CRD, so boats has to be listed last.
 	s.converge(adopt.Options{AlsoUnmanage: []string{boats}}, input...)
 	s.same("list", operator.Unmanaged(), []string{machines, boats})
+
+	operator.Withhold(boats)
+	status, err := adopt.Inspect(t.Context(), s.access.Config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.finds(status.Findings, diag.Warning, "also-unmanage", boats, "does not exist")
 }
 
 func TestDetection(t *testing.T) {

@@ -89,6 +89,12 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 		found.add(diag.Warning, ruleNoAnswer, theList, "CCAPIO has not acknowledged the unmanaged list: "+pending,
 			"see 'kubectl describe clusteroperator cluster-api'")
 	}
+	for _, name := range s.Unmanaged {
+		if !slices.Contains(cluster.names, name) {
+			found.add(diag.Warning, ruleAlsoUnmanage, subject{theList.pos, name},
+				"it is on the unmanaged list but does not exist, which can hold back CCAPIO's revisions", "install the CRD")
+		}
+	}
 	for i := range cluster.crds {
 		s.CRDs = append(s.CRDs, found.inspect(&cluster.crds[i], api))
 	}
