@@ -22,7 +22,8 @@ func (r *refusal) Error() string { return r.message }
 // custody decides whether the adopter may write over live. The engine asks
 // again whenever the object has changed since, so a race is refused as well.
 func (p *plan) custody(e *entry, live *unstructured.Unstructured) error {
-	if e.crd == nil {
+	switch {
+	case e.crd == nil:
 		c, err := webhook.Of(live)
 		if err != nil {
 			return err
@@ -31,9 +32,9 @@ func (p *plan) custody(e *entry, live *unstructured.Unstructured) error {
 			return &refusal{ruleCCAPIOOwned, "a webhook configuration of this name is CCAPIO's, and only CRDs can be handed over",
 				"give yours another name"}
 		}
-	} else if p.leavesIPAM(live) {
+	case p.leavesIPAM(live):
 		return apply.Skip("someone else installed this IPAM CRD; --adopt-ipam takes it over")
-	} else if marks.ByCCAPIO(live) && !e.handOver && p.CCAPIO != Off {
+	case marks.ByCCAPIO(live) && !e.handOver && p.CCAPIO != Off:
 		return &refusal{ruleCCAPIOOwned, "CCAPIO installed it during this run", "run again, to have it handed over"}
 	}
 	if p.Force {
