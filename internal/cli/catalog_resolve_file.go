@@ -110,41 +110,53 @@ func (f *requestFlags) readRequests(cmd *cobra.Command) ([]filedRequest, error) 
 	return requests, nil
 }
 
-func (r *filedRequest) readExtension(gates extension.Gates) error {
-	var ext olmv1.ClusterExtension
-	var raw struct {
-		Spec struct {
-			Source jsontext.Value `json:"source"`
-		} `json:"spec"`
+// decodeSpec refuses unknown fields: a misspelt "release" would otherwise give an answer without the pin.
+func decodeSpec(m *manifest.Manifest, spec any) error {
+	var object struct {
+		Spec jsontext.Value `json:"spec"`
 	}
-	if err := cmp.Or(r.from.Decode(&ext), r.from.Decode(&raw)); err != nil {
+	if err := m.Decode(&object); err != nil || object.Spec == nil {
+		return cmp.Or(err, diag.Errorf(m.Pos, "%s has no spec", m.ID))
+	}
+	inSpec := func(path ...string) diag.Pos { return m.Locate(append([]string{"spec"}, path...)...) }
+	return document.Unmarshal(object.Spec, spec, inSpec, json.RejectUnknownMembers(true))
+}
+
+func (r *filedRequest) readExtension(gates extension.Gates) (err error) {
+	var ext olmv1.ClusterExtension
+	var known struct {
+		olmv1.ClusterExtensionSpec
+		Experimental int `json:"progressDeadlineMinutes"`
+	}
+	if err := cmp.Or(r.from.Decode(&ext), decodeSpec(r.from, &known)); err != nil {
 		return err
 	}
-	var err error
 	if r.Request, err = extension.Request(&ext, gates); err != nil {
 		return &diag.PosError{Pos: r.from.Pos, Err: err}
 	}
 	r.selects = ext.Spec.Source.Catalog.Selector != nil
-	// A misspelt "release" would otherwise give an answer without the pin.
-	inSource := func(path ...string) diag.Pos { return r.from.Locate(append([]string{"spec", "source"}, path...)...) }
-	return document.Unmarshal(raw.Spec.Source, &ext.Spec.Source, inSource, json.RejectUnknownMembers(true))
+	return nil
 }
 
 func (r *filedRequest) readSubscription() error {
+	var spec struct {
+		Package         string         `json:"name"`
+		Channel         string         `json:"channel"`
+		StartingCSV     string         `json:"startingCSV"`
+		Source          string         `json:"source"`
+		SourceNamespace string         `json:"sourceNamespace"`
+		Approval        string         `json:"installPlanApproval"`
+		Config          jsontext.Value `json:"config"`
+	}
 	var sub struct {
-		Spec struct {
-			Package     string `json:"name"`
-			Channel     string `json:"channel"`
-			StartingCSV string `json:"startingCSV"`
-		} `json:"spec"`
 		Status struct {
 			InstalledCSV string `json:"installedCSV"`
 		} `json:"status"`
 	}
-	err := r.from.Decode(&sub)
-	r.Request = catalog.Request{OLM: catalog.OLMv0, Package: sub.Spec.Package, StartingBundle: sub.Spec.StartingCSV}
-	if r.installedCSV = sub.Status.InstalledCSV; sub.Spec.Channel != "" {
-		r.Channels = []string{sub.Spec.Channel}
+	err := cmp.Or(decodeSpec(r.from, &spec), r.from.Decode(&sub))
+	r.Request = catalog.Request{OLM: catalog.OLMv0, Package: spec.Package, StartingBundle: spec.StartingCSV}
+	if r.installedCSV = sub.Status.InstalledCSV; spec.Channel != "" {
+		r.Channels = []string{spec.Channel}
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"runtime"
 	"slices"
 	"strings"
@@ -163,12 +162,18 @@ func (c *Client) layers(ctx context.Context, repo name.Repository, all []v1.Desc
 			break
 		}
 		which := fmt.Sprintf("layer %d of %d", i+1, len(all))
-		l, err := c.fetch(ctx, repo, d, dirs, func(l *layer, blob *download, w io.Writer) error {
-			if c.opts.Progress != nil {
-				blob.progress = c.opts.Progress(fmt.Sprintf("pulling %s, %s", repo, which), d.Size)
-			}
-			return l.unpack(blob, dirs, spent, w)
-		})
+		fetch := func(allowance int64) (*layer, error) {
+			return c.fetch(ctx, repo, d, dirs, func(l *layer, blob *download, w io.Writer) error {
+				if c.opts.Progress != nil {
+					blob.progress = c.opts.Progress(fmt.Sprintf("pulling %s, %s", repo, which), d.Size)
+				}
+				return l.unpackWithin(allowance, blob, dirs, spent, w)
+			})
+		}
+		l, err := fetch(plausibleSize(d.Size))
+		if errors.Is(err, errImplausible) {
+			l, err = fetch(MaxBytes)
+		}
 		if err != nil {
 			return layers, fmt.Errorf("%s: %w", which, err)
 		}
@@ -180,64 +185,3 @@ func (c *Client) layers(ctx context.Context, repo name.Repository, all []v1.Desc
 	return layers, nil
 }
 
-// fetch returns what read keeps of a blob, from the cache if it can. Nothing is cached before its digest is verified.
-func (c *Client) fetch(ctx context.Context, repo name.Repository, d v1.Descriptor, dirs []string, read func(*layer, *download, io.Writer) error) (l *layer, err error) {
-	if l = c.cache().load(d.Digest, dirs); l != nil {
-		return l, nil
-	}
-	err = c.retry(ctx, func() error {
-		remoteLayer, err := c.puller.Layer(ctx, repo.Digest(d.Digest.String()))
-		if err != nil {
-			return err
-		}
-		body, err := remoteLayer.Compressed()
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		blob := &download{body: body, left: d.Size}
-		l, err = c.cache().store(d.Digest, dirs, func(l *layer, w io.Writer) error { return blob.finish(read(l, blob, w)) })
-		return err
-	})
-	return l, err
-}
-
-// download remembers a failure of the transfer, so that it is not mistaken for a malformed archive.
-type download struct {
-	body io.Reader // verifies the digest at its end
-	left int64
-	err  error
-
-	progress Progress // may be nil
-}
-
-func (d *download) Read(p []byte) (n int, err error) {
-	if d.err != nil {
-		return 0, d.err
-	}
-	n, d.err = d.body.Read(p)
-	if d.progress != nil {
-		d.progress.Add(int64(n))
-	}
-	if d.left -= int64(n); d.left < 0 {
-		d.err = errors.New("the registry sent more than the manifest announces")
-	}
-	return n, d.err
-}
-
-// finish says whose fault err, the result of reading the download, is.
-func (d *download) finish(err error) error {
-	if d.progress != nil {
-		defer d.progress.Done()
-	}
-	if _, disk := errors.AsType[*fs.PathError](err); disk || isContentError(err) {
-		return err
-	}
-	if _, broken := io.Copy(io.Discard, d); broken != nil {
-		return &transientError{broken}
-	}
-	if err != nil {
-		return contentErrorf("not a valid tar archive: %w", err)
-	}
-	return nil
-}

@@ -317,3 +317,16 @@ func TestIsReference(t *testing.T) {
 		}
 	}
 }
+
+func TestAVeryDenseLayerIsCountedBeforeItIsKept(t *testing.T) {
+	const size = 80 << 20
+	var plain bytes.Buffer
+	ok(0, tar.NewWriter(&plain).WriteHeader(&tar.Header{Name: "configs/zeros", Size: size}))(t)
+	encoder := ok(zstd.NewWriter(nil))(t)
+	blob := append(encoder.EncodeAll(plain.Bytes(), nil), bytes.Repeat(encoder.EncodeAll(make([]byte, 1<<20), nil), size>>20)...)
+	r := newRegistry(t)
+	files := ok(pullFiles(t, Options{}, r.Push("dense:v1", testenv.Image(t, catalogLabels, blob)), Catalog))(t)
+	if passes := blobRequests(r) - 1; len(files["zeros"]) != size || passes != 2 {
+		t.Errorf("got %d bytes in %d passes, want %d in 2", len(files["zeros"]), passes, size)
+	}
+}
