@@ -12,7 +12,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/phrase"
 )
 
 // PackageRemoved is the one rule whose findings have their place in the old catalog.
@@ -79,7 +79,7 @@ func (c *comparison) run() {
 	was, now := c.was, c.now
 	if now == nil {
 		c.changes.Change = removed
-		c.report(PackageRemoved, was.Pos, "", fmt.Sprintf("package %q is removed, with its %s", was.Name, report.Plural(len(was.Bundles), "bundle")),
+		c.report(PackageRemoved, was.Pos, "", fmt.Sprintf("package %q is removed, with its %s", was.Name, phrase.Count(len(was.Bundles), "bundle")),
 			"keep the package and deprecate it, so that its users are told")
 		return
 	}
@@ -159,10 +159,4 @@ func (c *comparison) compareBundle(was, now *catalog.Bundle) {
 }
 
 // brief lists items in a length that can be read. JSON has them all, in the summary.
-func brief(items []string) string {
-	const most = 8
-	if len(items) > most {
-		items = slices.Concat(items[:most-2], []string{fmt.Sprintf("%d more", len(items)-most+1)}, items[len(items)-1:])
-	}
-	return strings.Join(items, ", ")
-}
+func brief(items []string) string { return phrase.Few(items, 8) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/release"
 )
 
@@ -67,7 +67,7 @@ func (c *comparison) reportPins(had []*catalog.Bundle, has pins, pos diag.Pos, o
 	lost := func(noun string, items []string) {
 		if len(items) > 0 {
 			c.report(pinBroken, pos, object+strings.Join(items, ","),
-				fmt.Sprintf("%s loses %s, on which a pin stops resolving: %s", where, report.Plural(len(items), noun), brief(items)),
+				fmt.Sprintf("%s loses %s, on which a pin stops resolving: %s", where, phrase.Count(len(items), noun), brief(items)),
 				"keep old bundles as skipped entries and deprecate them, or tell those who pin them")
 		}
 	}

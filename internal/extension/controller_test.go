@@ -85,9 +85,12 @@ func TestPins(t *testing.T) {
 
 func TestLifeOfAnExtension(t *testing.T) {
 	f := newFixture(t)
-	f.pushBundle("1.0.0", settings, legacy, widgetCRD("a: {type: string}"))
-	f.pushBundle("1.1.0", settings, widgetCRD("a: {type: string}, b: {type: string}"))
-	f.pushBundle("1.2.0", settings, widgetCRD("a: {type: string}, b: {type: string}"))
+	// A bundle may ship objects of its own kind, if that has the name of an allowed one.
+	const namesake = `{apiVersion: NS.example.com/v1, kind: Secret, metadata: {name: sample, namespace: NS}}`
+	namesakeCRD := strings.NewReplacer("widget", "secret", "Widget", "Secret", "Cluster", "Namespaced").Replace(widgetCRD(""))
+	f.pushBundle("1.0.0", settings, legacy, namesakeCRD, namesake, widgetCRD("a: {type: string}"))
+	f.pushBundle("1.1.0", settings, namesakeCRD, widgetCRD("a: {type: string}, b: {type: string}"))
+	f.pushBundle("1.2.0", settings, namesakeCRD, widgetCRD("a: {type: string}, b: {type: string}"))
 	f.publish("main", twoHops)
 	f.apply(extension("version: 1.0.0"))
 	stop := f.start(f.access, gateOn)
@@ -95,6 +98,7 @@ func TestLifeOfAnExtension(t *testing.T) {
 	const labelled = `{apiVersion: v1, kind: ConfigMap, metadata: {name: copy, namespace: NS,
   labels: {olm.operatorframework.io/owner-kind: ClusterExtension, olm.operatorframework.io/owner-name: NS}}}`
 	f.apply(widget, labelled)
+	f.awaitExists(true, legacy, namesake)
 
 	f.apply(extension("version: 1.2.0"))
 	f.await("not a direct successor", "demo.v1.0.0 -> demo.v1.1.0 -> demo.v1.2.0")
@@ -102,8 +106,8 @@ func TestLifeOfAnExtension(t *testing.T) {
 	f.await(succeeded, "installed=demo.v1.2.0")
 	var roles rbacv1.ClusterRoleList
 	f.must(f.cluster.Client.List(t.Context(), &roles, client.MatchingLabels{ownerNameLabel: f.name}))
-	if len(roles.Items) != 1 || f.live(legacy) != nil {
-		t.Errorf("the upgrades left %d roles, and the dropped ConfigMap is %v", len(roles.Items), f.live(legacy))
+	if len(roles.Items) != 1 || f.live(legacy) != nil || f.live(namesake) != nil {
+		t.Errorf("the upgrades left %d roles, %v and %v", len(roles.Items), f.live(legacy), f.live(namesake))
 	}
 
 	// Drift is put back.

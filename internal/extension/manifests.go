@@ -91,7 +91,11 @@ func permissions() []rbacv1.PolicyRule {
 	rule := func(group string, resources []string, verbs ...string) rbacv1.PolicyRule {
 		return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: verbs}
 	}
-	rules := []rbacv1.PolicyRule{
+	var installed []string
+	for _, kind := range render.Kinds() {
+		installed = append(installed, kind.Resource)
+	}
+	return []rbacv1.PolicyRule{
 		rule(olmv1.GroupVersion.Group, []string{"clustercatalogs", "clustercatalogs/status", "clusterextensions", "clusterextensions/status"}, "get", "list", "watch", "patch"),
 		rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update"),
 		rule("", []string{"events"}, "create", "patch"),
@@ -100,15 +104,9 @@ func permissions() []rbacv1.PolicyRule {
 		rule(rbacv1.GroupName, []string{"clusterroles", "roles"}, "bind", "escalate"),
 		// To see whether a CRD that an upgrade drops still has objects.
 		rule("*", []string{"*"}, "list"),
+		// In any group, since a bundle's manifests are judged by kind alone.
+		rule("*", installed, "get", "watch", "create", "patch", "delete"),
 	}
-	for _, kind := range render.Kinds() {
-		if last := &rules[len(rules)-1]; last.APIGroups[0] == kind.Group {
-			last.Resources = append(last.Resources, kind.Resource)
-		} else {
-			rules = append(rules, rule(kind.Group, []string{kind.Resource}, "get", "list", "watch", "create", "patch", "delete"))
-		}
-	}
-	return rules
 }
 
 func (m Manifests) pod() corev1.PodSpec {

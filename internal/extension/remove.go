@@ -17,21 +17,63 @@ import (
 	"github.com/purser/purser/internal/bundle/render"
 )
 
-// removals returns a deletion for each object that this extension installed.
-// The labels find them, but operators copy labels onto objects of their own, so the owner reference decides.
-func (p *pass) removals(ctx context.Context) ([]apply.Object, error) {
-	kinds := render.Kinds()
+// labelled returns the objects of those kinds that have this extension's labels.
+func (p *pass) labelled(ctx context.Context, kinds []schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
 	found := make([][]unstructured.Unstructured, len(kinds))
 	var group errgroup.Group
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
-			if found[i], err = p.engine.List(ctx, kind.GroupVersionKind, ownerLabels(p.ext).String()); apply.IsNotServed(err) {
+			if found[i], err = p.engine.List(ctx, kind, ownerLabels(p.ext).String()); apply.IsNotServed(err) {
 				return nil
 			}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
+	err := group.Wait()
+	return slices.Concat(found...), err
+}
+
+func usualKinds() (kinds []schema.GroupVersionKind) {
+	for _, kind := range render.Kinds() {
+		kinds = append(kinds, kind.GroupVersionKind)
+	}
+	return kinds
+}
+
+// namesakes returns the kinds that CRDs among objects define, and that a bundle may ship for having a usual kind's name.
+func namesakes(objects []unstructured.Unstructured) (kinds []schema.GroupVersionKind) {
+	for _, o := range objects {
+		name, _, _ := unstructured.NestedString(o.Object, "spec", "names", "kind")
+		if o.GetKind() != render.KindCRD || !slices.ContainsFunc(render.Kinds(), func(k render.Kind) bool { return k.Kind == name }) {
+			continue
+		}
+		if kind, served := kindDefinedBy(&o); served {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// kindDefinedBy prefers the storage version, which can be listed without a conversion webhook.
+func kindDefinedBy(live *unstructured.Unstructured) (kind schema.GroupVersionKind, served bool) {
+	crd, _ := asCRD(live) // the server has validated it
+	for _, version := range crd.Spec.Versions {
+		if version.Served && (version.Storage || !served) {
+			kind, served = schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}, true
+		}
+	}
+	return kind, served
+}
+
+// removals returns a deletion for each object that this extension installed.
+// The labels find them, but operators copy labels onto objects of their own, so the owner reference decides.
+func (p *pass) removals(ctx context.Context) ([]apply.Object, error) {
+	found, err := p.labelled(ctx, usualKinds())
+	if err != nil {
+		return nil, err
+	}
+	own, err := p.labelled(ctx, namesakes(found))
+	if err != nil {
 		return nil, err
 	}
 	stillOurs := func(live *unstructured.Unstructured) error {
@@ -41,7 +83,7 @@ func (p *pass) removals(ctx context.Context) ([]apply.Object, error) {
 		return nil
 	}
 	var removals []apply.Object
-	for _, live := range slices.Concat(found...) {
+	for _, live := range slices.Concat(found, own) {
 		if stillOurs(&live) == nil {
 			removals = append(removals, apply.Object{Desired: &live, Delete: true, Guard: stillOurs})
 		}
@@ -70,10 +112,10 @@ func (p *pass) dropped(ctx context.Context, wanted []apply.Object) ([]apply.Obje
 	return removals, nil
 }
 
-// identity leaves out the API version: no two of a bundle's kinds have one name.
+// identity has only the group for an API version.
 func identity(o apply.Object) apply.Ref {
 	ref := apply.RefOf(o.Desired)
-	ref.APIVersion = ""
+	ref.APIVersion = o.Desired.GroupVersionKind().Group
 	return ref
 }
 
@@ -81,22 +123,17 @@ func isCRD(o apply.Object) bool { return o.Desired.GetKind() == render.KindCRD }
 
 // checkUnused keeps an upgrade, which nobody may be watching, from deleting users' objects with their CRD.
 func (p *pass) checkUnused(ctx context.Context, live *unstructured.Unstructured) error {
-	crd, err := asCRD(live)
-	if err != nil {
-		return err
+	kind, served := kindDefinedBy(live)
+	if !served {
+		return nil
 	}
-	for _, version := range crd.Spec.Versions {
-		if !version.Served {
-			continue
-		}
-		items, err := p.engine.List(ctx, schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}, "")
-		if len(items) > 0 {
-			return fmt.Errorf("the CRD upgrade safety check failed: the new bundle drops the CRD %s, which would delete %s and all of its kind (%s turns it off)",
-				crd.Name, apply.RefOf(&items[0]), waiveCRDSafety)
-		}
-		return err
+	items, err := p.engine.List(ctx, kind, "")
+	items = slices.DeleteFunc(items, func(u unstructured.Unstructured) bool { return metav1.IsControlledBy(&u, p.ext) })
+	if len(items) > 0 {
+		return fmt.Errorf("the CRD upgrade safety check failed: the new bundle drops the CRD %s, which would delete %s and all of its kind (%s turns it off)",
+			live.GetName(), apply.RefOf(&items[0]), waiveCRDSafety)
 	}
-	return nil
+	return err
 }
 
 // uninstall deletes the CRDs first, so that the operator is still there to finalize their objects.

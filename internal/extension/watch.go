@@ -3,6 +3,7 @@ package extension
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,7 +52,9 @@ func (w *watches) cover(objects []apply.Object) error {
 	defer w.mu.Unlock()
 	for _, o := range objects {
 		gvk := o.Desired.GroupVersionKind()
-		if w.watched[gvk.GroupKind()] {
+		// A watch cannot be ended, and one on a bundle's own kind would fail for ever once that is uninstalled.
+		usual := slices.ContainsFunc(usualKinds(), func(k schema.GroupVersionKind) bool { return k.GroupKind() == gvk.GroupKind() })
+		if !usual || w.watched[gvk.GroupKind()] {
 			continue
 		}
 		kind := &metav1.PartialObjectMetadata{}

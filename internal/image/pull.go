@@ -184,4 +184,3 @@ func (c *Client) layers(ctx context.Context, repo name.Repository, all []v1.Desc
 	}
 	return layers, nil
 }
-

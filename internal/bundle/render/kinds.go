@@ -27,7 +27,8 @@ const (
 // KindCRD is the kind that needs most care when it changes or goes.
 const KindCRD = "CustomResourceDefinition"
 
-// Kinds returns every kind that [Objects] can give.
+// Kinds returns the kinds that [Objects] can give. A bundle may also ship a
+// namesake of one, in another group.
 func Kinds() []Kind { return slices.Clone(kinds) }
 
 var kinds = []Kind{

@@ -49,8 +49,8 @@ func (c *checker) checkManifests() {
 		case m == c.bundle.CSV:
 		case m.ID.Kind == c.bundle.CSV.ID.Kind:
 			c.refuse(m.Pos, "the bundle has a second %s", m.ID.Kind)
-		// OLMv1 goes by kind alone. We go by group too, since that is how we find an object again to remove it.
-		case kind.place == generatedOnly || kind.Group != m.ID.Group:
+		// OLMv1 goes by kind alone, and published bundles do ship their own kind of Secret.
+		case kind.place == generatedOnly || kind.Kind == KindCRD && kind.Group != m.ID.Group:
 			c.refuse(m.Pos, "%s is of a kind that a bundle may not ship", m.ID)
 		case len(m.Unquoted) > 0:
 			c.refuse(m.Locate("metadata", "annotations", m.Unquoted[0]), "annotation %s must be a string; put it in quotes", m.Unquoted[0])

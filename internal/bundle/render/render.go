@@ -94,7 +94,7 @@ type renderer struct {
 }
 
 func (r *renderer) put(u *unstructured.Unstructured, pos diag.Pos) {
-	id := manifest.ID{Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}
+	id := manifest.ID{Group: u.GroupVersionKind().Group, Kind: u.GetKind(), Namespace: u.GetNamespace(), Name: u.GetName()}
 	if i, seen := r.index[id]; seen {
 		r.objects[i] = Object{u, pos}
 		return

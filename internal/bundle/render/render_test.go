@@ -122,7 +122,6 @@ func TestObjects(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for want, edit := range map[string][2]string{
 		"all.yaml:29: Pod elsewhere/settings is of a kind": {"ConfigMap", "Pod"},
-		"Service.serving.knative.dev":                      {"v1, kind: ConfigMap", "serving.knative.dev/v1, kind: Service"},
 		"a second ClusterServiceVersion":                   {"ConfigMap", "ClusterServiceVersion"},
 		"annotation a must be a string":                    {"namespace: elsewhere", "annotations: {a: 1}"},
 		"is also defined at":                               {"v1, kind: ConfigMap, metadata: {name: settings", "apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com"},

@@ -108,7 +108,7 @@ func (r *renderer) addConversion(w webhook) {
 	})
 	r.errs = append(r.errs, err)
 	for _, name := range w.ConversionCRDs {
-		crd := r.objects[r.index[manifest.ID{Kind: KindCRD, Name: name}]]
+		crd := r.objects[r.index[manifest.ID{Group: apiextensionsv1.GroupName, Kind: KindCRD, Name: name}]]
 		r.errs = append(r.errs, unstructured.SetNestedMap(crd.Object, strategy, "spec", "conversion"))
 		annotations := r.injectionAnnotations(w.DeploymentName)
 		for key, value := range crd.GetAnnotations() {
