@@ -281,13 +281,14 @@ func TestManyExtensionsShareOneParse(t *testing.T) {
 		return m.GetCounter().GetValue()
 	}
 	before := loads()
-	f.pushFiles("1.0.0", csv[:strings.Index(csv, "  install:")], `{apiVersion: v1, kind: ConfigMap, metadata: {name: shared}}`)
+	// These install no object, since each can have only one owner.
+	bare, _, _ := strings.Cut(csv, "  install:")
+	f.pushFiles("1.0.0", bare)
 	f.publish("main", "stable: 1.0.0")
 	f.publish("twin", "stable: 1.0.0", "priority: -1")
 	var objects []string
 	for i := range 200 {
-		text := `{apiVersion: v1, kind: Namespace, metadata: {name: NS}}` + "\n---\n" + extension("")
-		objects = append(objects, strings.ReplaceAll(text, "NS", fmt.Sprint("NS-", i)))
+		objects = append(objects, strings.Replace(extension(""), "NS", fmt.Sprint("NS-", i), 1))
 	}
 	f.apply(objects...)
 	opts := gateOn
@@ -302,7 +303,7 @@ func TestManyExtensionsShareOneParse(t *testing.T) {
 			return installed
 		})
 		if len(waiting) > 0 {
-			time.Sleep(200 * time.Millisecond)
+			time.Sleep(500 * time.Millisecond) // the list is costly
 			return fmt.Errorf("%d are not installed, such as %v", len(waiting), waiting[0])
 		}
 		return nil
