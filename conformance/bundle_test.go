@@ -21,7 +21,6 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/bundle"
 	"github.com/purser/purser/internal/catalogtest"
-	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/fbc"
 	"github.com/purser/purser/internal/template"
 	"github.com/purser/purser/internal/testenv"
@@ -112,7 +111,7 @@ func TestSemverTemplateIsOPMs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours, err := template.Render(t.Context(), document.Document{Text: []byte(text)}, &template.Bundles{Dirs: dirs})
+		ours, err := template.Render(t.Context(), "template", strings.NewReader(text), &template.Bundles{Dirs: dirs})
 		if err != nil {
 			t.Fatal(err)
 		}

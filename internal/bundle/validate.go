@@ -1,9 +1,6 @@
 package bundle
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,7 +8,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/fbc"
@@ -74,25 +70,11 @@ func (c *check) checkFiles() {
 		c.add(ignoredManifest, ignored.Pos, ignored.Err.Error(), "keep one valid manifest in each file, directly in "+manifestsDir)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
-		if err := readAsOPM(c.files[name]); err != nil {
+		if err := fbc.CheckFirstDocument(c.files[name]); err != nil {
 			c.add(untidyFile, diag.Pos{File: name, Line: 1}, "opm does not read this file: "+err.Error(),
 				`save it as UTF-8 with one object in it, and nothing above its first "---"`)
 		}
 	}
-}
-
-// readAsOPM puts a file's first document through the reader that opm uses.
-func readAsOPM(data []byte) error {
-	var first map[string]json.RawMessage
-	switch err := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 30).Decode(&first); {
-	case err != nil:
-		return errors.New("its encoding or its document markers are refused")
-	case first == nil:
-		return errors.New("its first document is empty, or holds only comments")
-	case first["items"] != nil && bytes.HasSuffix(first["kind"], []byte(`List"`)):
-		return errors.New("it holds a List")
-	}
-	return nil
 }
 
 func (c *check) checkIdentity() {

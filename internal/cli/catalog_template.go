@@ -1,10 +1,11 @@
 package cli
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/template"
 )
@@ -38,9 +39,14 @@ pulled. Migration applies to those bundles, not to ones written out in the templ
 }
 
 func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
-	doc, err := readTemplate(cmd, args[0])
-	if err != nil {
-		return inputError(err)
+	name, in := "stdin", cmd.InOrStdin()
+	if args[0] != "-" {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return notStarted(err)
+		}
+		defer file.Close()
+		name, in = args[0], file
 	}
 	bundles, err := t.bundles(cmd)
 	if err != nil {
@@ -62,17 +68,10 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 	bundles.Progress = func(pulls int) template.Progress {
 		return report.NewProgress(cmd.ErrOrStderr(), "pulling bundles", int64(pulls), false)
 	}
-	result, err := template.Render(cmd.Context(), doc, bundles)
+	result, err := template.Render(cmd.Context(), name, in, bundles)
 	if err != nil {
 		return err
 	}
 	printNotes(cmd, result.Notes)
 	return t.output.write(cmd, result.Blobs)
-}
-
-func readTemplate(cmd *cobra.Command, arg string) (document.Document, error) {
-	if arg == "-" {
-		return document.One("stdin", cmd.InOrStdin())
-	}
-	return document.ReadOne(arg)
 }

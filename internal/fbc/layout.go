@@ -122,6 +122,21 @@ func readAsOPM(fsys fs.FS, name string) (kept []json.RawMessage, empties []int, 
 	}
 }
 
+// CheckFirstDocument says why opm, which takes only the first document of a
+// manifest or a template, would not get the object that we read from data.
+func CheckFirstDocument(data []byte) error {
+	var first map[string]json.RawMessage
+	switch err := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096).Decode(&first); {
+	case err != nil:
+		return errors.New("its encoding or its document markers are refused")
+	case first == nil:
+		return errors.New("its first document is empty, or holds only comments")
+	case first["items"] != nil && bytes.HasSuffix(first["kind"], []byte(`List"`)):
+		return errors.New("it holds a List")
+	}
+	return nil
+}
+
 // lineCounter counts the lines that pass through it.
 type lineCounter struct {
 	r        io.Reader

@@ -12,7 +12,6 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/catalogtest"
-	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/fbc"
 	"github.com/purser/purser/internal/template"
 	"github.com/purser/purser/internal/testenv"
@@ -164,8 +163,8 @@ func TestConvertAndItsTemplateStrandNobody(t *testing.T) {
 		if printed(must(template.Convert(converted.Blobs)).Blobs) != printed(converted.Blobs) {
 			t.Errorf("seed %d: converting again changes the catalog", seed)
 		}
-		doc := document.Document{Text: must(template.AsTemplate(blobs)).Blobs[0].JSON, IsJSON: true}
-		rendered, err := template.Render(t.Context(), doc, &template.Bundles{Reuse: blobs})
+		text := bytes.NewReader(must(template.AsTemplate(blobs)).Blobs[0].JSON)
+		rendered, err := template.Render(t.Context(), "template", text, &template.Bundles{Reuse: blobs})
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}

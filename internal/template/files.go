@@ -73,14 +73,14 @@ func decodeDocument(doc *edit.Document) (*fbc.Blob, error) {
 // the base has a file to itself, so does the new bundle.
 func (e *fileEditor) addBundle(blob, base catalog.Blob, blobs []catalog.Blob) error {
 	after := base
-	var neighbours []catalog.Blob
 	for _, b := range blobs {
-		if b.Pos.File == base.Pos.File {
-			neighbours = append(neighbours, b)
+		if b.Pos.File != base.Pos.File || b.Schema != fbc.SchemaChannel && b.Schema != fbc.SchemaBundle {
+			continue
 		}
-	}
-	if i := slices.IndexFunc(neighbours, func(b catalog.Blob) bool { return b.Schema == fbc.SchemaBundle && b.Name > blob.Name }); i > 0 {
-		after = neighbours[i-1]
+		if b.Schema == fbc.SchemaBundle && b.Name > blob.Name {
+			break
+		}
+		after = b
 	}
 	doc, err := e.document(after)
 	if err != nil {

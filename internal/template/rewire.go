@@ -117,11 +117,11 @@ func strandedIn(c *catalog.Channel) map[stranding]bool {
 }
 
 // proveSubstitution follows every entry to its end under both OLMs, and fails if
-// one is stranded that was not before. The new entry may be, where its base was
-// and no edge helps.
+// one is stranded that was not before. A base that was stranded already gets a
+// way on, and its re-release with it, unless no edge helps.
 func (d *draft) proveSubstitution(c *catalog.Channel, base, next *catalog.Entry, before map[stranding]bool) error {
-	for _, s := range d.mend(c, func(s stranding) bool { return !before[s] }) {
-		if s.bundle != next.Bundle || !before[stranding{s.olm, base.Bundle}] {
+	for _, s := range d.mend(c, func(s stranding) bool { return !before[s] || s.bundle == base.Bundle }) {
+		if (s.bundle != next.Bundle && s.bundle != base.Bundle) || !before[stranding{s.olm, base.Bundle}] {
 			return fmt.Errorf("%q would be stranded under %s, which does not leave a supported bundle for a deprecated one; deprecate %q too, or add a later bundle that is not", s.bundle.Name, s.olm, next.Name)
 		}
 	}

@@ -7,9 +7,11 @@
 package template
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,8 +39,14 @@ type Result struct {
 	Notes []string
 }
 
-// Render expands the template in doc, taking the images that it names from bundles.
-func Render(ctx context.Context, doc document.Document, bundles *Bundles) (*Result, error) {
+// Render expands the template in r, which is called name in positions, taking
+// the images that it names from bundles.
+func Render(ctx context.Context, name string, r io.Reader, bundles *Bundles) (*Result, error) {
+	var raw bytes.Buffer
+	doc, err := document.One(name, io.TeeReader(r, &raw))
+	if err != nil {
+		return nil, err
+	}
 	data, err := fbc.DocumentJSON(doc)
 	if err != nil {
 		return nil, err
@@ -61,6 +69,10 @@ func Render(ctx context.Context, doc document.Document, bundles *Bundles) (*Resu
 	}
 	if err != nil {
 		return nil, err
+	}
+	// opm reads the semver template with a parser that minds none of this.
+	if err := fbc.CheckFirstDocument(raw.Bytes()); err != nil && head.Schema != schemaSemver {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: opm would refuse this template: %v", name, err))
 	}
 	return &t.Result, nil
 }
