@@ -3,10 +3,10 @@ package catalog
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/suggest"
 )
 
@@ -189,17 +189,7 @@ func (c *packageCheck) checkDeprecations(r *record) {
 }
 
 // quoted lists names for a message, or the first few of many.
-func quoted(names []string) string {
-	const most = 6
-	var list []string
-	for _, name := range names[:min(len(names), most)] {
-		list = append(list, fmt.Sprintf("%q", name))
-	}
-	if len(names) > most {
-		list = append(list, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(list, ", ")
-}
+func quoted(names []string) string { return phrase.Few(phrase.Quoted(names), 6) }
 
 func entryNames(entries []*Entry) []string {
 	names := make([]string, len(entries))

@@ -6,6 +6,7 @@ package diag
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 )
@@ -48,6 +49,11 @@ type Finding struct {
 	Related []Pos `json:"related,omitempty"`
 	// Witness is set where the fault depends on the cluster's configuration.
 	Witness *Witness `json:"witness,omitempty"`
+}
+
+// String gives "file:line: severity: message [rule]".
+func (f Finding) String() string {
+	return fmt.Sprintf("%s: %s: %s [%s]", f.Pos, f.Severity, f.Message, f.Rule)
 }
 
 // Rule describes one kind of finding.

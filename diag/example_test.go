@@ -8,16 +8,16 @@ import (
 
 func ExampleSort() {
 	findings := []diag.Finding{
-		{Severity: diag.Warning, Pos: diag.Pos{File: "a.yaml", Line: 10}, Message: "later"},
-		{Severity: diag.Error, Pos: diag.Pos{File: "a.yaml", Line: 9}, Message: "earlier"},
+		{Rule: "style", Severity: diag.Warning, Pos: diag.Pos{File: "a.yaml", Line: 10}, Message: "later"},
+		{Rule: "parse", Severity: diag.Error, Pos: diag.Pos{File: "a.yaml", Line: 9}, Message: "earlier"},
 	}
 	diag.Sort(findings)
 	for _, f := range findings {
-		fmt.Printf("%s: %s: %s\n", f.Pos, f.Severity, f.Message)
+		fmt.Println(f)
 	}
 	// Output:
-	// a.yaml:9: error: earlier
-	// a.yaml:10: warning: later
+	// a.yaml:9: error: earlier [parse]
+	// a.yaml:10: warning: later [style]
 }
 
 func ExampleWitness_Flags() {

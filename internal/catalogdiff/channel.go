@@ -2,12 +2,11 @@ package catalogdiff
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/phrase"
 )
 
 var olms = []catalog.OLM{catalog.OLMv0, catalog.OLMv1}
@@ -154,7 +153,7 @@ func (c *channelComparison) reportStranded(installed []*catalog.Bundle) {
 			head += fmt.Sprintf(" %q", e.Name)
 		}
 		c.report(stranded, c.channel.Pos, c.channel.Name+"/"+k.olm+"/"+strings.Join(names, ","),
-			fmt.Sprintf("%s %s upgrade to %s of channel %q under %s", brief(quoted(names)), verb, head, c.channel.Name, k.olm),
+			fmt.Sprintf("%s %s upgrade to %s of channel %q under %s", brief(phrase.Quoted(names)), verb, head, c.channel.Name, k.olm),
 			c.remedy(edges)).Severity = k.severity
 	}
 }
@@ -183,18 +182,10 @@ func (c *channelComparison) remedy(edges []catalog.Edge) string {
 	}
 	var steps []string
 	if len(skips) > 0 {
-		steps = append(steps, fmt.Sprintf("add %s to the skips of %q", strings.Join(quoted(skips), ", "), edges[0].Entry))
+		steps = append(steps, fmt.Sprintf("add %s to the skips of %q", strings.Join(phrase.Quoted(skips), ", "), edges[0].Entry))
 	}
 	if len(ranges) > 0 {
 		steps = append(steps, catalog.Edge{Entry: edges[0].Entry, SkipRange: strings.Join(ranges, " || ")}.String())
 	}
 	return strings.Join(steps, ", and ")
-}
-
-func quoted(names []string) []string {
-	names = slices.Clone(names)
-	for i, name := range names {
-		names[i] = strconv.Quote(name)
-	}
-	return names
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/safefile"
 )
 
@@ -72,7 +72,7 @@ func (o *catalogOutput) writeDir(cmd *cobra.Command, blobs []catalog.Blob) error
 	if err := safefile.WriteDir(o.to, files); err != nil {
 		return err
 	}
-	notef(cmd, "wrote %s under %s", report.Plural(len(files), "file"), o.to)
+	notef(cmd, "wrote %s under %s", phrase.Count(len(files), "file"), o.to)
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/purser/purser/adopt"
 	"github.com/purser/purser/internal/chart"
-	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/safefile"
 )
 
@@ -76,7 +76,7 @@ func (f *chartFlags) run(cmd *cobra.Command, paths []string) error {
 	} else if err != nil {
 		return err
 	}
-	notef(cmd, "wrote a chart with %s to %s", report.Plural(len(objects), "object"), f.dir)
+	notef(cmd, "wrote a chart with %s to %s", phrase.Count(len(objects), "object"), f.dir)
 	if !cmd.Flags().Changed("image") {
 		notef(cmd, "no --image was given: install it with --set image=IMAGE")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/purser/purser/adopt"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -104,7 +105,7 @@ func (v adoptionView) tally() string {
 		verdict = "plan"
 	}
 	return fmt.Sprintf("%s: %s; %s, %s", verdict, cmp.Or(strings.Join(words, ", "), "nothing written"),
-		report.Plural(diag.Count(v.Findings, diag.Error), "error"), report.Plural(diag.Count(v.Findings, diag.Warning), "warning"))
+		phrase.Count(diag.Count(v.Findings, diag.Error), "error"), phrase.Count(diag.Count(v.Findings, diag.Warning), "warning"))
 }
 
 func describeCCAPIO(d adopt.Detection) string {

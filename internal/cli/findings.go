@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/suggest"
 )
@@ -91,7 +92,7 @@ func (f *findingFlags) write(cmd *cobra.Command, result report.Findings) error {
 		if err := f.baseline.Write(f.writeBaseline); err != nil {
 			return err
 		}
-		notef(cmd, "recorded %s in %s", report.Plural(len(result.List), "finding"), f.writeBaseline)
+		notef(cmd, "recorded %s in %s", phrase.Count(len(result.List), "finding"), f.writeBaseline)
 	}
 	if f.baseline != nil {
 		left := f.baseline.Filter(result.List)

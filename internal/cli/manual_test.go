@@ -126,7 +126,7 @@ func runConsole(t *testing.T, dir, block string) {
 			continue
 		}
 		rest := string(out)
-		for _, part := range strings.Split(strings.ReplaceAll(want, "...", "\n"), "\n") {
+		for part := range strings.SplitSeq(strings.ReplaceAll(want, "...", "\n"), "\n") {
 			var found bool
 			if _, rest, found = strings.Cut(rest, strings.TrimSpace(part)); !found {
 				t.Errorf("%s: the output lacks %q:\n%s", command, part, out)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -89,10 +90,7 @@ func resultLine(r apply.Result) string {
 		line += " (" + r.Source + ")"
 	}
 	if len(r.Fields) > 0 {
-		line += ": " + strings.Join(r.Fields[:min(len(r.Fields), fieldsShown)], ", ")
-	}
-	if len(r.Fields) > fieldsShown {
-		line += fmt.Sprintf(" and %d more", len(r.Fields)-fieldsShown)
+		line += ": " + phrase.Few(r.Fields, fieldsShown)
 	}
 	if reason := []rune(r.Reason); len(reason) > reasonShown {
 		line += ": " + string(reason[:reasonShown/2]) + " [...] " + string(reason[len(reason)-reasonShown/2:])

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/rollout"
 	"github.com/purser/purser/payload"
@@ -164,7 +165,7 @@ func (c *applyCommand) runOnce(ctx context.Context, cmd *cobra.Command, work *ro
 		waits := &waitNotes{cmd: cmd, next: time.Now()}
 		err = work.Run(ctx, c.engine, func(notDone apply.Results) {
 			first := append(notDone.Failed(), notDone...)[0]
-			waits.notef("%s not done, trying again; %s: %s", report.Plural(len(notDone), "object"), first.Ref, first.Reason)
+			waits.notef("%s not done, trying again; %s: %s", phrase.Count(len(notDone), "object"), first.Ref, first.Reason)
 		})
 		c.progress.Done()
 		if err == nil || work.Begun() {
@@ -192,5 +193,5 @@ func incomplete(ctx context.Context, results apply.Results) error {
 	} else if ctx.Err() != nil {
 		why = "interrupted: "
 	}
-	return fmt.Errorf("%s%d of %s not done", why, notDone, report.Plural(len(results), "object"))
+	return fmt.Errorf("%s%d of %s not done", why, notDone, phrase.Count(len(results), "object"))
 }

@@ -49,7 +49,7 @@ unless a target flag asks for one cluster's.`,
 				if err := kinds.WriteAllowlist(writeList, allowlist, uses); err != nil {
 					return err
 				}
-				notef(cmd, "recorded %s of the generic handler in %s", report.Plural(len(uses), "use"), writeList)
+				notef(cmd, "recorded %s of the generic handler in %s", phrase.Count(len(uses), "use"), writeList)
 			}
 			return writeCensus(cmd.OutOrStdout(), format, kinds.TakeCensus(manifests, allowlist))
 		},
@@ -79,8 +79,8 @@ func writeCensus(w io.Writer, format string, census *kinds.Census) error {
 	}
 	s := census.Summary
 	_, err = fmt.Fprintf(w, "\n%d of %s (%d of %s), from %d of %s, still need the CVO's generic handler. Kinds that purser does not support: %d.\n",
-		s.GenericKinds, report.Plural(s.Kinds, "kind"), s.GenericManifests, report.Plural(s.Manifests, "manifest"),
-		s.GenericComponents, report.Plural(s.Components, "component"), s.UnsupportedKinds)
+		s.GenericKinds, phrase.Count(s.Kinds, "kind"), s.GenericManifests, phrase.Count(s.Manifests, "manifest"),
+		s.GenericComponents, phrase.Count(s.Components, "component"), s.UnsupportedKinds)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/manifest"
@@ -40,7 +41,7 @@ Version Operator and by its inclusion rules. Every format lists the objects;
 				if err := writeManifests(to, selection.Included); err != nil {
 					return err
 				}
-				notef(cmd, "wrote %s to %s", report.Plural(len(selection.Included), "manifest"), to)
+				notef(cmd, "wrote %s to %s", phrase.Count(len(selection.Included), "manifest"), to)
 			}
 			return writeSelection(cmd.OutOrStdout(), format, selection.Included)
 		},

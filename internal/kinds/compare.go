@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -47,7 +48,7 @@ func Compare(first, second *payload.Manifest) Comparison {
 		return Comparison{Effect: DeleteAndCreate}
 	}
 	result := Comparison{FirstCovers: true}
-	if first.Deletes() {
+	if first.Deletes() || bytes.Equal(first.JSON(), second.JSON()) {
 		return result
 	}
 	row := AnyVersion(first.ID.Group, first.ID.Kind)
@@ -131,5 +132,5 @@ func harmless(value any, path Path) (string, bool) {
 // Changed reports whether two manifests of one object state different things.
 func Changed(before, after *payload.Manifest) bool {
 	return before.APIVersion != after.APIVersion ||
-		string(before.JSON()) != string(after.JSON()) && len(differences(nil, applied(before), applied(after))) > 0
+		!bytes.Equal(before.JSON(), after.JSON()) && len(differences(nil, applied(before), applied(after))) > 0
 }

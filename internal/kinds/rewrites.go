@@ -77,11 +77,11 @@ type protoMessage interface {
 // stored takes m along the way that a server does, but for defaulting: into its
 // Go type, through protobuf, which loses empty lists, and back to JSON.
 func (k *Kind) stored(m *payload.Manifest) (object, bool) {
-	decoded, isProto := reflect.New(k.Type).Interface().(protoMessage)
+	decoded, isProto := reflect.TypeAssert[protoMessage](reflect.New(k.Type))
 	if !isProto || kubejson.Unmarshal(m.JSON(), decoded) != nil {
 		return nil, false
 	}
-	read := reflect.New(k.Type).Interface().(protoMessage)
+	read, _ := reflect.TypeAssert[protoMessage](reflect.New(k.Type))
 	wire, err := decoded.Marshal()
 	if err != nil || read.Unmarshal(wire) != nil {
 		return nil, false

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/phrase"
 )
 
 // Findings is the result of a check, ready to be written.
@@ -41,7 +42,7 @@ func (f *Findings) Failed() bool {
 func (f *Findings) Tally() string {
 	var parts []string
 	for _, severity := range []diag.Severity{diag.Error, diag.Warning, diag.Note} {
-		parts = append(parts, Plural(diag.Count(f.List, severity), string(severity)))
+		parts = append(parts, phrase.Count(diag.Count(f.List, severity), string(severity)))
 	}
 	if f.Accepted > 0 {
 		parts = append(parts, fmt.Sprintf("%d hidden by the baseline", f.Accepted))
@@ -111,7 +112,7 @@ func (f *Findings) WriteMarkdown(w io.Writer) error {
 		if n == 0 {
 			continue
 		}
-		fmt.Fprintf(&b, "### %s\n\n", Plural(n, string(severity)))
+		fmt.Fprintf(&b, "### %s\n\n", phrase.Count(n, string(severity)))
 		for _, finding := range f.List {
 			if finding.Severity != severity {
 				continue

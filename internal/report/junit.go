@@ -44,10 +44,7 @@ func (f *Findings) WriteJUnit(w io.Writer) error {
 		fired[finding.Rule] = true
 		name := Clean(strings.TrimSpace(finding.Pos.String() + " " + finding.Object))
 		c := junitCase{Name: name, Class: finding.Rule, File: Clean(finding.File), Line: finding.Line}
-		text := string(finding.Severity) + ": " + Clean(finding.Message)
-		for _, line := range details(finding) {
-			text += "\n" + Clean(line)
-		}
+		text := joinCells(append([]string{string(finding.Severity) + ": " + finding.Message}, details(finding)...), Clean, "\n")
 		if finding.Severity == diag.Error || f.Strict && finding.Severity == diag.Warning {
 			c.Failure = &junitFailure{Type: finding.Severity, Message: Clean(finding.Message), Text: text}
 			suite.Failures++
