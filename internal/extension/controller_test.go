@@ -90,7 +90,9 @@ func TestLifeOfAnExtension(t *testing.T) {
 	namesakeCRD := strings.NewReplacer("widget", "secret", "Widget", "Secret", "Cluster", "Namespaced").Replace(widgetCRD(""))
 	f.pushBundle("1.0.0", settings, legacy, namesakeCRD, namesake, widgetCRD("a: {type: string}"))
 	f.pushBundle("1.1.0", settings, namesakeCRD, widgetCRD("a: {type: string}, b: {type: string}"))
-	f.pushBundle("1.2.0", settings, namesakeCRD, widgetCRD("a: {type: string}, b: {type: string}"))
+	// Server-side apply would refuse the repeated variable and the unknown keyword.
+	f.pushFiles("1.2.0", strings.Replace(csv, "image:", "env: [{name: A}, {name: A}], image:", 1),
+		settings, namesakeCRD, widgetCRD("a: {type: string, examples: [x]}, b: {type: string}"))
 	f.publish("main", twoHops)
 	f.apply(extension("version: 1.0.0"))
 	stop := f.start(f.access, gateOn)

@@ -126,6 +126,7 @@ func (r *renderer) addManifests() {
 			r.errs = append(r.errs, &diag.PosError{Pos: m.Pos, Err: err})
 			continue
 		}
+		dropUnknownFields(u)
 		switch kindNamed(m.ID.Kind).place {
 		case installNamespace:
 			u.SetNamespace(r.opts.Namespace)
@@ -151,6 +152,7 @@ func (r *renderer) addDeployments() {
 		annotations["olm.operatorNamespace"] = r.opts.Namespace
 		d.Spec.Template.Annotations = annotations
 		d.Spec.RevisionHistoryLimit = new(int32(1))
+		dropRepeats(&d.Spec.Template.Spec)
 		if len(r.webhooksOf(d.Name)) > 0 {
 			mountCertificate(&d.Spec.Template.Spec, certificateName(d.Name))
 		}

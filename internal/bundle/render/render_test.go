@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/purser/purser/internal/bundle"
@@ -116,6 +117,44 @@ func TestObjects(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestFlawsThatOLMv1PassesOverAreRemoved(t *testing.T) {
+	got, err := rendered(t, strings.NewReplacer(
+		"resources: {limits: {cpu: 1}}", `env: [{name: A, value: a1}, {name: B, value: b1}, {name: A, value: a2}, {name: B, value: "$(B)2"}]
+                ports: [{containerPort: 80}, {containerPort: 80, protocol: TCP}, {containerPort: 80, protocol: UDP}]`,
+		"scope: Cluster", "scope: Cluster, subresources: {}, versions: [{schema: {openAPIV3Schema: {items: {examples: [1], default: {examples: 2}}}}}]",
+		"namespace: elsewhere}", "namespace: elsewhere}, spec: {}, data: {spec: kept}",
+	).Replace(demo)+"---\n{apiVersion: example.com/v1, kind: Secret, metadata: {name: own}, spec: {a: b}}", Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for key, want := range map[string]string{
+		"Deployment ns/demo.op": "env: - name: B value: b1 - name: A value: a2 - name: B value: $(B)2 name: op " +
+			"ports: - containerPort: 80 - containerPort: 80 protocol: UDP resources",
+		"CustomResourceDefinition /widgets.example.com": "scope: Cluster versions: - schema: openAPIV3Schema: items: default: examples: 2\n",
+		"ConfigMap ns/settings":                         "data: spec: kept kind: ConfigMap metadata: name: settings namespace: ns\n",
+		"Secret ns/own":                                 "spec: a: b",
+	} {
+		if !strings.Contains(got[key]+"\n", want) {
+			t.Errorf("%s: no %q in: %s", key, want, got[key])
+		}
+	}
+}
+
+// An extension keeps the roles that OLMv1 made for it only if the names agree.
+// This one is what OLMv1 calls the leader election role of argocd-operator 0.6.0.
+func TestRoleNamesAreOLMv1s(t *testing.T) {
+	all := []string{"get", "list", "watch", "create", "update", "patch", "delete"}
+	const account, want = "argocd-operator-controller-manager", "argocd-operator.v0-22gmilmgp91wu25is5i2ec598hni8owq3l71bbkl7iz3"
+	got := hashedName("argocd-operator.v0.6.0-"+account, permission{account, []rbacv1.PolicyRule{
+		{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: all},
+		{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: all},
+		{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}},
+	}})
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
