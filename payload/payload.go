@@ -42,16 +42,16 @@ type Payload struct {
 	names  vocabulary
 }
 
-// OverlayFiles returns the names that the files of [Options.Overlay] have in the
-// payload, in order.
-func (p *Payload) OverlayFiles() []string {
-	var names []string
+// OverlayFiles maps the name that each file of [Options.Overlay] has in the
+// payload to the one that it has in positions.
+func (p *Payload) OverlayFiles() map[string]string {
+	paths := map[string]string{}
 	for _, f := range p.files {
 		if f.overlaid {
-			names = append(names, f.name)
+			paths[f.name] = f.path
 		}
 	}
-	return names
+	return paths
 }
 
 // Manifest is an object of a payload.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -87,6 +88,8 @@ func (p *loadedPayload) noteSelection(cmd *cobra.Command, selection *payload.Sel
 // overlayFlags lay a component's folder over a payload.
 type overlayFlags struct {
 	dir, component string
+	// files has the folder's files, as findings name them.
+	files map[string]bool
 }
 
 func (f *overlayFlags) add(cmd *cobra.Command) {
@@ -106,14 +109,18 @@ func (f *overlayFlags) options() (payload.Options, error) {
 	if f.component == "" {
 		return opts, notStarted(errors.New("--overlay needs --component NAME, the component's image tag in the release"))
 	}
-	if _, err := os.ReadDir(f.dir); err != nil {
+	entries, err := os.ReadDir(f.dir)
+	if err != nil {
 		return opts, notStarted(err)
 	}
 	opts.Overlay, opts.OverlayPath = os.DirFS(f.dir), filepath.ToSlash(filepath.Clean(f.dir))
+	f.files = map[string]bool{}
+	for _, entry := range entries {
+		f.files[path.Join(opts.OverlayPath, entry.Name())] = true
+	}
 	return opts, nil
 }
 
-// holds reports whether a finding's file is one of the overlay's.
-func (f *overlayFlags) holds(file string) bool {
-	return f.dir != "" && filepath.Dir(filepath.FromSlash(file)) == filepath.Clean(f.dir)
-}
+// holds reports whether a finding's file is one of the overlay's. The folder
+// alone does not tell: most components call theirs "manifests", as the CVO does.
+func (f *overlayFlags) holds(file string) bool { return f.files[file] }

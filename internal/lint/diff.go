@@ -22,8 +22,8 @@ type update struct {
 	before, after *release
 	// space has the configurations of the clusters that run before.
 	space *space.Space
-	// overlaid has the names of the overlay's files, if there is one.
-	overlaid map[string]bool
+	// overlaid has the paths of the overlay's files, by their names in the release.
+	overlaid map[string]string
 	changes  []change
 }
 
@@ -37,12 +37,9 @@ type change struct {
 // Diff judges the update from before to after for every configuration within
 // narrow. If after has an overlay, only what that changes is reported.
 func Diff(before, after *payload.Payload, narrow payload.Target) (*Summary, []diag.Finding) {
-	profiles := withProfile(space.Profiles(before), narrow.Profile)
-	u := &update{before: newRelease(before, profiles), after: newRelease(after, profiles), overlaid: map[string]bool{}}
+	profiles := withProfile(updatedProfiles(before, after), narrow.Profile)
+	u := &update{before: newRelease(before, profiles), after: newRelease(after, profiles), overlaid: after.OverlayFiles()}
 	u.space = space.New(u.before.Release, profiles, narrow)
-	for _, name := range after.OverlayFiles() {
-		u.overlaid[name] = true
-	}
 	u.changes = slices.Collect(u.pairs())
 	for _, rule := range diffRules {
 		u.rule = rule.Rule
@@ -51,9 +48,23 @@ func Diff(before, after *payload.Payload, narrow payload.Target) (*Summary, []di
 	return u.summarise(), u.findings
 }
 
+// updatedProfiles returns the profiles of before that have an update to after. A
+// release from before FeatureGate manifests names profiles that never made a
+// cluster, and the first release that states its profiles tells which.
+func updatedProfiles(before, after *payload.Payload) []string {
+	profiles := space.Profiles(before)
+	if before.Names().Gates != nil || after.Names().Gates == nil {
+		return profiles
+	}
+	if kept := without(profiles, without(profiles, space.Profiles(after))); len(kept) > 0 {
+		return kept
+	}
+	return profiles
+}
+
 // concerns reports whether any of the manifests, from either release, is to be reported on.
 func (u *update) concerns(manifests ...*payload.Manifest) bool {
-	return len(u.overlaid) == 0 || slices.ContainsFunc(manifests, func(m *payload.Manifest) bool { return !m.Own && u.overlaid[m.File] })
+	return len(u.overlaid) == 0 || slices.ContainsFunc(manifests, func(m *payload.Manifest) bool { return !m.Own && u.overlaid[m.File] != "" })
 }
 
 // pairs yields the manifests that differ and that some cluster gets one after the other.

@@ -77,6 +77,9 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 			f.Pos, f.Related[0] = renamed.Pos, old.Pos
 		}
 	}
+	if path := u.overlaid[old.File]; path != "" && !old.Own && f.Pos == old.Pos {
+		f.Pos, f.Related = diag.Pos{File: path, Line: 1}, append(f.Related, old.Pos)
+	}
 	if condition.IsCRD(id) || id.Kind == "Namespace" {
 		f.Remedy += "; mind that this deletes every object in it"
 	}

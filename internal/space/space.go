@@ -13,9 +13,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/blang/semver/v4"
+
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/payload"
 )
+
+const techPreview = "TechPreviewNoUpgrade"
 
 // Space is a set of configurations.
 type Space struct {
@@ -41,7 +45,7 @@ func Profiles(p *payload.Payload) []string {
 
 // featureSets returns a payload's feature sets from the most to the least usual.
 func featureSets(p *payload.Payload) []string {
-	sets := preferring(p.Names().FeatureSets, payload.DefaultFeatureSet, "TechPreviewNoUpgrade")
+	sets := preferring(p.Names().FeatureSets, payload.DefaultFeatureSet, techPreview)
 	return append(slices.DeleteFunc(sets, func(set string) bool { return set == payload.CustomFeatureSet }), payload.CustomFeatureSet)
 }
 
@@ -90,8 +94,16 @@ func (r *Release) hasClusters(t payload.Target) bool {
 		}
 		return true
 	}
-	return t.FeatureSet == payload.DefaultFeatureSet || t.FeatureSet == payload.CustomFeatureSet || r.Names().Gates == nil ||
+	return t.FeatureSet == payload.DefaultFeatureSet || t.FeatureSet == payload.CustomFeatureSet ||
+		r.Names().Gates == nil && !r.predates(t.FeatureSet) ||
 		slices.ContainsFunc(r.Manifests, func(m *payload.Manifest) bool { return slices.Contains(r.conditions[m].FeatureSets, t.FeatureSet) })
+}
+
+// predates reports that the release is older than a feature set. It need know
+// only those before 4.16, as later ones have a FeatureGate manifest for each set.
+func (r *Release) predates(featureSet string) bool {
+	version, err := semver.Parse(r.Version)
+	return err == nil && version.Major == 4 && version.Minor < 16 && featureSet != techPreview
 }
 
 // majors returns the major versions to try, where 0 stands for the payload's
