@@ -11,21 +11,16 @@ import (
 // many times the size of what is kept.
 const loadGCPercent = 250
 
-// collectLess applies loadGCPercent, unless the user has set GOGC, until
-// restore is called.
-func collectLess() (restore func()) {
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	before := debug.SetGCPercent(loadGCPercent)
-	return func() { debug.SetGCPercent(before) }
-}
+// collectLess applies loadGCPercent, for as long as the heap is of a usual size.
+func collectLess() (restore func()) { return paceCollector(256<<20, loadGCPercent) }
 
-// allowGarbage is collectLess for work whose memory must stay close to what it
-// keeps. It lets a fixed amount of garbage pile up between collections, or half
-// of what is kept once that is more.
-func allowGarbage() (restore func()) {
-	const allowance = 20 << 20
+// allowGarbage is collectLess for work whose memory must stay close to what it keeps.
+func allowGarbage() (restore func()) { return paceCollector(20<<20, 2*loadGCPercent) }
+
+// paceCollector lets allowance bytes of garbage pile up between collections, but
+// between half and maxPercent of what is kept, until restore is called. It does
+// nothing if the user has set GOGC.
+func paceCollector(allowance uint64, maxPercent int) (restore func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
@@ -40,7 +35,7 @@ func allowGarbage() (restore func()) {
 			case <-ticker.C:
 			}
 			metrics.Read(live)
-			if want := max(int(100*allowance/max(live[0].Value.Uint64(), 4<<20)), 50); want != percent {
+			if want := min(max(int(100*allowance/max(live[0].Value.Uint64(), 1<<20)), 50), maxPercent); want != percent {
 				percent = want
 				debug.SetGCPercent(percent)
 			}

@@ -9,6 +9,7 @@ package document
 
 import (
 	"bytes"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 
@@ -25,11 +26,19 @@ type Document struct {
 	IsJSON bool
 }
 
+// parsingLarge lets one large document be parsed at a time, so that memory does
+// not grow with the number of cores.
+var parsingLarge sync.Mutex
+
 // JSON returns the document as JSON; for a JSON document that is Text itself.
 // The error is a [*diag.PosError].
 func (d Document) JSON() ([]byte, error) {
 	data := d.Text
 	if !d.IsJSON {
+		if len(d.Text) > MaxSize/8 {
+			parsingLarge.Lock()
+			defer parsingLarge.Unlock()
+		}
 		if err := d.checkAliases(); err != nil {
 			return nil, err
 		}

@@ -13,12 +13,59 @@ import (
 const (
 	MaxSize  = 64 << 20
 	MaxDepth = 1000
+	// MaxEntries bounds the memory that parsing takes, which size alone does
+	// not: a list item of two bytes costs some hundreds.
+	MaxEntries = 3_000_000
 )
 
 var (
 	errTooLarge = fmt.Errorf("the document is larger than the limit of %d MiB", MaxSize>>20)
 	errTooDeep  = fmt.Errorf("the document is nested deeper than the limit of %d levels", MaxDepth)
+	errTooMany  = fmt.Errorf("the document has more than the limit of %d million fields and list items", MaxEntries/1_000_000)
 )
+
+// tooManyEntries estimates the fields and list items of YAML or JSON without
+// parsing it: a line has one, or one for each comma. Quoted text, block scalars
+// and comments have none.
+func tooManyEntries(text []byte) bool {
+	if len(text) <= 2*MaxEntries {
+		return false
+	}
+	entries, blockParent := 0, -1
+	for line := range bytes.Lines(text) {
+		content := bytes.TrimSpace(line)
+		indent := len(line) - len(bytes.TrimLeft(line, " "))
+		if len(content) == 0 || content[0] == '#' || blockParent >= 0 && indent > blockParent {
+			continue
+		}
+		blockParent = -1
+		if last := content[bytes.LastIndexByte(content, ' ')+1:]; last[0] == '|' || last[0] == '>' {
+			// A key in a list item stands further in than the item's dash.
+			blockParent = indent + max(len(content)-len(bytes.TrimLeft(content, "- "))-1, 0)
+		}
+		if entries += max(unquotedCommas(content), 1); entries > MaxEntries {
+			return true
+		}
+	}
+	return false
+}
+
+func unquotedCommas(line []byte) int {
+	commas, quote := 0, byte(0)
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case quote == '"' && c == '\\':
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote == 0 && c == ',':
+			commas++
+		}
+	}
+	return commas
+}
 
 // tooDeep reports whether valid JSON nests past the limit.
 func tooDeep(data []byte) bool {

@@ -84,8 +84,8 @@ func (r *Reader) next() (Document, error) {
 	doc, jsonErr := r.nextJSON()
 	if _, syntax := errors.AsType[*diag.PosError](jsonErr); syntax && !r.afterJSON {
 		// A YAML flow mapping opens with a brace too.
-		if doc, err = r.nextYAML(); err == nil && doc.tree() != nil {
-			return doc, nil
+		if doc, err = r.nextYAML(); errors.Is(err, errTooMany) || err == nil && doc.tree() != nil {
+			return doc, err
 		}
 	}
 	if commented {
@@ -155,9 +155,16 @@ func (r *Reader) nextYAML() (Document, error) {
 		if len(head) == 0 || isMarker(head) {
 			break
 		}
+		if r.quirk == nil && bytes.HasPrefix(head, []byte("---")) {
+			// Kubernetes takes it for a faulty marker.
+			r.quirk = &Quirk{Pos: Document{Pos: r.pos(), Text: r.buf}.posAt(end), Cause: `a line that starts with "---"`}
+		}
 	}
 	doc := Document{Pos: r.pos()}
 	doc.Text = r.take(end)
+	if tooManyEntries(doc.Text) {
+		return doc, &diag.PosError{Pos: doc.Pos, Err: errTooMany}
+	}
 	return doc, doc.checkWhole()
 }
 
@@ -188,6 +195,8 @@ func (r *Reader) nextJSON() (Document, error) {
 		switch bad, _ := errors.AsType[*jsontext.SyntacticError](err); {
 		case err == nil && dec.InputOffset() > MaxSize:
 			return doc, errTooLarge
+		case err == nil && tooManyEntries(r.buf[:dec.InputOffset()]):
+			return doc, errTooMany
 		case err == nil:
 			doc.Text = r.take(int(dec.InputOffset()))
 			return doc, nil

@@ -58,6 +58,7 @@ var streams = []struct {
 	{"UTF-16LE", utf16(unicode.LittleEndian, "a: é\r\n---\r\nb: 2\r\n"), []string{`1 {"a":"é"}`, `3 {"b":2}`}, "UTF-16"},
 	{"UTF-16BE", utf16(unicode.BigEndian, "a: 1\n---\nb: 2\n"), []string{`1 {"a":1}`, `3 {"b":2}`}, "UTF-16"},
 	{"text after dashes", "a: 1\n--- {b: 2}\n", []string{`1 {"a":1}`, `2 {"b":2}`}, "would be refused"},
+	{"dashes that start a line of text", "a: \"x\n-----END\"\n", []string{`1 {"a":"x -----END"}`}, `f:2: because of a line that starts with "---"`},
 	{"directive", "%YAML 1.1\n---\na: 1\n", []string{`3 {"a":1}`}, "directive"},
 	{"document after end marker", "a: 1\n...\nb: 2\n", []string{`1 {"a":1}`, `3 {"b":2}`}, "only 1"},
 }
@@ -125,6 +126,9 @@ func TestRefusals(t *testing.T) {
 		{"very deep JSON", text(strings.Repeat(`{"a":`, 50000)), "limit of 1000 levels"},
 		{"deep YAML", text("a: " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000)), "limit of 1000 levels"},
 		{"very deep YAML", text("a: " + strings.Repeat("[", 50000)), "limit of 1000 levels"},
+		{"dense YAML", text("a: |\n  x\nb:\n" + strings.Repeat("- 1\n", MaxEntries)), "limit of 3 million"},
+		{"dense flow mapping", text("{a: [" + strings.Repeat("1,", MaxEntries+1) + "1]}"), "limit of 3 million"},
+		{"dense JSON", text(`{"a":[` + strings.Repeat("1,", MaxEntries+1) + "1]}"), "limit of 3 million"},
 		{"aliases of a large value", text("a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 100) + "]"), "aliases expanded"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -139,6 +143,15 @@ func TestRefusals(t *testing.T) {
 func TestNestingAtTheLimit(t *testing.T) {
 	if _, _, err := read(strings.NewReader(`{"a":` + strings.Repeat("[", 999) + `"[[\"["` + strings.Repeat("]", 999) + "}")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestTextHasNoEntries(t *testing.T) {
+	commas := strings.Repeat("1,", MaxEntries+1)
+	for _, format := range []string{"a:\n- b: |-\n    %s\n", `{"a":"\"%s"}`, "a: '%s'", "a: 1\n# %s"} {
+		if tooManyEntries(fmt.Appendf(nil, format, commas)) {
+			t.Errorf("%q is refused", format)
+		}
 	}
 }
 
