@@ -41,6 +41,8 @@ type Manifest struct {
 	Annotations map[string]string
 	// Unquoted lists, in order, the annotations whose values are not strings.
 	Unquoted []string
+	// AnnotationsNotMap reports a list or a scalar in their place, which reads as none too.
+	AnnotationsNotMap bool
 
 	json []byte
 	// locator finds fields of the document; the object is at prefix within it.

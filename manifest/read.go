@@ -48,9 +48,9 @@ type header struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Metadata   struct {
-		Name        string         `json:"name"`
-		Namespace   string         `json:"namespace"`
-		Annotations map[string]any `json:"annotations"`
+		Name        string `json:"name"`
+		Namespace   string `json:"namespace"`
+		Annotations any    `json:"annotations"`
 	} `json:"metadata"`
 	Items jsontext.Value `json:"items"`
 }
@@ -76,7 +76,9 @@ func (f *File) add(m *Manifest) []error {
 	if group, _, ok := strings.Cut(h.APIVersion, "/"); ok {
 		m.ID.Group = group
 	}
-	m.Annotations, m.Unquoted = stringMap(h.Metadata.Annotations)
+	annotations, isMap := h.Metadata.Annotations.(map[string]any)
+	m.Annotations, m.Unquoted = stringMap(annotations)
+	m.AnnotationsNotMap = !isMap && h.Metadata.Annotations != nil
 	f.Manifests = append(f.Manifests, m)
 	return nil
 }

@@ -86,6 +86,8 @@ func (c *Cluster) judgeAnnotations(m *Manifest) (bool, reason) {
 		return false, func() string {
 			return fmt.Sprintf("the value of %s is not a quoted string, so all its annotations read as absent", m.Unquoted[0])
 		}
+	case m.AnnotationsNotMap:
+		return false, because("metadata.annotations is not a map, so its annotations read as absent")
 	case m.Annotations == nil:
 		return false, because("it has no annotations")
 	}

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/purser/purser/internal/suggest"
 	"github.com/purser/purser/payload"
@@ -113,6 +114,12 @@ func (e *UnsupportedError) Error() string { return e.Reason + "; " + e.Remedy }
 func unsupported(m *payload.Manifest) *UnsupportedError {
 	written := strings.TrimSpace(m.APIVersion + " " + m.ID.Kind)
 	if k := AnyVersion(m.ID.Group, m.ID.Kind); k != nil && m.APIVersion != "" {
+		if version.CompareKubeAwareVersionStrings(m.Version(), k.GVK().Version) > 0 {
+			return &UnsupportedError{
+				Reason: fmt.Sprintf("%s is not supported; the table has only the earlier %s", written, k.APIVersion),
+				Remedy: "write " + k.APIVersion + ", or admit the new version in the allowlist with an owner and a reason",
+			}
+		}
 		return &UnsupportedError{
 			Reason: fmt.Sprintf("%s is not supported; its successor is %s", written, k.APIVersion),
 			Remedy: "convert the manifest to " + k.APIVersion,

@@ -59,6 +59,7 @@ func TestEveryRowIsSound(t *testing.T) {
 
 func TestRefusalNamesWhatWasMeant(t *testing.T) {
 	for written, want := range map[string]string{
+		"operator.openshift.io/v1 ClusterAPI":    "only the earlier operator.openshift.io/v1alpha1",
 		"policy/v1beta1 PodDisruptionBudget":     "its successor is policy/v1",
 		"extensions/v1beta1 Deployment":          "did you mean apps/v1 Deployment?",
 		"v1 Configmap":                           "did you mean v1 ConfigMap?",

@@ -35,10 +35,17 @@ type duplicate struct {
 	witness *payload.Target
 }
 
+// maxClashes bounds the comparisons for one copy, which would else be quadratic.
+const maxClashes = 16
+
 // worstDuplicate returns the earlier copy that clashes most with again, or nil.
 func (p *pass) worstDuplicate(earlier []*payload.Manifest, again *payload.Manifest) *duplicate {
 	var worst *duplicate
+	clashes := 0
 	for _, first := range earlier {
+		if clashes >= maxClashes && !first.Overlaid {
+			continue
+		}
 		if first.Pos.File == again.Pos.File && first.ID == again.ID {
 			continue // the loader has reported it
 		}
@@ -46,6 +53,7 @@ func (p *pass) worstDuplicate(earlier []*payload.Manifest, again *payload.Manife
 		if witness == nil {
 			continue
 		}
+		clashes++
 		// Of equal clashes, an overlay's author needs to hear of their own.
 		c := kinds.Compare(first, again)
 		if worst == nil || c.Effect > worst.Effect || c.Effect == worst.Effect && first.Overlaid {

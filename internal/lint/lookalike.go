@@ -39,6 +39,10 @@ func (l lookAlikes) faults(m *payload.Manifest, key string) []annotationFault {
 	_, present := m.Annotations[meant]
 	domain, name, _ := strings.Cut(key, "/")
 	switch {
+	case strings.HasPrefix(key, condition.ExcludePrefix) && strings.HasPrefix(meant, condition.ProfilePrefix):
+		// Two letters apart, but renaming it would mean the opposite.
+		return oneFault(diag.Warning, "remove it; to keep a manifest from a profile, leave out "+meant,
+			"%s names a profile and not an exclude identifier, so it excludes nothing", key)
 	case present:
 		remedy = "remove it; " + meant + " is there already"
 	case meant == condition.FeatureGateKey && m.Annotations[condition.FeatureSetKey] != "":

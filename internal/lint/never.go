@@ -59,6 +59,12 @@ func (p *pass) whyNever(m *payload.Manifest) diag.Finding {
 			Message: fmt.Sprintf("the value of %s is unquoted and not a string, so the CVO reads all its annotations as absent", m.Unquoted[0]),
 			Remedy:  `put the value in quotes, as in "true"`,
 		}
+	case m.AnnotationsNotMap:
+		return diag.Finding{
+			Pos:     m.Locate("metadata", "annotations"),
+			Message: "metadata.annotations is not a map, so the CVO reads its annotations as absent",
+			Remedy:  `write each as key: "value", with a space after the colon and no dash before the key`,
+		}
 	case conditions.FeatureSets != nil && conditions.HasGates:
 		return diag.Finding{
 			Pos:     locateAnnotation(m, condition.FeatureGateKey),

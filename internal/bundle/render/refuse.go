@@ -52,6 +52,8 @@ func (c *checker) checkManifests() {
 		// OLMv1 goes by kind alone, and published bundles do ship their own kind of Secret.
 		case kind.place == generatedOnly || kind.Kind == KindCRD && kind.Group != m.ID.Group:
 			c.refuse(m.Pos, "%s is of a kind that a bundle may not ship", m.ID)
+		case m.AnnotationsNotMap:
+			c.refuse(m.Locate("metadata", "annotations"), "metadata.annotations must be a map")
 		case len(m.Unquoted) > 0:
 			c.refuse(m.Locate("metadata", "annotations", m.Unquoted[0]), "annotation %s must be a string; put it in quotes", m.Unquoted[0])
 		case kind.Kind == KindCRD && c.crds[m.ID.Name] != nil:
