@@ -141,7 +141,16 @@ func TestApplyWatch(t *testing.T) {
 
 	leader.signal(syscall.SIGTERM).exits(0)
 	standby.awaitStderr(`"msg":"pass finished"`)
-	standby.signal(syscall.SIGTERM).exits(0)
+
+	lease := c.Get(t, "coordination.k8s.io/v1", "Lease", "kube-system", "purser-payload-apply")
+	if err := c.Client.Patch(t.Context(), lease, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"holderIdentity":"another"}}`))); err != nil {
+		t.Fatal(err)
+	}
+	standby.awaitStderr("lost the Lease")
+	standby.exits(exitNo)
+	if log := standby.stderr.String(); strings.Contains(log, "deadline exceeded") {
+		t.Errorf("it went on until renewing timed out:\n%s", log)
+	}
 }
 
 func awaitPage(t *testing.T, url string, wants ...string) {

@@ -61,9 +61,24 @@ func Lead(ctx context.Context, config *rest.Config, namespace string, work func(
 		working, stop := context.WithCancel(ctx)
 		defer stop()
 		defer context.AfterFunc(leading, stop)()
+		running.Go(func() {
+			defer stop()
+			awaitLoss(working, elector)
+		})
 		if work(working); ctx.Err() == nil {
 			return errors.New("lost the Lease " + namespace + "/" + leaseName)
 		}
 	}
 	return nil
+}
+
+// awaitLoss returns when ctx ends, or once the Lease may be another's. The
+// elector itself goes on leading for renewDeadline after it has seen another
+// holder, and then for as long as it takes to try a release.
+func awaitLoss(ctx context.Context, elector *leaderelection.LeaderElector) {
+	for sleep(ctx, 100*time.Millisecond) {
+		if !elector.IsLeader() || elector.Check(renewDeadline-leaseDuration) != nil {
+			return
+		}
+	}
 }
