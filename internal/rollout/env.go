@@ -17,20 +17,18 @@ const injectProxyKey = "config.openshift.io/inject-proxy"
 // injectProxy gives the containers that a workload names the cluster's proxy.
 func (s *surroundings) injectProxy(u *unstructured.Unstructured) error {
 	names := u.GetAnnotations()[injectProxyKey]
-	if names == "" || u.GetKind() != "Deployment" && u.GetKind() != "DaemonSet" {
+	proxy := s.proxy.Status
+	if names == "" || u.GetKind() != "Deployment" && u.GetKind() != "DaemonSet" || proxy.HTTPProxy+proxy.HTTPSProxy+proxy.NoProxy == "" {
 		return nil
 	}
-	proxy := s.proxy.Status
 	for name := range strings.SplitSeq(names, ",") {
 		container := containerNamed(u, strings.TrimSpace(name))
 		if container == nil {
 			return fmt.Errorf("%s names the container %q, which it does not have", injectProxyKey, name)
 		}
-		if proxy.HTTPProxy != "" || proxy.HTTPSProxy != "" || proxy.NoProxy != "" {
-			setEnv(container, "HTTP_PROXY", proxy.HTTPProxy)
-			setEnv(container, "HTTPS_PROXY", proxy.HTTPSProxy)
-			setEnv(container, "NO_PROXY", proxy.NoProxy)
-		}
+		setEnv(container, "HTTP_PROXY", proxy.HTTPProxy)
+		setEnv(container, "HTTPS_PROXY", proxy.HTTPSProxy)
+		setEnv(container, "NO_PROXY", proxy.NoProxy)
 	}
 	return nil
 }

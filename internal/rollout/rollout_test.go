@@ -123,6 +123,18 @@ func TestInjectTLS(t *testing.T) {
 	}
 }
 
+func TestMisnamedProxyContainerFailsOnlyBehindAProxy(t *testing.T) {
+	var s surroundings
+	workload := testenv.Object(t, fmt.Sprintf(`{kind: Deployment, metadata: {annotations: {%s: absent}}}`, injectProxyKey))
+	if err := s.injectProxy(workload); err != nil {
+		t.Errorf("with no proxy: %v", err)
+	}
+	s.proxy.Status.NoProxy = ".invalid"
+	if s.injectProxy(workload) == nil {
+		t.Error("with a proxy, the workload would go without it")
+	}
+}
+
 func TestAdaptCVO(t *testing.T) {
 	var s surroundings
 	s.infrastructure.Status.APIServerInternalURL = "https://api-int.invalid"
