@@ -38,6 +38,7 @@ func sharedInPods(template string) paths {
 // typedKinds are those that the CVO has a typed handler for.
 func typedKinds() []*Kind {
 	roleRef := []Immutable{{Path: "roleRef.kind"}, {Path: "roleRef.name"}}
+	roleGroup := object{"roleRef.apiGroup": rbacv1.GroupName} // the only value allowed, which spares a dry run
 	selector := []Immutable{{Path: "spec.selector"}}
 	rows := []*Kind{
 		{APIVersion: "v1", Name: "Namespace", Type: reflect.TypeFor[corev1.Namespace]()},
@@ -54,9 +55,9 @@ func typedKinds() []*Kind {
 		{APIVersion: rbac, Name: "ClusterRole", Type: reflect.TypeFor[rbacv1.ClusterRole](),
 			Owned: paths{"rules", "aggregationRule"}},
 		{APIVersion: rbac, Name: "RoleBinding", Namespaced: true, Type: reflect.TypeFor[rbacv1.RoleBinding](),
-			Owned: paths{"subjects", "roleRef"}, Immutable: roleRef},
+			Owned: paths{"subjects", "roleRef"}, Implied: roleGroup, Immutable: roleRef},
 		{APIVersion: rbac, Name: "ClusterRoleBinding", Type: reflect.TypeFor[rbacv1.ClusterRoleBinding](),
-			Owned: paths{"subjects", "roleRef"}, Immutable: roleRef},
+			Owned: paths{"subjects", "roleRef"}, Implied: roleGroup, Immutable: roleRef},
 
 		{APIVersion: "apiextensions.k8s.io/v1", Name: "CustomResourceDefinition", Type: reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),
 			Owned: paths{"spec"}, Shared: paths{"spec.conversion.webhook.clientConfig.caBundle"},
