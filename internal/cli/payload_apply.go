@@ -50,9 +50,8 @@ before any write. So does a Cluster Version Operator (CVO) that is running.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
-	c.target.fromCluster = true
+	c.target.fromCluster, c.target.cluster.timeout = true, 2*time.Hour
 	c.add(cmd)
-	c.target.cluster.addTimeout(cmd, 2*time.Hour)
 	c.target.cluster.addDryRun(cmd)
 	c.allowlist.add(cmd)
 	c.watch.add(cmd)

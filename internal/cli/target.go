@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,7 @@ type targetFlags struct {
 	clusterVersion *manifest.Manifest
 }
 
-// add registers the flags. What given holds becomes their defaults.
+// add registers the flags. What f holds becomes their defaults.
 func (f *targetFlags) add(cmd *cobra.Command) {
 	flags, t := cmd.Flags(), &f.given
 	flags.StringVar(&t.Profile, "profile", t.Profile, "cluster `PROFILE`"+unlessSet(t.Profile, payload.DefaultProfile))
@@ -47,6 +48,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.installConfigFile, "install-config", "", "take the feature set, gates and capabilities from this install config `FILE`")
 	flags.BoolVar(&f.fromCluster, "from-cluster", f.fromCluster, "take the profile, feature set, gates, capabilities and overrides from the live cluster")
 	f.cluster.add(cmd)
+	f.cluster.addTimeout(cmd, cmp.Or(f.cluster.timeout, time.Minute))
 }
 
 // used reports whether any flag says which cluster is meant.
@@ -83,6 +85,10 @@ func (f *targetFlags) target(cmd *cobra.Command, p *loadedPayload) (payload.Targ
 
 func (f *targetFlags) readCluster(cmd *cobra.Command, version string) (payload.Target, error) {
 	if !f.fromCluster {
+		// Only a command that writes has --dry-run, and another use for a cluster.
+		if f.cluster.dryRun == "" && f.cluster.kubeconfig+f.cluster.context != "" {
+			notef(cmd, "note: the cluster is not read without --from-cluster")
+		}
 		return payload.Target{}, nil
 	}
 	engine, err := f.cluster.engine(apply.Options{Attempts: briefAttempts})
