@@ -37,8 +37,8 @@ A second run writes nothing, and a run that was cut short is finished by the nex
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
 	c.target.given = payload.Target{Profile: payload.HostedProfile, ExcludeID: rollout.HostedExcludeID}
+	c.target.cluster.timeout = 5 * time.Minute
 	c.add(cmd)
-	c.target.cluster.addTimeout(cmd, 5*time.Minute)
 	c.target.cluster.addDryRun(cmd)
 	cmd.Flags().Lookup("cluster-version").Usage = "apply the ClusterVersion in this `FILE`, and select by its capabilities and overrides"
 	cmd.Flags().StringVar(&c.clusterID, "cluster-id", "", "the cluster's `UUID` (default: that of --cluster-version or the cluster, or else a new one)")
@@ -97,7 +97,7 @@ func (c *bootstrapCommand) connect(ctx context.Context, cmd *cobra.Command) (*ap
 }
 
 func (c *bootstrapCommand) prepare(cmd *cobra.Command, source string) (*rollout.Bootstrap, error) {
-	_, selection, err := c.selection(cmd, source, payload.Options{OwnOnly: true})
+	loaded, selection, err := c.selection(cmd, source, payload.Options{OwnOnly: true})
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (c *bootstrapCommand) prepare(cmd *cobra.Command, source string) (*rollout.
 	if fromInstallConfig || cmd.Flags().Changed("capabilities") {
 		version.Capabilities = append([]string{}, target.Capabilities...)
 	}
-	return rollout.NewBootstrap(selection, version)
+	return rollout.NewBootstrap(loaded.source.FS, selection, version)
 }
 
 // requireReleaseImage refuses to write a manifest that was rendered with the placeholder.

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/condition"
 	"github.com/purser/purser/internal/kinds"
@@ -30,14 +34,18 @@ type Bootstrap struct {
 	Warnings []string
 }
 
-// NewBootstrap chooses from a selection made for the hosted cluster.
-func NewBootstrap(selection *payload.Selection, version ClusterVersion) (*Bootstrap, error) {
+// NewBootstrap chooses from a selection that was made from files for the hosted cluster.
+func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVersion) (*Bootstrap, error) {
 	own := slices.DeleteFunc(slices.Clone(selection.All), func(m *payload.Manifest) bool { return !m.Own })
 	if len(own) == 0 {
 		return nil, errors.New("the source has no manifests/ folder with the CVO's manifests; `oc adm release extract` leaves it out, so name the release image itself")
 	}
+	strangers := findStrangers(own)
+	if err := refuseUnrendered(files, selection.Warnings, strangers); err != nil {
+		return nil, err
+	}
 	b := &Bootstrap{}
-	b.choose(selection.Cluster, own)
+	b.choose(selection.Cluster, own, strangers)
 	tasks := make([]*task, len(b.Manifests))
 	for i, m := range b.Manifests {
 		// What may be bootstrapped is decided above, so a kind needs no row.
@@ -61,6 +69,24 @@ func NewBootstrap(selection *payload.Selection, version ClusterVersion) (*Bootst
 	return b, err
 }
 
+// refuseUnrendered fails for each broken template that may hold something to
+// bootstrap. The CVO only skips such a file, but could not start without it.
+func refuseUnrendered(files fs.FS, warnings []diag.Finding, strangers *strangers) error {
+	var errs []error
+	for _, w := range warnings {
+		name := path.Base(w.Pos.File)
+		if w.Rule != "template" || whyNotOwnFile(name) != "" || strangers.whyNamedAfter(name) != "" {
+			continue
+		}
+		text, _ := fs.ReadFile(files, w.Pos.File) // without it, no kind is known
+		stated := regexp.MustCompile(`(?m)^kind:[ "']*(\w*)`).FindAllSubmatch(text, -1)
+		if stated == nil || slices.ContainsFunc(stated, func(kind [][]byte) bool { return whyNeverOfKind(string(kind[1])) == "" }) {
+			errs = append(errs, diag.Errorf(w.Pos, "this file of the CVO cannot be rendered, and the cluster would lack its objects; %s", w.Remedy))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // keepOwners keeps the owner that a later payload apply has set. It writes under
 // the same field manager, so leaving the field out would remove it.
 func keepOwners(desired, live *unstructured.Unstructured) error {
@@ -70,8 +96,7 @@ func keepOwners(desired, live *unstructured.Unstructured) error {
 	return nil
 }
 
-func (b *Bootstrap) choose(cluster *payload.Cluster, own []*payload.Manifest) {
-	strangers := findStrangers(own)
+func (b *Bootstrap) choose(cluster *payload.Cluster, own []*payload.Manifest, strangers *strangers) {
 	reasons := make([]string, len(own))
 	hosted := map[manifest.ID]*payload.Manifest{}
 	for i, m := range own {
@@ -93,16 +118,20 @@ func (b *Bootstrap) choose(cluster *payload.Cluster, own []*payload.Manifest) {
 }
 
 func whyNeverBootstrapped(m *payload.Manifest) string {
-	_, marked := m.Annotations[condition.DeleteKey]
-	switch kind := m.ID.Kind; {
-	case kind == "Deployment":
-		return "a hosted CVO runs in the management cluster, so no Deployment is applied"
-	case kind == "ServiceMonitor" || kind == "PrometheusRule":
-		return "a hosted CVO is monitored in the management cluster, so no " + kind + " is applied"
-	case kind == clusterVersionRef.Kind:
-		return "the ClusterVersion comes from the flags"
-	case marked:
+	if _, marked := m.Annotations[condition.DeleteKey]; marked {
 		return "it is a deletion marker"
+	}
+	return whyNeverOfKind(m.ID.Kind)
+}
+
+func whyNeverOfKind(kind string) string {
+	switch kind {
+	case "Deployment":
+		return "a hosted CVO runs in the management cluster, so no Deployment is applied"
+	case "ServiceMonitor", "PrometheusRule":
+		return "a hosted CVO is monitored in the management cluster, so no " + kind + " is applied"
+	case clusterVersionRef.Kind:
+		return "the ClusterVersion comes from the flags"
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,13 +52,9 @@ func findStrangers(own []*payload.Manifest) *strangers {
 
 // whyNotOwn returns why m is not the CVO's own, or nothing if it is.
 func (s *strangers) whyNotOwn(m *payload.Manifest) string {
-	// Not m.Component, which wants the prefix 0000: old payloads have 0001 too.
-	parts := strings.SplitN(m.File, "_", 4)
-	switch {
-	case len(parts) < 4:
-		return "its file's name does not name the component " + cvoName
-	case parts[2] != cvoName:
-		return fmt.Sprintf("it belongs to the component %s, not to %s", parts[2], cvoName)
+	switch component := whyNotOwnFile(m.File); {
+	case component != "":
+		return component
 	case isNamespace(m) && !cvoOwns(m.ID.Name):
 		return "the CVO does not own the namespace " + m.ID.Name
 	case m.ID.Namespace != "" && !cvoOwns(m.ID.Namespace):
@@ -67,16 +64,33 @@ func (s *strangers) whyNotOwn(m *payload.Manifest) string {
 	case m.ID.Namespace != "" || isNamespace(m):
 		return ""
 	}
-	return s.whyNotOwnClusterWide(m, parts[3])
+	return cmp.Or(s.whyNamedAfter(m.File), s.whyNotOwnClusterWide(m))
 }
 
-func (s *strangers) whyNotOwnClusterWide(m *payload.Manifest, restOfName string) string {
+// whyNotOwnFile does without Manifest.Component, which wants the prefix 0000: old payloads have 0001 too.
+func whyNotOwnFile(name string) string {
+	switch parts := strings.SplitN(name, "_", 4); {
+	case len(parts) < 4:
+		return "its file's name does not name the component " + cvoName
+	case parts[2] != cvoName:
+		return fmt.Sprintf("it belongs to the component %s, not to %s", parts[2], cvoName)
+	}
+	return ""
+}
+
+// whyNamedAfter looks for someone else's namespace in the name of a file of the CVO's.
+func (s *strangers) whyNamedAfter(name string) string {
+	_, restOfName, _ := strings.Cut(name, cvoName)
 	words := strings.NewReplacer("_", "-", ".", "-").Replace("-" + restOfName + "-")
 	for _, namespace := range s.namespaces {
 		if strings.Contains(words, "-"+strings.TrimPrefix(namespace, "openshift-")+"-") {
 			return "its file is named after the namespace " + namespace + ", which the CVO does not own"
 		}
 	}
+	return ""
+}
+
+func (s *strangers) whyNotOwnClusterWide(m *payload.Manifest) string {
 	if binding, ok := asBinding(m); ok && len(binding.Subjects) > 0 && !slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
 		return subject.Kind != rbacv1.ServiceAccountKind || cvoOwns(subject.Namespace)
 	}) {
