@@ -73,7 +73,7 @@ func (p *plan) readBack(ctx context.Context) {
 	}
 	contested := where(written, func(e *entry) bool { return e.handOver || e.live != nil && marks.ByCCAPIO(e.live) })
 	if len(contested) > 0 {
-		p.announce("giving CCAPIO %s to show whether it has let go", p.Settle)
+		p.announce("giving CCAPIO %s to show whether it has let go", p.Settle.Round(time.Millisecond))
 		select {
 		case <-ctx.Done():
 		case <-time.After(p.Settle):
