@@ -47,7 +47,7 @@ func (r *catalogReconciler) Reconcile(ctx context.Context, req reconcile.Request
 		return reconcile.Result{}, err
 	case err != nil || c.DeletionTimestamp != nil:
 		r.index.set(req.Name, indexed{})
-		return reconcile.Result{}, nil //nolint:nilerr // it is gone
+		return reconcile.Result{}, r.letGo(ctx, c)
 	}
 	if value := labelValue(c.Name); c.Labels[olmv1.MetadataNameLabel] != value {
 		before := c.DeepCopy()
@@ -75,6 +75,7 @@ func (r *catalogReconciler) refresh(ctx context.Context, c *olmv1.ClusterCatalog
 		return result, nil
 	}
 
+	c.Status.URLs = nil // OLMv1's catalogd may have left one
 	state := r.index.get(c)
 	state.uid, state.generation = c.UID, c.Generation
 	pinned, found, err := r.fetch(ctx, c.Spec.Source.Image.Ref)

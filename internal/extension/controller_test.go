@@ -180,6 +180,38 @@ func TestRefusals(t *testing.T) {
 	f.await("Progressing=False/InvalidConfiguration", "SingleOwnNamespaceInstallSupport")
 }
 
+func TestANewSelectorWaitsForTheDeploymentToBeDeleted(t *testing.T) {
+	f := newFixture(t)
+	f.pushBundle("1.0.0")
+	f.pushFiles("1.1.0", strings.ReplaceAll(csv, "app: operator", "app: renamed"))
+	f.publish("main", "stable: 1.0.0; 1.1.0 replaces=1.0.0")
+	f.apply(extension("version: 1.0.0"))
+	f.start(f.access, gateOn)
+	f.await(succeeded)
+	f.apply(extension(""))
+	f.await("installed=demo.v1.0.0", "spec.selector", "once the object with the immutable field is deleted")
+	f.delete(deployment)
+	f.await(succeeded, "installed=demo.v1.1.0")
+}
+
+func TestFinalizersThatOLMv1LeftDoNotBlockDeletion(t *testing.T) {
+	f := newFixture(t)
+	ext := strings.Replace(extension(""), "name: NS", "name: NS, finalizers: [olm.operatorframework.io/cleanup-unpack-cache, example.com/audit]", 1)
+	const catalog = `{apiVersion: olm.operatorframework.io/v1, kind: ClusterCatalog, metadata: {name: old, finalizers: [olm.operatorframework.io/delete-server-cache]},
+  spec: {availabilityMode: Unavailable, source: {type: Image, image: {ref: "REGISTRY/old:latest"}}}}`
+	f.apply(ext, catalog)
+	f.delete(ext)
+	f.delete(catalog)
+	f.start(f.access, gateOn)
+	f.awaitExists(false, catalog)
+	testenv.Eventually(t, func() error {
+		if left := f.live(ext).GetFinalizers(); !slices.Equal(left, []string{"example.com/audit"}) {
+			return fmt.Errorf("the finalizers are %v", left)
+		}
+		return nil
+	})
+}
+
 func TestCatalogs(t *testing.T) {
 	f := newFixture(t)
 	f.pushBundle("1.0.0")

@@ -23,10 +23,7 @@ import (
 	"github.com/purser/purser/internal/apply"
 )
 
-const (
-	finalizer = "olm.operatorframework.io/purser-uninstall"
-	noBundle  = "No bundle installed"
-)
+const noBundle = "No bundle installed"
 
 var again = reconcile.Result{RequeueAfter: time.Millisecond}
 
@@ -117,21 +114,6 @@ func awaitsEdit(err error) bool {
 	_, unresolved := errors.AsType[*catalog.ResolveError](err)
 	return lasting || unresolved || errors.Is(err, errLoading)
 }
-
-// editFinalizers fails with errEdited if the extension has changed since this pass read it.
-func (p *pass) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) error {
-	edited := p.saved.DeepCopy()
-	if !edit(edited, finalizer) {
-		return nil
-	}
-	err := p.client.Patch(ctx, edited, client.MergeFromWithOptions(p.saved, client.MergeFromWithOptimisticLock{}))
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return errEdited
-	}
-	return err
-}
-
-var errEdited = errors.New("the extension has changed")
 
 func (p *pass) save(ctx context.Context) error {
 	err := p.patchStatus(ctx, p.saved, p.ext)

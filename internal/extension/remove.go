@@ -139,7 +139,7 @@ func (p *pass) checkUnused(ctx context.Context, live *unstructured.Unstructured)
 // uninstall deletes the CRDs first, so that the operator is still there to finalize their objects.
 func (p *pass) uninstall(ctx context.Context) (result reconcile.Result, err error) {
 	if !controllerutil.ContainsFinalizer(p.ext, finalizer) {
-		return result, nil
+		return result, p.letGo(ctx, p.saved)
 	}
 	var removals []apply.Object
 	if !controllerutil.ContainsFinalizer(p.ext, metav1.FinalizerOrphanDependents) {
@@ -160,5 +160,5 @@ func (p *pass) uninstall(ctx context.Context) (result reconcile.Result, err erro
 	if len(awaited) > 0 {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
-	return result, p.editFinalizers(ctx, controllerutil.RemoveFinalizer)
+	return result, p.letGo(ctx, p.saved)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
@@ -38,9 +39,12 @@ func (p *pass) rollOut(ctx context.Context, b *catalog.Bundle) error {
 	}
 	plan := p.engine.Plan(ctx, append(objects, dropped...))
 	if err := plan.Results.Err(); err != nil {
+		if strings.Contains(err.Error(), "field is immutable") {
+			err = fmt.Errorf("%w\nonce the object with the immutable field is deleted, the rollout goes on and creates it anew", err)
+		}
 		return fmt.Errorf("bundle %s is refused, and nothing was changed: %w", b.Name, err)
 	}
-	if err := p.editFinalizers(ctx, controllerutil.AddFinalizer); err != nil {
+	if err := p.hold(ctx, p.saved); err != nil {
 		return err
 	}
 	if !settled && (progress.Reason == "" || progress.Reason == olmv1.ReasonSucceeded) {
