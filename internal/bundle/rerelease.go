@@ -22,6 +22,8 @@ type Rereleased struct {
 	Base, Name string // the old bundle's name and the new one's
 	// Files holds every file of the new bundle. Only the CSV differs from the old.
 	Files map[string][]byte
+	// Executable names those of Files that may be run.
+	Executable []string
 }
 
 // Rerelease makes release r of the bundle at the root of fsys, or its next
@@ -36,15 +38,14 @@ func Rerelease(fsys fs.FS, r release.Release) (*Rereleased, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := readAll(fsys)
-	if err != nil {
-		return nil, err
-	}
-	next := &Rereleased{Base: b.Name, Name: release.BundleName(b.Package, v), Files: files}
+	next := &Rereleased{Base: b.Name, Name: release.BundleName(b.Package, v), Files: map[string][]byte{}}
 	if next.Name != strings.ToLower(next.Name) {
 		return nil, fmt.Errorf("a cluster would refuse the name %q, for its capital letters", next.Name)
 	}
-	if files[b.CSV.Pos.File], err = b.editCSV(next.Name, v); err != nil {
+	if err := next.copyFiles(fsys); err != nil {
+		return nil, err
+	}
+	if next.Files[b.CSV.Pos.File], err = b.editCSV(next.Name, v); err != nil {
 		return nil, err
 	}
 	return next, nil
@@ -78,24 +79,30 @@ func (b *Bundle) nextVersion(r release.Release) (release.Version, error) {
 	return v.Base().WithRelease(r), nil
 }
 
-func readAll(fsys fs.FS) (map[string][]byte, error) {
+func (r *Rereleased) copyFiles(fsys fs.FS) error {
 	listing, err := fbc.List(fsys)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(listing.Unreadable) > 0 {
-		return nil, listing.Unreadable[0]
+		return listing.Unreadable[0]
 	}
-	files := map[string][]byte{}
 	for _, name := range listing.Files {
 		if strings.HasPrefix(name, ".git/") {
 			continue
 		}
-		if files[name], err = readFile(fsys, name); err != nil {
-			return nil, err
+		if r.Files[name], err = readFile(fsys, name); err != nil {
+			return err
+		}
+		info, err := fs.Stat(fsys, name)
+		if err != nil {
+			return err
+		}
+		if info.Mode()&0o100 != 0 {
+			r.Executable = append(r.Executable, name)
 		}
 	}
-	return files, nil
+	return nil
 }
 
 // fieldChange sets a string in the CSV, or deletes it if value is empty.

@@ -39,7 +39,7 @@ metadata, and its olm.substitutesFor annotation goes.`,
 			if err != nil {
 				return err
 			}
-			if err := safefile.WriteDir(to, next.Files); err != nil {
+			if err := safefile.WriteDir(to, next.Files, next.Executable...); err != nil {
 				return err
 			}
 			notef(cmd, "wrote %s, a re-release of %s", to, next.Base)

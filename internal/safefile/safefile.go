@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/moby/sys/atomicwriter"
 )
@@ -32,7 +33,8 @@ var ErrNotEmpty = errors.New("the folder is not empty; remove it or name another
 
 // WriteDir makes the folder dir, which must be absent or empty, hold exactly
 // files. Their names are slash-separated and may not leave the folder.
-func WriteDir(dir string, files map[string][]byte) error {
+// Those named in executable may be run.
+func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 	entries, err := os.ReadDir(dir)
 	exists := err == nil
 	if !exists && !errors.Is(err, fs.ErrNotExist) {
@@ -56,7 +58,7 @@ func WriteDir(dir string, files map[string][]byte) error {
 	}
 	defer os.RemoveAll(stage)
 	filled := filepath.Join(stage, "new")
-	if err := fill(filled, files); err != nil {
+	if err := fill(filled, files, executable); err != nil {
 		return fmt.Errorf("write %s: %w", dir, err)
 	}
 	if !exists {
@@ -65,7 +67,7 @@ func WriteDir(dir string, files map[string][]byte) error {
 	return moveEntries(filled, dir)
 }
 
-func fill(dir string, files map[string][]byte) error {
+func fill(dir string, files map[string][]byte, executable []string) error {
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return err
 	}
@@ -75,11 +77,15 @@ func fill(dir string, files map[string][]byte) error {
 	}
 	defer root.Close()
 	for name, data := range files {
+		mode := fs.FileMode(0o644)
+		if slices.Contains(executable, name) {
+			mode = 0o755
+		}
 		name = filepath.FromSlash(name)
 		if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 			return err
 		}
-		if err := root.WriteFile(name, data, 0o644); err != nil {
+		if err := root.WriteFile(name, data, mode); err != nil {
 			return err
 		}
 	}
