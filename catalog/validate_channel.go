@@ -200,6 +200,13 @@ func (c *channelCheck) joinHeads(heads []*Entry) string {
 		}
 	}
 	remedy := Edge{Entry: next.Name, Skip: low.Name}.String()
+	// The replaces chain ends at a skipped entry, so a skip would strand all below low.
+	if below := c.graph.replaced(low); below != nil && below.Name != next.Replaces && !c.graph.skipped[below.Name] {
+		remedy = fmt.Sprintf("set the replaces of %q to %q", next.Name, low.Name)
+		if next.Replaces != "" && c.graph.replaced(next) == nil {
+			remedy += fmt.Sprintf(", and add %q to its skips", next.Replaces)
+		}
+	}
 	if next.Succeeds(low.Bundle) {
 		remedy += "; its skipRange does not count here"
 	}

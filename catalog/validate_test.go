@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,6 +64,9 @@ var validateCases = []struct {
 	{name: "range that would panic", edit: []string{"<2.0.0", "1.0.0 || a || <2.0.0"}, want: "6 warning invalid-entry", says: `write "1.0.0 || <2.0.0"`},
 	{name: "entry without bundle", edit: []string{`"name": "demo.v1.0.0", "image"`, `"name": "demo.1.0.0", "image"`}, want: "3 error missing-bundle, 7 error orphan-bundle", says: `did you mean "demo.1.0.0"`},
 	{name: "two heads", edit: []string{`"replaces": "demo-v1.1.0-1", `, ""}, want: "5 error channel-head", says: "its skipRange does not count"},
+	{name: "a forgotten replaces is not mended by a skip", edit: []string{`"replaces": "demo-v1.1.0-1", `, ""}, want: "5 error channel-head", says: `set the replaces of "demo.v2.0.0" to "demo-v1.1.0-1";`},
+	{name: "a fork is mended by a skip", edit: []string{`"replaces": "demo-v1.1.0-1"`, `"replaces": "demo.v1.0.0"`}, want: "5 error channel-head", says: `add "demo-v1.1.0-1" to the skips of "demo.v2.0.0"`},
+	{name: "a second head that replaces a pruned bundle", edit: []string{`"replaces": "demo-v1.1.0-1"`, `"replaces": "demo.v1.9.9"`}, want: "5 error channel-head", says: `to "demo-v1.1.0-1", and add "demo.v1.9.9" to its skips`},
 	{name: "replaces nearly matches", edit: []string{`"replaces": "demo-v1.1.0-1"`, `"replaces": "demo.v1.1.0-1"`}, want: "6 error misspelt-edge", says: `write "demo-v1.1.0-1"`},
 	{name: "skip nearly matches", edit: []string{`"skipRange"`, `"skips": ["demo.1.1.0"], "skipRange"`}, want: "6 warning misspelt-edge"},
 	{name: "a pruned bundle may be named", edit: []string{`{"name": "demo.v1.0.0"}`, `{"name": "demo.v1.0.0", "replaces": "demo.v0.9.0"}`}},
@@ -173,7 +177,9 @@ func TestValidateFindsTheStrandedOfARealCatalog(t *testing.T) {
 	}
 }
 
-// FuzzValidate wants no panic, and whatever validates to load.
+// FuzzValidate wants no panic, whatever validates to load, and whatever loads to
+// be written and resolved. Run it with -fuzzminimizetime=0: the scan's goroutines
+// make coverage vary, so the fuzzer would spend all its time shrinking inputs.
 func FuzzValidate(f *testing.F) {
 	for _, c := range validateCases {
 		f.Add(strings.NewReplacer(c.edit...).Replace(validDemo) + c.add)
@@ -181,8 +187,26 @@ func FuzzValidate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		fsys := fstest.MapFS{"catalog.json": {Data: []byte(text)}}
 		findings, _ := catalog.Validate(fsys)
-		if _, _, err := catalog.Read(fsys); err != nil && len(findings) == 0 {
+		blobs, _, err := catalog.Read(fsys)
+		if err != nil && len(findings) == 0 {
 			t.Fatalf("no finding, but reading gives %v", err)
+		}
+		if err := catalog.Write(io.Discard, blobs, catalog.JSON); err != nil {
+			t.Fatalf("what was read cannot be written: %v", err)
+		}
+		c, err := catalog.New(blobs)
+		if err != nil {
+			t.Fatalf("what was read cannot be loaded: %v", err)
+		}
+		for _, p := range c.Packages {
+			for _, b := range p.Bundles {
+				for _, req := range []catalog.Request{{OLM: catalog.OLMv0}, {OLM: catalog.OLMv1}, {OLM: catalog.OLMv1, ReleaseSupport: true, Version: "2.0.0"}} {
+					req.Package, req.Installed = p.Name, b
+					if res, err := catalog.Resolve(req, catalog.Source{Catalog: c}); err == nil && res.Next == nil {
+						t.Fatalf("%+v gives neither a bundle nor an error", req)
+					}
+				}
+			}
 		}
 	})
 }
