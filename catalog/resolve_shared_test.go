@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,12 +30,18 @@ func TestResolveAgreesWithBothOLMs(t *testing.T) {
 	if len(tables) == 0 {
 		t.Fatal("no tables")
 	}
+	catalogs := map[string]fs.FS{
+		testenv.Shared(t, "catalogs/freshmaker/gatekeeper-4-17.next.tsv"): os.DirFS(testenv.Shared(t, "catalogs/freshmaker/gatekeeper-4-17")),
+	}
 	for _, table := range tables {
 		output, err := os.ReadFile(filepath.Join(filepath.Dir(table), "output.yaml"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		c, err := catalog.Load(fstest.MapFS{"catalog.yaml": {Data: output}})
+		catalogs[table] = fstest.MapFS{"catalog.yaml": {Data: output}}
+	}
+	for table, fsys := range catalogs {
+		c, err := catalog.Load(fsys)
 		if err != nil {
 			t.Fatal(err)
 		}
