@@ -3,6 +3,8 @@ package template
 import (
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/fbc"
@@ -16,7 +18,7 @@ func AsTemplate(blobs []catalog.Blob) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := substitutesSpec{Schema: schemaSubstitutes, Substitutions: []substitution{}}
+	spec := substitutesSpec{Schema: schemaSubstitutes, Entries: []jsontext.Value{}, Substitutions: []substitution{}}
 	substituted := map[[2]string]bool{} // by package and name
 	for _, pkg := range d.model.Packages {
 		for _, f := range families[pkg] {

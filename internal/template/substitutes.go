@@ -85,7 +85,20 @@ func (d *draft) applySubstitution(blob catalog.Blob, baseName string) error {
 	if err := checkSupersedes(next, base); err != nil {
 		return err
 	}
-	return d.substitute(pkg, next, func(c *catalog.Channel) *catalog.Entry { return entryOf(c, base) })
+	return d.substitute(pkg, next, func(c *catalog.Channel) *catalog.Entry {
+		entry := entryOf(c, base)
+		if entry == nil {
+			return nil
+		}
+		// A release between the two has the base's edges, and would come to skip next.
+		for _, e := range slices.Backward(family(pkg.Releases(base.Version)).in(c)) {
+			if e.Bundle.Version.Compare(base.Version) > 0 && e.Bundle.Version.Compare(next.Version) < 0 {
+				d.notef("channel %q: %q supersedes %q, which is a higher release than its base %q", c.Name, next.Name, e.Name, base.Name)
+				return e
+			}
+		}
+		return entry
+	})
 }
 
 // checkSupersedes refuses next unless it is a higher release of base's version.
