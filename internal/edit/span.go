@@ -37,6 +37,7 @@ func (s *span) find(path []string) *span {
 }
 
 // index returns -1 if s has no such child. Of a repeated key, the last counts.
+// Failing the very key, one in another letter case does, as it does for opm.
 func (s *span) index(step string) int {
 	if s.kind == yamlnode.SequenceNode {
 		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(s.children) {
@@ -49,7 +50,7 @@ func (s *span) index(step string) int {
 			return i
 		}
 	}
-	return -1
+	return slices.IndexFunc(s.children, func(child *span) bool { return strings.EqualFold(child.key, step) })
 }
 
 func (d *Document) parse() (*span, error) {

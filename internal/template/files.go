@@ -3,6 +3,7 @@ package template
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -25,6 +26,7 @@ type fileEditor struct {
 	fsys  fs.FS
 	list  []FileChange // in the order in which they were first touched
 	files map[string]*edit.File
+	notes []string
 }
 
 func newFileEditor(fsys fs.FS) *fileEditor {
@@ -127,6 +129,7 @@ func (e *fileEditor) setChannel(blob catalog.Blob) error {
 		return nil
 	}
 	doc.Text = original
+	e.notes = append(e.notes, fmt.Sprintf("%s: channel %q cannot be edited line by line, and is written afresh without its comments, anchors and unknown fields", blob.Pos, blob.Name))
 	return doc.Rewrite(blob.JSON)
 }
 

@@ -70,7 +70,6 @@ func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, 
 	if err != nil {
 		return nil, err
 	}
-	plan.Notes = slices.Concat(notes, d.notes)
 	files := newFileEditor(fsys)
 	if !present {
 		if err := files.addBundle(blob, base, blobs); err != nil {
@@ -84,6 +83,7 @@ func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, 
 			}
 		}
 	}
+	plan.Notes = slices.Concat(notes, d.notes, files.notes)
 	plan.Files, err = files.changes()
 	return plan, err
 }

@@ -122,7 +122,7 @@ func strandedIn(c *catalog.Channel) map[stranding]bool {
 func (d *draft) proveSubstitution(c *catalog.Channel, base, next *catalog.Entry, before map[stranding]bool) error {
 	for _, s := range d.mend(c, func(s stranding) bool { return !before[s] || s.bundle == base.Bundle }) {
 		if (s.bundle != next.Bundle && s.bundle != base.Bundle) || !before[stranding{s.olm, base.Bundle}] {
-			return fmt.Errorf("%q would be stranded under %s, which does not leave a supported bundle for a deprecated one; deprecate %q too, or add a later bundle that is not", s.bundle.Name, s.olm, next.Name)
+			return fmt.Errorf("%q would be stranded under %s, which does not leave a supported bundle for a deprecated one; first add %q to the package's deprecations, or add a later bundle that is not", s.bundle.Name, s.olm, next.Name)
 		}
 	}
 	head := c.Graph().Head()
