@@ -23,7 +23,7 @@ func (f *bundleFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.dirs, "bundle-dir", nil, "take an image's bundle from a folder, given as `IMAGE=DIR`, and do not pull it (repeatable)")
 }
 
-func (f *bundleFlags) bundles(cmd *cobra.Command) (*template.Bundles, error) {
+func (f *bundleFlags) bundles() (*template.Bundles, error) {
 	bundles := &template.Bundles{Dirs: map[string]fs.FS{}}
 	for _, pair := range f.dirs {
 		ref, dir, _ := strings.Cut(pair, "=")
@@ -38,8 +38,8 @@ func (f *bundleFlags) bundles(cmd *cobra.Command) (*template.Bundles, error) {
 			return nil, err
 		}
 	}
-	bundles.Pull = func(_ context.Context, ref string) (*bundle.Bundle, error) {
-		img, err := f.sources.pull(cmd, ref, image.Bundle)
+	bundles.Pull = func(ctx context.Context, ref string) (*bundle.Bundle, error) {
+		img, err := f.sources.pull(ctx, ref, image.Bundle)
 		if err != nil {
 			return nil, err
 		}

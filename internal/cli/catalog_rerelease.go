@@ -58,7 +58,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	if err := fbc.CheckImage(ref); err != nil {
 		return usagef("%s is not an image reference: %v; give a bundle in a folder with --bundle-dir IMAGE=DIR", ref, err)
 	}
-	bundles, err := r.bundles(cmd)
+	bundles, err := r.bundles()
 	if err != nil {
 		return err
 	}

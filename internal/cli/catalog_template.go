@@ -46,9 +46,12 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 			return notStarted(err)
 		}
 		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return usagef("%s is a folder; name a template's file", args[0])
+		}
 		name, in = args[0], file
 	}
-	bundles, err := t.bundles(cmd)
+	bundles, err := t.bundles()
 	if err != nil {
 		return err
 	}

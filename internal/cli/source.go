@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -57,7 +58,7 @@ func (f *sourceFlags) open(cmd *cobra.Command, arg string, accept image.Kind, al
 	case !image.IsReference(arg) || startsInFolder(arg):
 		return nil, notStarted(err)
 	}
-	img, err := f.pull(cmd, arg, accept, alsoAccept...)
+	img, err := f.pull(cmd.Context(), arg, accept, alsoAccept...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,12 +73,12 @@ func startsInFolder(arg string) bool {
 }
 
 // pull fetches an image, and gives a failure its exit code. It is safe for concurrent use.
-func (f *sourceFlags) pull(cmd *cobra.Command, ref string, accept image.Kind, alsoAccept ...image.Kind) (*image.Image, error) {
+func (f *sourceFlags) pull(ctx context.Context, ref string, accept image.Kind, alsoAccept ...image.Kind) (*image.Image, error) {
 	client, err := f.client()
 	if err != nil {
 		return nil, err
 	}
-	img, err := client.Pull(cmd.Context(), ref, accept, alsoAccept...)
+	img, err := client.Pull(ctx, ref, accept, alsoAccept...)
 	if _, malformed := errors.AsType[*image.ContentError](err); malformed {
 		return nil, err
 	}
