@@ -49,19 +49,23 @@ are red. Of the edges that a skipRange makes, only those that an OLM takes are d
 	return cmd
 }
 
+func channelNames(pkg *catalog.Package) []string {
+	names := make([]string, len(pkg.Channels))
+	for i, c := range pkg.Channels {
+		names[i] = c.Name
+	}
+	return names
+}
+
 // findChannels returns the named channels, or all if none is named.
 func findChannels(pkg *catalog.Package, names []string) ([]*catalog.Channel, error) {
 	if len(names) == 0 {
 		return pkg.Channels, nil
 	}
-	var known []string
-	for _, c := range pkg.Channels {
-		known = append(known, c.Name)
-	}
 	channels := make([]*catalog.Channel, len(names))
 	for i, name := range names {
 		if channels[i] = pkg.Channel(name); channels[i] == nil {
-			return nil, suggest.Unknown("channel", name, known)
+			return nil, suggest.Unknown("channel", name, channelNames(pkg))
 		}
 	}
 	return channels, nil

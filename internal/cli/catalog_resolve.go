@@ -2,9 +2,11 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -68,10 +70,32 @@ func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
 	if err != nil && failure == nil {
 		return err
 	}
-	if failure == nil && req.OLM == catalog.OLMv0 && len(resolution.Next.Requires) > 0 {
-		notef(cmd, "note: %s has dependencies, which OLMv0 must also satisfy and purser does not resolve", resolution.Next.Name)
+	if failure == nil {
+		printNotes(cmd, resolveCaveats(req, resolution.Next, sources))
 	}
 	return errors.Join(r.write(cmd, newResolveResult(req, resolution, failure, r.explain), len(sources) > 1), err)
+}
+
+// resolveCaveats lists the parts of a request that next, the answer, does not honour.
+func resolveCaveats(req catalog.Request, next *catalog.Bundle, sources []catalog.Source) (notes []string) {
+	if req.OLM == catalog.OLMv0 && len(next.Requires) > 0 {
+		notes = append(notes, next.Name+" has dependencies, which OLMv0 must also satisfy and purser does not resolve")
+	}
+	if !req.ReleaseSupport && strings.Contains(req.Version, "+") {
+		notes = append(notes, fmt.Sprintf("version %q pins no release while the feature gate BundleReleaseSupport is off", req.Version))
+	}
+	var channels []string
+	for _, s := range sources {
+		if pkg := s.Catalog.Package(req.Package); pkg != nil {
+			channels = append(channels, channelNames(pkg)...)
+		}
+	}
+	for _, name := range req.Channels {
+		if !slices.Contains(channels, name) {
+			notes = append(notes, fmt.Sprintf("channel %q is in no catalog, and is passed over%s", name, suggest.Hint(name, channels)))
+		}
+	}
+	return notes
 }
 
 func (r *catalogResolve) load(cmd *cobra.Command, args []string) ([]catalog.Source, error) {
