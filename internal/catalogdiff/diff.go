@@ -142,8 +142,12 @@ func firstRelease(p *catalog.Package, b *catalog.Bundle) bool {
 func (c *comparison) compareBundle(was, now *catalog.Bundle) {
 	const remedy = `restore it, and publish the change as a re-release with "purser bundle rerelease" and "purser catalog rerelease"`
 	var what []string
-	if was.Err == nil && now.Err == nil && was.Version.Compare(now.Version) != 0 {
+	switch {
+	case was.Err != nil || now.Err != nil:
+	case was.Version.Compare(now.Version) != 0:
 		what = append(what, fmt.Sprintf("its version changes from %s to %s", was.Version, now.Version))
+	case !slices.Equal(was.Version.Semver.Build, now.Version.Semver.Build): // metadata that is no release has no order
+		what = append(what, fmt.Sprintf("its version changes from %s to %s", was.Version.Semver, now.Version.Semver))
 	}
 	if was.Image != now.Image {
 		what = append(what, fmt.Sprintf("its image changes from %q to %q", was.Image, now.Image))
@@ -153,7 +157,7 @@ func (c *comparison) compareBundle(was, now *catalog.Bundle) {
 	}
 	c.changes.ChangedBundles = append(c.changes.ChangedBundles, now.Name)
 	f := c.report(bundleChanged, now.Pos, now.Name, fmt.Sprintf("%q is published already, and %s", now.Name, strings.Join(what, " and ")), remedy)
-	if _, digest, pinned := strings.Cut(was.Image, "@"); pinned && strings.HasSuffix(now.Image, "@"+digest) && was.Version.Compare(now.Version) == 0 {
+	if _, digest, pinned := strings.Cut(was.Image, "@"); pinned && strings.HasSuffix(now.Image, "@"+digest) && was.Image != now.Image && len(what) == 1 {
 		f.Severity, f.Remedy = diag.Note, "the content is the same; tell those who mirror it"
 	}
 }

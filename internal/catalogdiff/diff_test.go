@@ -52,6 +52,8 @@ func TestRules(t *testing.T) {
 			edit: func(_, after *catalog.Catalog) { first(after).Image += "-fixed" }},
 		{name: "another version", before: chain, after: chain, rule: bundleChanged, want: []string{"error from 1.0.0 to 1.0.1"},
 			edit: func(_, after *catalog.Catalog) { first(after).Version.Semver.Patch++ }},
+		{name: "other build metadata, which is no release", before: chain, after: chain, rule: bundleChanged, want: []string{"error from 1.0.0 to 1.0.0+2025.01.24"},
+			edit: func(_, after *catalog.Catalog) { first(after).Version.Semver.Build = []string{"2025", "01", "24"} }},
 		{name: "the same digest elsewhere", before: chain, after: chain, rule: bundleChanged, want: []string{"note the content is the same"},
 			edit: func(before, after *catalog.Catalog) {
 				first(before).Image, first(after).Image = "a/b@sha256:1", "c/d@sha256:1"
