@@ -348,6 +348,16 @@ func TestManyExtensionsShareOneParse(t *testing.T) {
 	f.awaitExists(true, `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: `+name+`, namespace: NS}}`)
 }
 
+func TestAnAddressInUseIsAFailureToStart(t *testing.T) {
+	f := newFixture(t)
+	for _, opts := range []Options{{MetricsAddr: f.registry.Host}, {HealthAddr: f.registry.Host}} {
+		err := Run(t.Context(), f.access.Config, opts)
+		if _, ok := errors.AsType[*NotReadyError](err); !ok || !strings.Contains(err.Error(), "listen") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestItDoesNotRunBesideOLMv1(t *testing.T) {
 	f := newFixture(t)
 	rival := func(replicas int) string {

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -85,7 +86,15 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("set up the controllers: %w", err)
 	}
-	return mgr.Start(ctx)
+	// A counter that first shows at 1 has no increase to alert on.
+	catalogLoads().Add(0)
+	rollouts().Add(0)
+	err = mgr.Start(ctx)
+	// The metrics server takes its address only now.
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "listen" {
+		return &NotReadyError{err}
+	}
+	return err
 }
 
 func newManager(config *rest.Config, opts Options) (manager.Manager, error) {

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
-// These join controller-runtime's own metrics when they are first used.
+// These join controller-runtime's own metrics when Run starts.
 var (
 	catalogLoads = counter("purser_catalog_loads_total", "Catalog images that were parsed.")
 	rollouts     = counter("purser_extension_rollouts_total", "Installs and upgrades that were completed.")
