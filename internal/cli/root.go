@@ -3,13 +3,10 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -19,10 +16,11 @@ import (
 
 // Main runs the command named by the process's arguments and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible(windDown, func() {
+		fmt.Fprintln(os.Stderr, "purser: interrupted")
+		os.Exit(exitNo)
+	})
 	defer stop()
-	// A second signal gets the default handling, and so ends the process at once.
-	context.AfterFunc(ctx, stop)
 
 	cmd, err := newRoot(os.Args[0]).ExecuteContextC(ctx)
 	return exitCode(cmd, err)
