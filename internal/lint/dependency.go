@@ -17,22 +17,30 @@ var missingDependency = rule[*pass]{
 		Doc: "Some cluster gets an object without its Namespace, CRD, ServiceAccount or bound role, or gets that only at " +
 			"a later run level. The rule knows what the installer, HyperShift and the hosted bootstrap provide. It says " +
 			"nothing of what the payload never defines, which an operator may make. There is one finding for each file " +
-			"and dependency."},
+			"and dependency. It is only a note if it shows just under a profile that gets nothing from `manifests/` and so " +
+			"makes no cluster, as `single-node-developer` and `hypershift` do, unless `--profile` names that."},
 	func(p *pass) {
 		type key struct {
-			file  string
-			needs manifest.ID
-			late  bool
+			file       string
+			needs      manifest.ID
+			late, moot bool
 		}
 		var order []key
 		gaps := map[key][]gap{}
+		unusable := p.unusableProfiles()
+		usable := p.space.Only(func(profile string) bool { return !slices.Contains(unusable, profile) })
 		for _, m := range p.Manifests {
 			if p.gets[m] == nil || m.Deletes() {
 				continue
 			}
 			for _, id := range p.needs(m) {
-				if g, found := p.findGap(m, id); found {
-					k := key{m.Pos.File, id, g.late != nil}
+				g, found := p.findGap(usable, m, id)
+				moot := !found && unusable != nil
+				if moot {
+					g, found = p.findGap(p.space, m, id)
+				}
+				if found {
+					k := key{m.Pos.File, id, g.late != nil, moot}
 					if gaps[k] == nil {
 						order = append(order, k)
 					}
@@ -41,7 +49,11 @@ var missingDependency = rule[*pass]{
 			}
 		}
 		for _, k := range order {
-			p.report(gapFinding(k.needs, gaps[k]))
+			f := gapFinding(k.needs, gaps[k])
+			if k.moot {
+				f.Severity = diag.Note
+			}
+			p.report(f)
 		}
 	},
 }
@@ -112,19 +124,19 @@ type gap struct {
 	witness *payload.Target
 }
 
-func (p *pass) findGap(user *payload.Manifest, needed manifest.ID) (gap, bool) {
+func (p *pass) findGap(among *space.Space, user *payload.Manifest, needed manifest.ID) (gap, bool) {
 	g := gap{user: user, providers: filter(p.variants[needed], creates)}
 	if len(g.providers) == 0 {
 		return g, false
 	}
 	inTime := filter(g.providers, func(m *payload.Manifest) bool { return comesInTime(m, user) })
-	if g.witness = p.without(user, needed, g.providers); g.witness != nil || len(inTime) == len(g.providers) {
+	if g.witness = p.without(among, user, needed, g.providers); g.witness != nil || len(inTime) == len(g.providers) {
 		return g, g.witness != nil
 	}
 	if slices.ContainsFunc(g.providers, presentFromTheStart) {
 		return g, false
 	}
-	if g.witness = p.without(user, needed, inTime); g.witness == nil {
+	if g.witness = p.without(among, user, needed, inTime); g.witness == nil {
 		return g, false
 	}
 	cluster := p.Resolve(*g.witness)
@@ -133,8 +145,8 @@ func (p *pass) findGap(user *payload.Manifest, needed manifest.ID) (gap, bool) {
 }
 
 // without finds a cluster that gets user, and needed neither from providers nor from elsewhere.
-func (p *pass) without(user *payload.Manifest, needed manifest.ID, providers []*payload.Manifest) *payload.Target {
-	standalone := p.space.Only(func(profile string) bool { return !isHosted(profile) })
+func (p *pass) without(among *space.Space, user *payload.Manifest, needed manifest.ID, providers []*payload.Manifest) *payload.Target {
+	standalone := among.Only(func(profile string) bool { return !isHosted(profile) })
 	if found := standalone.Find(append(p.lacksAll(providers), p.Gets(user))...); found != nil || hyperShiftProvides(needed) {
 		return found
 	}
@@ -144,7 +156,7 @@ func (p *pass) without(user *payload.Manifest, needed manifest.ID, providers []*
 			demands[i] = demands[i].Ignoring(payload.RuleProfile)
 		}
 	}
-	return p.space.Only(isHosted).Find(append(demands, p.Gets(user))...)
+	return among.Only(isHosted).Find(append(demands, p.Gets(user))...)
 }
 
 func gapFinding(needed manifest.ID, gaps []gap) diag.Finding {

@@ -83,6 +83,9 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 	if condition.IsCRD(id) || id.Kind == "Namespace" {
 		f.Remedy += "; mind that this deletes every object in it"
 	}
+	if id.Kind == "ClusterOperator" {
+		f.Remedy = "have an operator remove it, as the CVO ignores deletion markers for this kind"
+	}
 	f.Message = fmt.Sprintf("%s %s; with no deletion marker it stays on the cluster for ever", shortName(id), what)
 	return f
 }

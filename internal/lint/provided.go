@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/space"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -34,6 +35,23 @@ func hyperShiftProvides(id manifest.ID) bool {
 // bootstrap applies although it names only the self-managed profile.
 func reachesHostedClusters(m *payload.Manifest) bool {
 	return m.Own && m.Annotations[condition.ProfilePrefix+payload.DefaultProfile] == "true"
+}
+
+// unusableProfiles returns the profiles, but for HyperShift's, that get none of the CVO's own
+// manifests, where the default one does. A profile that the user named is taken at their word.
+func (p *pass) unusableProfiles() []string {
+	installsCVO := func(profile string) bool {
+		return slices.ContainsFunc(p.Manifests, func(m *payload.Manifest) bool {
+			return m.Own && m.Annotations[condition.ProfilePrefix+profile] == "true"
+		})
+	}
+	var unusable []string
+	for _, profile := range space.Profiles(p.Payload) {
+		if p.Narrow.Profile == "" && profile != payload.HostedProfile && !installsCVO(profile) && installsCVO(payload.DefaultProfile) {
+			unusable = append(unusable, profile)
+		}
+	}
+	return unusable
 }
 
 // presentFromTheStart reports an object that exists before the CVO first runs,
