@@ -79,6 +79,14 @@ func inputError(err error) error {
 	return &exitError{exitNo, err}
 }
 
+// outputError is [inputError] for writing: only a missing folder is 2.
+func outputError(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return notStarted(err)
+	}
+	return err
+}
+
 // write renders result, of which the caller fills in List and, if it has them,
 // Summary and Path. It returns the command's verdict.
 func (f *findingFlags) write(cmd *cobra.Command, result report.Findings) error {
@@ -90,7 +98,7 @@ func (f *findingFlags) write(cmd *cobra.Command, result report.Findings) error {
 	if f.writeBaseline != "" {
 		f.baseline = report.NewBaseline(result.List)
 		if err := f.baseline.Write(f.writeBaseline); err != nil {
-			return err
+			return outputError(err)
 		}
 		notef(cmd, "recorded %s in %s", phrase.Count(len(result.List), "finding"), f.writeBaseline)
 	}

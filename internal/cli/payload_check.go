@@ -62,7 +62,7 @@ set, gate and capability. Each finding has a witness: the flags with which
 		},
 	}
 	flags.add(cmd)
-	overlay.add(cmd)
+	overlay.add(cmd, onlyItsFindings)
 	allowlistFile.add(cmd)
 	findings.add(cmd, lint.CheckRules())
 	return cmd

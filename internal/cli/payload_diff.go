@@ -60,7 +60,7 @@ configurations. An overlay is laid over NEW. "-o json" names every object.`,
 		},
 	}
 	flags.add(cmd)
-	overlay.add(cmd)
+	overlay.add(cmd, onlyItsFindings)
 	findings.add(cmd, lint.DiffRules())
 	return cmd
 }

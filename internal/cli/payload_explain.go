@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,8 +18,9 @@ import (
 
 func newPayloadExplainCommand() *cobra.Command {
 	var (
-		flags  payloadFlags
-		format string
+		flags   payloadFlags
+		overlay overlayFlags
+		format  string
 	)
 	cmd := &cobra.Command{
 		Use:   "explain SOURCE PATTERN",
@@ -35,11 +37,15 @@ the wildcards * ? and [...].`,
 			if _, err := path.Match(args[1], ""); err != nil {
 				return usagef("%q: %w", args[1], err)
 			}
-			p, selection, err := flags.selection(cmd, args[0], payload.Options{})
+			load, err := overlay.options()
 			if err != nil {
 				return err
 			}
-			explained, err := explain(p.Payload, selection, args[1])
+			p, selection, err := flags.selection(cmd, args[0], load)
+			if err != nil {
+				return err
+			}
+			explained, err := explain(p, selection, args[1])
 			if err != nil {
 				return err
 			}
@@ -52,6 +58,7 @@ the wildcards * ? and [...].`,
 		},
 	}
 	flags.add(cmd)
+	overlay.add(cmd, "")
 	addOutput(cmd, &format, "text", "json")
 	return cmd
 }
@@ -64,18 +71,19 @@ type explanation struct {
 	Change *space.Change `json:"change,omitempty"`
 }
 
-func explain(p *payload.Payload, selection *payload.Selection, pattern string) ([]explanation, error) {
+func explain(p *loadedPayload, selection *payload.Selection, pattern string) ([]explanation, error) {
 	var explained []explanation
 	var known []string
 	cluster := selection.Cluster
 	for _, m := range selection.All {
 		known = append(known, m.ID.Name, m.ID.Kind+"/"+m.ID.Name, m.File)
-		if !matches(pattern, m) {
+		// The shell completes a path from the working directory.
+		if !matches(pattern, m) && filepath.Clean(pattern) != p.source.path(m.Pos.File) {
 			continue
 		}
 		e := explanation{listedManifest: listed(m), Included: cluster.Includes(m), Verdicts: cluster.Explain(m)}
 		if !e.Included {
-			e.Change = space.SmallestChange(p, cluster.Target, m)
+			e.Change = space.SmallestChange(p.Payload, cluster.Target, m)
 		}
 		explained = append(explained, e)
 	}

@@ -47,7 +47,7 @@ unless a target flag asks for one cluster's.`,
 				}
 				uses := kinds.TakeCensus(selection.All, allowlist).GenericUse()
 				if err := kinds.WriteAllowlist(writeList, allowlist, uses); err != nil {
-					return err
+					return outputError(err)
 				}
 				notef(cmd, "recorded %s of the generic handler in %s", phrase.Count(len(uses), "use"), writeList)
 			}

@@ -92,8 +92,11 @@ type overlayFlags struct {
 	files map[string]bool
 }
 
-func (f *overlayFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.dir, "overlay", "", "lay this component's manifest `DIR` over the payload, and report only what concerns it")
+const onlyItsFindings = ", and report only what concerns it"
+
+// add registers the flags; effect ends the help of --overlay.
+func (f *overlayFlags) add(cmd *cobra.Command, effect string) {
+	cmd.Flags().StringVar(&f.dir, "overlay", "", "lay this component's manifest `DIR` over the payload"+effect)
 	addComponentFlag(cmd, &f.component)
 }
 

@@ -20,6 +20,7 @@ import (
 func newPayloadSelectCommand() *cobra.Command {
 	var (
 		flags      payloadFlags
+		overlay    overlayFlags
 		format, to string
 	)
 	cmd := &cobra.Command{
@@ -33,7 +34,11 @@ Version Operator and by its inclusion rules. Every format lists the objects;
   purser payload select ./release --install-config install-config.yaml --release-image "$IMAGE" --to ./rendered`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, selection, err := flags.selection(cmd, args[0], payload.Options{})
+			load, err := overlay.options()
+			if err != nil {
+				return err
+			}
+			_, selection, err := flags.selection(cmd, args[0], load)
 			if err != nil {
 				return err
 			}
@@ -47,6 +52,7 @@ Version Operator and by its inclusion rules. Every format lists the objects;
 		},
 	}
 	flags.add(cmd)
+	overlay.add(cmd, "")
 	addOutput(cmd, &format, "table", "tsv", "json", "yaml")
 	cmd.Flags().StringVar(&to, "to", "", "write the rendered manifests to this new or empty `DIR`")
 	return cmd

@@ -14,6 +14,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/rollout"
+	"github.com/purser/purser/internal/suggest"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -76,11 +77,25 @@ func (f *targetFlags) target(cmd *cobra.Command, p *loadedPayload) (payload.Targ
 	if err := f.useFiles(&t, p.Version); err != nil {
 		return t, inputError(err)
 	}
+	trustCustomGates(&t, p.Names().Gates)
 	if err := f.useFlags(cmd, &t); err != nil {
 		return t, err
 	}
 	t.ReleaseImage = cmp.Or(t.ReleaseImage, p.source.Reference)
 	return t, notStarted(p.Validate(t))
+}
+
+// trustCustomGates takes an install config's gates as the cluster's own, so that
+// only near misses are refused: it may name Kubernetes gates that no payload lists.
+func trustCustomGates(t *payload.Target, listed []string) {
+	for gate, enabled := range t.FeatureGates {
+		if t.FeatureSet == payload.CustomFeatureSet && listed != nil && !suggest.IsTypo(gate, listed) {
+			if t.ReportedGates == nil {
+				t.ReportedGates = map[string]bool{}
+			}
+			t.ReportedGates[gate] = enabled
+		}
+	}
 }
 
 func (f *targetFlags) readCluster(cmd *cobra.Command, version string) (payload.Target, error) {
