@@ -17,7 +17,7 @@ var missingDependency = rule[*pass]{
 		Doc: "Some cluster gets an object without its Namespace, CRD, ServiceAccount or bound role, or gets that only at " +
 			"a later run level. The rule knows what the installer, HyperShift and the hosted bootstrap provide. It says " +
 			"nothing of what the payload never defines, which an operator may make. There is one finding for each file " +
-			"and dependency. It is only a note if it shows just under a profile that gets nothing from `manifests/` and so " +
+			"and dependency. It is only a note if it shows just under a profile that does not install the CVO and so " +
 			"makes no cluster, as `single-node-developer` and `hypershift` do, unless `--profile` names that."},
 	func(p *pass) {
 		type key struct {

@@ -37,12 +37,13 @@ func reachesHostedClusters(m *payload.Manifest) bool {
 	return m.Own && m.Annotations[condition.ProfilePrefix+payload.DefaultProfile] == "true"
 }
 
-// unusableProfiles returns the profiles, but for HyperShift's, that get none of the CVO's own
-// manifests, where the default one does. A profile that the user named is taken at their word.
+// unusableProfiles returns the profiles, but for HyperShift's, that get neither the CVO's
+// Namespace nor its Deployment, where the default one does.
+// A profile that the user named is taken at their word.
 func (p *pass) unusableProfiles() []string {
 	installsCVO := func(profile string) bool {
 		return slices.ContainsFunc(p.Manifests, func(m *payload.Manifest) bool {
-			return m.Own && m.Annotations[condition.ProfilePrefix+profile] == "true"
+			return m.Own && (m.ID.Kind == "Namespace" || m.ID.Kind == "Deployment") && m.Annotations[condition.ProfilePrefix+profile] == "true"
 		})
 	}
 	var unusable []string
