@@ -65,6 +65,17 @@ func TestPlanCollectsEveryRefusalAndWritesNothing(t *testing.T) {
 	}
 }
 
+func TestValueThatDoesNotDecodeIsNotRetried(t *testing.T) {
+	f := newFixture(t)
+	for _, text := range []string{
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: NS}, binaryData: {a: "!"}}`,
+		`{apiVersion: v1, kind: ResourceQuota, metadata: {name: a, namespace: NS}, spec: {hard: {cpu: lots}}}`,
+	} {
+		f.wantActions(f.engine(apply.Options{Attempts: 2}).Plan(f.Context(), f.objects(text)).Results, apply.Failed)
+		f.wantRequests(0, 1)
+	}
+}
+
 func TestRefusalThatNoDryRunCouldShowEndsTheRun(t *testing.T) {
 	f := newFixture(t)
 	results, err := f.engine(apply.Options{}).Apply(f.within(time.Minute), f.objects(namespace,

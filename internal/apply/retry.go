@@ -41,10 +41,12 @@ func IsTransient(err error) bool {
 		strings.Contains(err.Error(), "when reading response body") // client-go's words for a cut answer
 }
 
-// breaksSchema recognises the refusal of an unknown field or a wrong type,
-// which comes with the status 500 although it is the client's fault.
+// breaksSchema recognises the refusal of an unknown field, a wrong type or a
+// value that does not decode, such as a quantity or base64. It comes with the
+// status 500 although it is the client's fault.
 func breaksSchema(err error) bool {
-	return strings.Contains(err.Error(), "failed to create typed patch object")
+	return strings.Contains(err.Error(), "failed to create typed patch object") ||
+		strings.Contains(err.Error(), "to proper version: unable to convert unstructured object")
 }
 
 // isTooLarge recognises the storage's refusal of an object, also a 500.
