@@ -76,7 +76,7 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 	var supported []*task
 	for _, m := range selection.Included {
 		kind, err := options.Allowlist.Supports(m)
-		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("not reached")}
+		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("the run ended first")}
 		w.tasks = append(w.tasks, t)
 		if err != nil {
 			w.Unsupported = append(w.Unsupported, m)
