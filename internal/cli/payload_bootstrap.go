@@ -89,7 +89,7 @@ func (c *bootstrapCommand) run(cmd *cobra.Command, source string) error {
 
 func (c *bootstrapCommand) connect(ctx context.Context, cmd *cobra.Command) (*apply.Engine, error) {
 	waits := &waitNotes{cmd: cmd}
-	engine, err := c.target.cluster.engine(apply.Options{Waiting: waits.forObject})
+	engine, err := c.target.cluster.engine(apply.Options{Waiting: waits.forObject, Permanent: rollout.IsRetired})
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -67,6 +68,18 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVers
 	object, err := version.object()
 	b.Objects = append(b.Objects, object)
 	return b, err
+}
+
+// IsRetired reports whether err is about a built-in kind in a version that the
+// server does not serve. No CRD can bring that back, so it is not worth a wait.
+func IsRetired(err error) bool {
+	absent, ok := errors.AsType[*apply.NotServedError](err)
+	if !ok {
+		return false
+	}
+	row := kinds.AnyVersion(absent.GVK.Group, absent.GVK.Kind)
+	builtIn := !strings.Contains(absent.GVK.Group, ".") || strings.HasSuffix(absent.GVK.Group, ".k8s.io")
+	return builtIn && row != nil && row.Type != nil && row.GVK() != absent.GVK
 }
 
 // refuseUnrendered fails for each broken template that may hold something to
