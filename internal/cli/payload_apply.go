@@ -65,11 +65,13 @@ before any write. So does a Cluster Version Operator (CVO) that is running.`,
 }
 
 func (c *applyCommand) run(cmd *cobra.Command, source string) error {
+	untimed := cmd.Context()
+	ctx, cancel := c.target.cluster.deadline(cmd)
+	defer cancel()
+	cmd.SetContext(ctx) // for the pull too
 	if err := c.start(cmd, source); err != nil {
 		return err
 	}
-	ctx, cancel := c.target.cluster.deadline(cmd)
-	defer cancel()
 	if c.engine != nil {
 		if err := c.engine.Ping(ctx); err != nil {
 			return notStarted(err)
@@ -92,6 +94,7 @@ func (c *applyCommand) run(cmd *cobra.Command, source string) error {
 		return err
 	}
 	if c.watch.enabled {
+		cmd.SetContext(untimed)
 		return c.runWatch(cmd)
 	}
 	return c.runOnce(ctx, cmd, work)

@@ -49,7 +49,11 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.installConfigFile, "install-config", "", "take the feature set, gates and capabilities from this install config `FILE`")
 	flags.BoolVar(&f.fromCluster, "from-cluster", f.fromCluster, "take the profile, feature set, gates, capabilities and overrides from the live cluster")
 	f.cluster.add(cmd)
+	writes := f.cluster.timeout != 0
 	f.cluster.addTimeout(cmd, cmp.Or(f.cluster.timeout, time.Minute))
+	if !writes {
+		flags.Lookup("timeout").Usage = "with --from-cluster, how long to keep trying the cluster; 0 means for ever"
+	}
 }
 
 // used reports whether any flag says which cluster is meant.
