@@ -9,8 +9,12 @@ import (
 
 // alternatives are the fields whose parts, or whose items' parts, exclude each
 // other, so that merging can give an invalid object: a value beside a valueFrom,
-// Recreate beside the defaults of a rolling update, two ports of one name.
-var alternatives = []string{"env", "volumes", "ports", "strategy", "updateStrategy", "livenessProbe", "readinessProbe", "startupProbe"}
+// Recreate beside the defaults of a rolling update, two ports of one name,
+// privileged beside no escalation, a limit below the request, Warn beside Deny.
+var alternatives = []string{
+	"env", "volumes", "ports", "strategy", "updateStrategy", "livenessProbe", "readinessProbe", "startupProbe",
+	"securityContext", "seccompProfile", "resources", "validationActions",
+}
 
 // displace answers the refusal of a merge with a takeover of what is in the
 // way, which the next apply then removes. It returns nil if nothing is.
@@ -19,6 +23,9 @@ func displace(s *step, manager string, refusal error) *succession {
 		return nil
 	}
 	blamed := slices.DeleteFunc(slices.Clone(alternatives), func(name string) bool { return !strings.Contains(refusal.Error(), "."+name) })
+	if strings.Contains(refusal.Error(), "minAvailable and maxUnavailable") {
+		blamed = append(blamed, "spec")
+	}
 	live := s.result.Live
 	_, all := ownership(live, manager)
 	obstacles := inTheWay(s.intent.Object, live.Object, all, blamed, false)

@@ -57,7 +57,12 @@ func TestWhatAMergeWouldMakeInvalidIsDisplaced(t *testing.T) {
 	const (
 		service = `{apiVersion: v1, kind: Service, metadata: {name: a, namespace: NS}, spec: {ports: [{name: web, port: 80}]}}`
 		volume  = "/spec/template/spec/volumes/0"
+		web     = "/spec/template/spec/containers/0"
+		budget  = `{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: a, namespace: NS}, spec: {minAvailable: 1}}`
+		binding = `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NS},
+  spec: {policyName: NS, validationActions: [Deny]}}`
 	)
+	confined := strings.Replace(deployment, "args:", "securityContext: {allowPrivilegeEscalation: false}, resources: {requests: {cpu: 2}}, args:", 1)
 	for name, c := range map[string]struct{ manifest, patch, next, gone, kept string }{
 		"renumbered port": {
 			manifest: service, next: service, gone: "port:81", kept: "port:99",
@@ -66,6 +71,22 @@ func TestWhatAMergeWouldMakeInvalidIsDisplaced(t *testing.T) {
 		"volume of another type": {
 			manifest: deployment, next: deployment, gone: "emptyDir", kept: "configMap",
 			patch: `[{"op":"replace","path":"` + volume + `","value":{"name":"cache","emptyDir":{}}}]`,
+		},
+		"softened binding": {
+			manifest: binding, next: binding, gone: "Warn", kept: "Deny",
+			patch: `[{"op":"replace","path":"/spec/validationActions","value":["Warn"]}]`,
+		},
+		"budget turned round": {
+			manifest: budget, next: budget, gone: "maxUnavailable", kept: "minAvailable",
+			patch: `[{"op":"replace","path":"/spec","value":{"maxUnavailable":1}}]`,
+		},
+		"container made privileged": {
+			manifest: confined, next: confined, gone: "privileged", kept: "allowPrivilegeEscalation:false",
+			patch: `[{"op":"replace","path":"` + web + `/securityContext","value":{"privileged":true}}]`,
+		},
+		"limit below the request": {
+			manifest: confined, next: confined, gone: "limits", kept: "cpu:2",
+			patch: `[{"op":"replace","path":"` + web + `/resources","value":{"limits":{"cpu":"1"},"requests":{"cpu":"1"}}}]`,
 		},
 		"defaults of the old strategy": {
 			manifest: deployment, next: deployment + "\n  strategy: {type: Recreate}", gone: "maxSurge", kept: "Recreate", patch: "[]",
