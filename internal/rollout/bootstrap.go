@@ -87,11 +87,11 @@ func IsRetired(err error) bool {
 func refuseUnrendered(files fs.FS, warnings []diag.Finding, strangers *strangers) error {
 	var errs []error
 	for _, w := range warnings {
-		name := path.Base(w.Pos.File)
+		name := path.Base(w.File)
 		if w.Rule != "template" || whyNotOwnFile(name) != "" || strangers.whyNamedAfter(name) != "" {
 			continue
 		}
-		text, _ := fs.ReadFile(files, w.Pos.File) // without it, no kind is known
+		text, _ := fs.ReadFile(files, w.File) // without it, no kind is known
 		stated := regexp.MustCompile(`(?m)^kind:[ "']*(\w*)`).FindAllSubmatch(text, -1)
 		if stated == nil || slices.ContainsFunc(stated, func(kind [][]byte) bool { return whyNeverOfKind(string(kind[1])) == "" }) {
 			errs = append(errs, diag.Errorf(w.Pos, "this file of the CVO cannot be rendered, and the cluster would lack its objects; %s", w.Remedy))
