@@ -185,3 +185,15 @@ func TestConvertAndItsTemplateStrandNobody(t *testing.T) {
 		}
 	}
 }
+
+// No edge to such a head frees anybody, so mending has to give up.
+func TestConvertRefusesAHeadWithoutABundle(t *testing.T) {
+	blobs, _, err := catalog.Read(os.DirFS(testenv.Root(t) + "/examples/catalog-freshmaker"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	blobs = slices.DeleteFunc(blobs, func(b catalog.Blob) bool { return b.Name == "lighthouse.v1.2.0" })
+	if _, err := template.Convert(blobs); err == nil || !strings.Contains(err.Error(), "[missing-bundle]") {
+		t.Errorf("got %v", err)
+	}
+}

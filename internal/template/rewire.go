@@ -135,7 +135,10 @@ func (d *draft) proveSubstitution(c *catalog.Channel, base, next *catalog.Entry,
 // mend adds edges until none of the strandings that matter is left, and returns
 // those that no edge mends. A channel without a head is left to validation.
 func (d *draft) mend(c *catalog.Channel, matters func(stranding) bool) (left []stranding) {
-	tried := map[catalog.Edge]bool{}
+	// Edges are told apart by their ends, as a skipRange that did not help would
+	// come back longer each time.
+	type ends struct{ from, to string }
+	tried := map[ends]bool{}
 	for again := true; again; {
 		g := c.Graph()
 		if g.Head() == nil {
@@ -147,13 +150,14 @@ func (d *draft) mend(c *catalog.Channel, matters func(stranding) bool) (left []s
 				continue
 			}
 			edge, ok := g.Mend(s.olm, s.bundle)
-			if !ok || tried[edge] {
+			link := ends{g.End(s.olm, s.bundle).Name, edge.Entry}
+			if !ok || tried[link] {
 				left = append(left, s)
 				continue
 			}
 			addEdge(c, edge)
 			d.notef("channel %q: so that %q is not stranded under %s, purser had to %s", c.Name, s.bundle.Name, s.olm, edge)
-			d.changed[c], tried[edge], again = true, true, true
+			d.changed[c], tried[link], again = true, true, true
 			break
 		}
 	}
