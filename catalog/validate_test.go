@@ -178,8 +178,7 @@ func TestValidateFindsTheStrandedOfARealCatalog(t *testing.T) {
 }
 
 // FuzzValidate wants no panic, whatever validates to load, and whatever loads to
-// be written and resolved. Run it with -fuzzminimizetime=0: the scan's goroutines
-// make coverage vary, so the fuzzer would spend all its time shrinking inputs.
+// be written and resolved.
 func FuzzValidate(f *testing.F) {
 	for _, c := range validateCases {
 		f.Add(strings.NewReplacer(c.edit...).Replace(validDemo) + c.add)
