@@ -12,6 +12,8 @@ import (
 	"github.com/purser/purser/diag"
 )
 
+const noSlashComments = "neither YAML nor JSON has // comments"
+
 var yamlErrorLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^line (\d+): (.*)`)
 })
@@ -60,7 +62,7 @@ func (d Document) likelyCause(near int) (line int, cause string) {
 		case bytes.HasPrefix(content, []byte("```")):
 			return line, "the line is a Markdown fence"
 		case bytes.HasPrefix(content, []byte("//")):
-			return line, "neither YAML nor JSON has // comments"
+			return line, noSlashComments
 		case bytes.ContainsRune(text, '\u00a0'):
 			return line, "the line has a no-break space"
 		}

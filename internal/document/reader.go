@@ -119,6 +119,9 @@ func (r *Reader) skipToContent() (first byte, commented bool, err error) {
 			}
 		case bytes.HasPrefix(head, []byte("%YAML")):
 			r.noteQuirk("a %YAML directive")
+		case bytes.HasPrefix(text, []byte("//")):
+			// YAML would take the comment for a string, or for the start of a key.
+			return 0, false, errors.New(noSlashComments)
 		case len(text) > 0 && text[0] != '#':
 			return text[0], commented, nil
 		case len(text) > 0:
@@ -206,6 +209,8 @@ func (r *Reader) nextJSON() (Document, error) {
 			}
 		case strings.Contains(err.Error(), "exceeded max depth"):
 			return doc, errTooDeep
+		case bad != nil && bytes.HasPrefix(r.buf[bad.ByteOffset:], []byte("//")):
+			return doc, diag.Errorf(doc.posAt(int(bad.ByteOffset)), "invalid JSON: %s", noSlashComments)
 		case bad != nil:
 			return doc, diag.Errorf(doc.posAt(int(bad.ByteOffset)), "invalid JSON: %w", bad.Err)
 		default:

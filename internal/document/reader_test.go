@@ -110,6 +110,8 @@ func TestRefusals(t *testing.T) {
 		{"tab", text("a:\n\tb: 1\n"), "indented with a tab"},
 		{"no-break space", text("a:\u00a01\nb: 2\n"), "f:1: invalid YAML: mapping values are not allowed in this context; the line has a no-break space"},
 		{"JSON syntax", text("{\"a\":1}\n{\n\"b\":}\n"), "f:3: invalid JSON"},
+		{"// comment in JSON", text("{\n  // why\n  \"a\": 1\n}\n"), "f:2: invalid JSON: neither YAML nor JSON has // comments"},
+		{"// comment above JSON", text("// why\n{\"a\":1}\n"), "f:1: neither YAML nor JSON has // comments"},
 		{"truncated JSON", text("{\"a\":\n"), "invalid JSON"},
 		{"bad JSON that YAML would read in part", text("{\"a\":1,}\n{\"b\":2}\n"), "f:1: invalid JSON"},
 		{"CR between documents", text("a: 1\r---\rb: 2\r"), "f:1: lines end in a carriage return alone"},
