@@ -25,6 +25,8 @@ const (
 type Pos struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
+	// Old marks a place in the older of two inputs that are compared.
+	Old bool `json:"old,omitempty"`
 }
 
 // String gives "file:line", or the file alone.

@@ -15,8 +15,7 @@ import (
 	"github.com/purser/purser/internal/phrase"
 )
 
-// PackageRemoved is the one rule whose findings have their place in the old catalog.
-var PackageRemoved = diag.Rule{ID: "package-removed", Severity: diag.Warning,
+var packageRemoved = diag.Rule{ID: "package-removed", Severity: diag.Warning,
 	Doc: "A package is gone. Clusters keep what they have installed, and get no more upgrades."}
 
 var (
@@ -36,7 +35,7 @@ var (
 
 // Rules returns the rules of [Compare].
 func Rules() []diag.Rule {
-	return []diag.Rule{stranded, bundleChanged, PackageRemoved, channelRemoved, defaultChannelChanged, headMovedDown, pinBroken}
+	return []diag.Rule{stranded, bundleChanged, packageRemoved, channelRemoved, defaultChannelChanged, headMovedDown, pinBroken}
 }
 
 // Compare returns what changed from before to after, and what is wrong with that. Neither catalog need be valid.
@@ -79,7 +78,9 @@ func (c *comparison) run() {
 	was, now := c.was, c.now
 	if now == nil {
 		c.changes.Change = removed
-		c.report(PackageRemoved, was.Pos, "", fmt.Sprintf("package %q is removed, with its %s", was.Name, phrase.Count(len(was.Bundles), "bundle")),
+		pos := was.Pos
+		pos.Old = true
+		c.report(packageRemoved, pos, "", fmt.Sprintf("package %q is removed, with its %s", was.Name, phrase.Count(len(was.Bundles), "bundle")),
 			"keep the package and deprecate it, so that its users are told")
 		return
 	}

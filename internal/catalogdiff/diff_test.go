@@ -60,8 +60,8 @@ func TestRules(t *testing.T) {
 			}},
 		{name: "the same bundles", before: chain, after: chain, rule: bundleChanged},
 
-		{name: "a package removed", before: chain, rule: PackageRemoved, want: []string{"warning its 3 bundles"}},
-		{name: "a package added", after: chain, rule: PackageRemoved},
+		{name: "a package removed", before: chain, rule: packageRemoved, want: []string{"warning its 3 bundles"}},
+		{name: "a package added", after: chain, rule: packageRemoved},
 		{name: "a channel removed", before: chain + " / fast: 1.2.0", after: chain, rule: channelRemoved, want: []string{`warning channel "fast"`}},
 		{name: "a channel added", before: chain, after: chain + " / fast: 1.2.0", rule: channelRemoved},
 		{name: "another default", before: chain, after: "fast: 1.2.0 / " + chain, rule: defaultChannelChanged, want: []string{`warning from "stable" to "fast"`}},

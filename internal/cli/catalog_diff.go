@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/catalogdiff"
 	"github.com/purser/purser/internal/report"
 )
@@ -33,14 +30,7 @@ Findings have their place in NEW, but for a removed package.`,
 				return err
 			}
 			summary, found := catalogdiff.Compare(before, after)
-			inNew := slices.DeleteFunc(slices.Clone(found), func(f diag.Finding) bool { return f.Rule == catalogdiff.PackageRemoved.ID })
-			path := func(file string) string {
-				if slices.ContainsFunc(inNew, func(f diag.Finding) bool { return f.File == file }) {
-					return newSource.path(file)
-				}
-				return oldSource.path(file)
-			}
-			return findings.write(cmd, report.Findings{List: found, Summary: summary, Path: path})
+			return findings.write(cmd, report.Findings{List: found, Summary: summary, Path: newSource.path, OldPath: oldSource.path})
 		},
 	}
 	sources.add(cmd)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -48,15 +47,13 @@ configurations. An overlay is laid over NEW. "-o json" names every object.`,
 				return err
 			}
 			summary, found := lint.Diff(before.Payload, after.Payload, narrow)
-			return findings.write(cmd, report.Findings{List: found, Summary: payloadSummary{summary}, Path: func(file string) string {
+			path := func(file string) string {
 				if overlay.holds(file) {
 					return file
 				}
-				if _, err := fs.Stat(after.source.FS, file); err != nil {
-					return before.source.path(file)
-				}
 				return after.source.path(file)
-			}})
+			}
+			return findings.write(cmd, report.Findings{List: found, Summary: payloadSummary{summary}, Path: path, OldPath: before.source.path})
 		},
 	}
 	flags.add(cmd)

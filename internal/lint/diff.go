@@ -104,7 +104,12 @@ func (c change) rewrites() bool { return !c.after.Deletes() && !c.after.CreateOn
 
 func (c change) finding(message, remedy string) diag.Finding {
 	return diag.Finding{
-		Pos: c.after.Pos, Object: c.id.String(), Related: []diag.Pos{c.before.Pos}, Witness: space.Witness(*c.witness),
+		Pos: c.after.Pos, Object: c.id.String(), Related: []diag.Pos{inOld(c.before)}, Witness: space.Witness(*c.witness),
 		Message: message, Remedy: remedy,
 	}
+}
+
+// inOld returns the place of a manifest of the old release.
+func inOld(m *payload.Manifest) diag.Pos {
+	return diag.Pos{File: m.Pos.File, Line: m.Pos.Line, Old: true}
 }

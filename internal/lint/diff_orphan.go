@@ -55,13 +55,13 @@ func (u *update) lacksOnUpdate(m *payload.Manifest) space.Demand {
 
 func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *payload.Target) diag.Finding {
 	f := diag.Finding{
-		Pos: old.Pos, Object: id.String(), Witness: space.Witness(*witness),
+		Pos: inOld(old), Object: id.String(), Witness: space.Witness(*witness),
 		Remedy: fmt.Sprintf(`ship a stub of it with %s: "true" and the old manifest's other annotations`, condition.DeleteKey),
 	}
 	what := "is in the old release only"
 	if remaining := u.after.variants[id]; remaining != nil {
 		m, why := u.nearestMiss(remaining, old, witness)
-		f.Pos, f.Related = m.Pos, []diag.Pos{old.Pos}
+		f.Pos, f.Related = m.Pos, []diag.Pos{inOld(old)}
 		what = "is newly excluded (" + why + ")"
 		if m.Deletes() {
 			what = "is dropped, and its deletion marker is excluded (" + why + ")"
@@ -74,11 +74,11 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 		f.Related = []diag.Pos{renamed.Pos}
 		what += ", perhaps renamed to " + shortName(renamed.ID)
 		if renamed.Overlaid {
-			f.Pos, f.Related[0] = renamed.Pos, old.Pos
+			f.Pos, f.Related[0] = renamed.Pos, inOld(old)
 		}
 	}
-	if path := u.overlaid[old.File]; path != "" && !old.Own && f.Pos == old.Pos {
-		f.Pos, f.Related = diag.Pos{File: path, Line: 1}, append(f.Related, old.Pos)
+	if path := u.overlaid[old.File]; path != "" && !old.Own && f.Old {
+		f.Pos, f.Related = diag.Pos{File: path, Line: 1}, append(f.Related, inOld(old))
 	}
 	if condition.IsCRD(id) || id.Kind == "Namespace" {
 		f.Remedy += "; mind that this deletes every object in it"

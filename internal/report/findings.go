@@ -23,8 +23,8 @@ type Findings struct {
 	// Strict makes warnings fail.
 	Strict bool
 	// Path, if set, leads from the working directory to a file of a finding,
-	// as SARIF needs.
-	Path func(file string) string
+	// as SARIF needs. OldPath does so for a place that is [diag.Pos.Old].
+	Path, OldPath func(file string) string
 }
 
 // Summary describes what was compared. It is also marshalled as JSON.

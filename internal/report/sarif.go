@@ -38,7 +38,9 @@ var sarifText = strings.NewReplacer("](", `\](`)
 
 func (f *Findings) sarifLocation(pos diag.Pos) *sarif.Location {
 	file := pos.File
-	if f.Path != nil {
+	if pos.Old {
+		file = f.OldPath(file)
+	} else if f.Path != nil {
 		file = f.Path(file)
 	}
 	uri := url.URL{Path: filepath.ToSlash(file)}
