@@ -93,11 +93,15 @@ func drawPayload(t *rapid.T) *payload.Payload {
 				set, strings.Join(enabled, ","), profile)}
 		}
 	}
+	var texts [][]byte
 	for i := range rapid.IntRange(2, 6).Draw(t, "manifests") {
 		object := rapid.SampledFrom([]string{"Namespace\nmetadata: {name: ns", "ConfigMap\nmetadata: {name: a, namespace: ns", "ConfigMap\nmetadata: {name: b, namespace: ns"}).Draw(t, "object")
-		fsys[fmt.Sprintf("0000_%d0_c_%d.yaml", rapid.IntRange(1, 2).Draw(t, "level"), i)] = &fstest.MapFile{
-			Data: fmt.Appendf(nil, "apiVersion: v1\nkind: %s, annotations: {%s}}", object, drawAnnotations(t)),
+		text := fmt.Appendf(nil, "apiVersion: v1\nkind: %s, annotations: {%s}}", object, drawAnnotations(t))
+		if i > 0 && rapid.IntRange(0, 4).Draw(t, "repeat") == 4 {
+			text = rapid.SampledFrom(texts).Draw(t, "original")
 		}
+		texts = append(texts, text)
+		fsys[fmt.Sprintf("0000_%d0_c_%d.yaml", rapid.IntRange(1, 2).Draw(t, "level"), i)] = &fstest.MapFile{Data: text}
 	}
 	p, err := payload.Load(fsys, payload.Options{})
 	if err != nil {

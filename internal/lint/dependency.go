@@ -146,6 +146,9 @@ func (p *pass) findGap(among *space.Space, user *payload.Manifest, needed manife
 
 // without finds a cluster that gets user, and needed neither from providers nor from elsewhere.
 func (p *pass) without(among *space.Space, user *payload.Manifest, needed manifest.ID, providers []*payload.Manifest) *payload.Target {
+	providers = filter(providers, func(m *payload.Manifest) bool {
+		return p.originals[m] == nil || !slices.Contains(providers, p.originals[m])
+	})
 	standalone := among.Only(func(profile string) bool { return !isHosted(profile) })
 	if found := standalone.Find(append(p.lacksAll(providers), p.Gets(user))...); found != nil || hyperShiftProvides(needed) {
 		return found

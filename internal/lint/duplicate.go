@@ -49,6 +49,9 @@ func (p *pass) worstDuplicate(earlier []*payload.Manifest, again *payload.Manife
 		if first.Pos.File == again.Pos.File && first.ID == again.ID {
 			continue // the loader has reported it
 		}
+		if original := p.originals[first]; original != nil && original.Pos.File != again.Pos.File && !first.Overlaid {
+			continue // its original has been tried
+		}
 		witness := p.space.Find(p.Gets(first), p.Gets(again))
 		if witness == nil {
 			continue
@@ -95,7 +98,11 @@ func (p *pass) duplicateRemedy(d *duplicate) string {
 	if d.Effect == kinds.DeleteAndCreate {
 		return "drop the deletion marker or the object, or annotate them so that no cluster gets both"
 	}
-	if alone := p.whole.Find(p.Gets(d.again), p.Lacks(d.first)); alone != nil {
+	var alone *payload.Target
+	if p.originals[d.again] != d.first {
+		alone = p.whole.Find(p.Gets(d.again), p.Lacks(d.first))
+	}
+	if alone != nil {
 		return fmt.Sprintf("the later copy cannot simply be dropped, as some clusters get only that one (%s); keep one copy that covers both, or annotate them so that no cluster gets both",
 			strings.Join(space.Witness(*alone).Flags(), " "))
 	}

@@ -94,7 +94,7 @@ func (p *pass) definitions(m *payload.Manifest) iter.Seq2[*kinds.CRD, *payload.T
 		usual := p.Resolve(*p.gets[m])
 		for _, first := range []bool{true, false} {
 			for _, crd := range p.crds.Of(m) {
-				if usual.Includes(crd.Manifest) != first {
+				if p.originals[crd.Manifest] != nil || usual.Includes(crd.Manifest) != first {
 					continue
 				}
 				if witness := p.space.Find(p.Gets(m), p.Gets(crd.Manifest)); witness != nil && !yield(crd, witness) {
