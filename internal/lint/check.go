@@ -33,6 +33,9 @@ type pass struct {
 	// gets has the smallest configuration of space that gets each manifest, if any.
 	gets       map[*payload.Manifest]*payload.Target
 	fieldCache map[*payload.Manifest][]fieldFault
+	// originals has, for a manifest that repeats an earlier one exactly, the first
+	// of them. The same clusters get both, so a rule need not try each pairing.
+	originals map[*payload.Manifest]*payload.Manifest
 }
 
 // Check returns the faults of p, in no particular order.
@@ -45,6 +48,7 @@ func Check(p *payload.Payload, opts Options) []diag.Finding {
 		whole:      space.New(r.Release, profiles, payload.Target{}),
 		gets:       map[*payload.Manifest]*payload.Target{},
 		fieldCache: map[*payload.Manifest][]fieldFault{},
+		originals:  findOriginals(r.variants),
 	}
 	for _, m := range r.Manifests {
 		run.gets[m] = run.space.Find(r.Gets(m))

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -27,6 +28,25 @@ var duplicateObject = rule[*pass]{
 			}
 		}
 	},
+}
+
+// findOriginals leaves out templates, whose outcomes exist only for some profiles.
+func findOriginals(variants map[manifest.ID][]*payload.Manifest) map[*payload.Manifest]*payload.Manifest {
+	originals := map[*payload.Manifest]*payload.Manifest{}
+	for _, copies := range variants {
+		if len(copies) == 1 {
+			continue
+		}
+		byDigest := map[[sha256.Size]byte]*payload.Manifest{}
+		for _, m := range filter(copies, func(m *payload.Manifest) bool { return !m.Own }) {
+			if digest := sha256.Sum256(m.JSON()); byDigest[digest] == nil {
+				byDigest[digest] = m
+			} else {
+				originals[m] = byDigest[digest]
+			}
+		}
+	}
+	return originals
 }
 
 type duplicate struct {

@@ -4,7 +4,6 @@
 package lint
 
 import (
-	"crypto/sha256"
 	"slices"
 
 	"github.com/purser/purser/diag"
@@ -35,9 +34,6 @@ type release struct {
 	// variants has the manifests of each object, and objects the keys, both in order.
 	variants map[manifest.ID][]*payload.Manifest
 	objects  []manifest.ID
-	// originals has, for a manifest that repeats an earlier one exactly, the first
-	// of them. The same clusters get both, so a rule need not try each pairing.
-	originals map[*payload.Manifest]*payload.Manifest
 }
 
 func newRelease(p *payload.Payload, profiles []string) *release {
@@ -50,27 +46,7 @@ func newRelease(p *payload.Payload, profiles []string) *release {
 		}
 		r.variants[id] = append(r.variants[id], m)
 	}
-	r.originals = findOriginals(r.variants)
 	return r
-}
-
-// findOriginals leaves out templates, whose outcomes exist only for some profiles.
-func findOriginals(variants map[manifest.ID][]*payload.Manifest) map[*payload.Manifest]*payload.Manifest {
-	originals := map[*payload.Manifest]*payload.Manifest{}
-	for _, copies := range variants {
-		if len(copies) == 1 {
-			continue
-		}
-		byDigest := map[[sha256.Size]byte]*payload.Manifest{}
-		for _, m := range filter(copies, func(m *payload.Manifest) bool { return !m.Own }) {
-			if digest := sha256.Sum256(m.JSON()); byDigest[digest] == nil {
-				byDigest[digest] = m
-			} else {
-				originals[m] = byDigest[digest]
-			}
-		}
-	}
-	return originals
 }
 
 // lacksAll demands that the cluster gets none of manifests.
