@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -31,17 +32,25 @@ func BenchmarkPayload(b *testing.B) {
 }
 
 func BenchmarkPayloadScale(b *testing.B) {
-	b.Run("manifests", func(b *testing.B) {
+	// copies adds nine more copies of each file, whose objects clash with the originals.
+	copies := func(b *testing.B, exit int, edit func(i int, text []byte) []byte) {
 		release := testenv.Shared(b, "payload-2026")
-		// Nine more copies of each file, whose objects clash with the originals.
 		large := purser(b, "payload", "check", copyPayload(b, release, func(name string, text []byte) map[string][]byte {
 			files := map[string][]byte{name: text}
 			for i := 1; i < 10 && strings.HasSuffix(name, ".yaml"); i++ {
-				files[fmt.Sprintf("%s-%d.yaml", strings.TrimSuffix(name, ".yaml"), i)] = text
+				files[fmt.Sprintf("%s-%d.yaml", strings.TrimSuffix(name, ".yaml"), i)] = edit(i, text)
 			}
 			return files
 		}))
+		large.exit = exit
 		scale(b, purser(b, "payload", "check", release), large)
+	}
+	b.Run("manifests", func(b *testing.B) { copies(b, 0, func(_ int, text []byte) []byte { return text }) })
+	b.Run("near-copies", func(b *testing.B) {
+		annotations := regexp.MustCompile(`(?m)^(  annotations:\n)(    \S)`)
+		copies(b, 1, func(i int, text []byte) []byte {
+			return annotations.ReplaceAll(text, fmt.Appendf(nil, "${1}    example.com/copy%d: x\n${2}", i))
+		})
 	})
 	b.Run("conditions", func(b *testing.B) {
 		scale(b, purser(b, "payload", "check", conditionalPayload(b, 4, 20)), purser(b, "payload", "check", conditionalPayload(b, 40, 200)))

@@ -43,7 +43,20 @@ func (c Comparison) Conflicts() bool { return c.Effect > Merge }
 
 // Compare compares two manifests of one object. It ignores their API versions
 // and namespaces, which their identity has settled.
-func Compare(first, second *payload.Manifest) Comparison {
+func Compare(first, second *payload.Manifest) Comparison { return Comparer{}.Compare(first, second) }
+
+// Comparer compares many copies of one object, and decodes each of them once.
+type Comparer map[*payload.Manifest]object
+
+func (c Comparer) applied(m *payload.Manifest) object {
+	if c[m] == nil {
+		c[m] = applied(m)
+	}
+	return c[m]
+}
+
+// Compare gives the result of the function [Compare].
+func (c Comparer) Compare(first, second *payload.Manifest) Comparison {
 	if first.Deletes() != second.Deletes() {
 		return Comparison{Effect: DeleteAndCreate}
 	}
@@ -55,7 +68,7 @@ func Compare(first, second *payload.Manifest) Comparison {
 	if row == nil {
 		row = &Kind{}
 	}
-	found := differences(nil, applied(first), applied(second))
+	found := differences(nil, c.applied(first), c.applied(second))
 	effectOf := func(d difference) Effect { return row.effect(d, first.CreateOnly() || second.CreateOnly()) }
 	slices.SortStableFunc(found, func(a, b difference) int { return int(effectOf(b) - effectOf(a)) })
 	for _, d := range found {

@@ -20,9 +20,9 @@ var duplicateObject = rule[*pass]{
 			"Twice in one file is always an error, as the CVO refuses it."},
 	func(p *pass) {
 		for _, id := range p.objects {
-			copies := p.variants[id]
+			copies, comparer := p.variants[id], kinds.Comparer{}
 			for i := 1; i < len(copies); i++ {
-				if d := p.worstDuplicate(copies[:i], copies[i]); d != nil {
+				if d := p.worstDuplicate(comparer, copies[:i], copies[i]); d != nil {
 					p.report(p.duplicateFinding(id, d))
 				}
 			}
@@ -59,7 +59,7 @@ type duplicate struct {
 const maxClashes = 16
 
 // worstDuplicate returns the earlier copy that clashes most with again, or nil.
-func (p *pass) worstDuplicate(earlier []*payload.Manifest, again *payload.Manifest) *duplicate {
+func (p *pass) worstDuplicate(comparer kinds.Comparer, earlier []*payload.Manifest, again *payload.Manifest) *duplicate {
 	var worst *duplicate
 	clashes := 0
 	for _, first := range earlier {
@@ -78,7 +78,7 @@ func (p *pass) worstDuplicate(earlier []*payload.Manifest, again *payload.Manife
 		}
 		clashes++
 		// Of equal clashes, an overlay's author needs to hear of their own.
-		c := kinds.Compare(first, again)
+		c := comparer.Compare(first, again)
 		if worst == nil || c.Effect > worst.Effect || c.Effect == worst.Effect && first.Overlaid {
 			worst = &duplicate{first, again, c, witness}
 		}
