@@ -44,9 +44,12 @@ type Finding struct {
 	Pos
 	// Object names what the finding is about, in a way that survives edits to
 	// the file. Baselines match on it and on Rule.
-	Object  string `json:"object,omitempty"`
-	Message string `json:"message"`
-	Remedy  string `json:"remedy"`
+	Object string `json:"object,omitempty"`
+	// Objects is set where one cause has several victims. It names each as Object
+	// does, and a baseline hides the finding only if it accepts them all.
+	Objects []string `json:"objects,omitempty"`
+	Message string   `json:"message"`
+	Remedy  string   `json:"remedy"`
 	// Related lists the other places involved.
 	Related []Pos `json:"related,omitempty"`
 	// Witness is set where the fault depends on the cluster's configuration.

@@ -30,6 +30,9 @@ type Options struct {
 	Component string
 	// OwnOnly leaves out release-manifests/, but for the FeatureGates in it.
 	OwnOnly bool
+	// ReleaseVersion, such as "4.21", names the release whose CVO's rules apply.
+	// Empty means the payload's own version or, if it has none, the newest.
+	ReleaseVersion string
 }
 
 // Load reads the payload at the root of fsys. Faults in the content do not fail
@@ -39,6 +42,9 @@ func Load(fsys fs.FS, opts Options) (*Payload, error) {
 	p := &Payload{}
 	files, err := p.list(fsys, opts.Component)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.useVersion(opts.ReleaseVersion); err != nil {
 		return nil, err
 	}
 	if opts.Overlay != nil {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/manifest"
 )
 
@@ -31,10 +32,14 @@ const (
 type Payload struct {
 	// Version is that of release-metadata; it is empty for a component's folder.
 	Version string
+	// ReleaseVersion is the version whose CVO's rules apply: [Options.ReleaseVersion],
+	// or else Version. Empty means the newest.
+	ReleaseVersion string
 	// PredatesProfiles reports a whole payload in which no manifest names a
 	// profile. The rules on having annotations and on profiles are skipped for it.
 	PredatesProfiles bool
 
+	cvo    cvo.Version
 	major  *uint64
 	images map[string]string
 	files  []*file
