@@ -9,6 +9,7 @@ package document
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"sigs.k8s.io/yaml"
@@ -43,7 +44,7 @@ func (d Document) JSON() ([]byte, error) {
 			return nil, err
 		}
 		var err error
-		if data, err = yaml.YAMLToJSON(d.Text); err != nil {
+		if data, err = yaml.YAMLToJSON(d.terminated()); err != nil {
 			return nil, d.yamlError(err)
 		}
 	}
@@ -51,6 +52,15 @@ func (d Document) JSON() ([]byte, error) {
 		return nil, &diag.PosError{Pos: d.Pos, Err: errTooDeep}
 	}
 	return data, nil
+}
+
+// terminated returns Text with its last line ended. Kubernetes' stream reader ends
+// every line, so block text at the very end of a file keeps its newline.
+func (d Document) terminated() []byte {
+	if bytes.HasSuffix(d.Text, newline) {
+		return d.Text
+	}
+	return slices.Concat(d.Text, newline)
 }
 
 // posAt is the place of the byte at offset in d.Text.
