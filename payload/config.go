@@ -140,6 +140,9 @@ func (t *Target) UseInstallConfig(name string, r io.Reader) error {
 	if config.Kind != "" && config.Kind != "InstallConfig" {
 		return diag.Errorf(doc.Locate("kind"), "this is a %s, not an install config", config.Kind)
 	}
+	if err := checkInstallConfigKeys(doc); err != nil {
+		return err
+	}
 	t.FeatureSet, t.ReportedGates = cmp.Or(config.FeatureSet, DefaultFeatureSet), nil
 	t.useCapabilities(config.Capabilities)
 	for i, item := range config.FeatureGates {
