@@ -56,6 +56,9 @@ func (t *Target) UseFeatureGate(m *manifest.Manifest, version string) error {
 	if err := m.Decode(&object); err != nil {
 		return err
 	}
+	if err := checkObjectKeys(m, featureGateKeys); err != nil {
+		return err
+	}
 	t.FeatureSet, t.ReportedGates = cmp.Or(object.Spec.FeatureSet, DefaultFeatureSet), nil
 	entries := object.Status.FeatureGates
 	at := slices.IndexFunc(entries, func(s gateStatus) bool { return s.Version == version })
@@ -113,6 +116,9 @@ func (t *Target) UseClusterVersion(m *manifest.Manifest) error {
 		} `json:"status"`
 	}
 	if err := m.Decode(&object); err != nil {
+		return err
+	}
+	if err := checkObjectKeys(m, clusterVersionKeys); err != nil {
 		return err
 	}
 	t.useCapabilities(object.Spec.Capabilities)
