@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/rollout"
@@ -140,6 +141,7 @@ func (c *applyCommand) selectNow(ctx context.Context, cmd *cobra.Command) (*payl
 func (c *applyCommand) prepare(selection *payload.Selection, mode rollout.Mode) (*rollout.Work, error) {
 	options := c.options
 	options.Mode = mode
+	options.Version = cvo.Of(c.loaded.ReleaseVersion)
 	work, err := rollout.NewWork(selection, options)
 	if err != nil {
 		advice := ""

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/purser/purser/payload"
 )
 
@@ -15,6 +17,12 @@ type Immutable struct {
 	Default any
 	// KeptIfAbsent reports that an update without the field keeps its value.
 	KeptIfAbsent bool
+	// Unwritten reports that the CVO sets the field only when it creates the object.
+	Unwritten bool
+	// Merged reports a map in which the CVO keeps the keys that a manifest lacks.
+	Merged bool
+	// Allocated reports a value that the server picks, and keeps by itself.
+	Allocated bool
 	// Only, if set, says for which changes the field is immutable.
 	Only func(before, after object) bool
 }
@@ -23,14 +31,12 @@ type Immutable struct {
 func sealed(fields ...string) []Immutable {
 	var list []Immutable
 	for _, field := range append(fields, "immutable") {
-		list = append(list, Immutable{Path: field, Only: func(before, _ object) bool { return before["immutable"] == true }})
+		list = append(list, Immutable{Path: field, KeptIfAbsent: true, Only: isSealed})
 	}
 	return list
 }
 
-func notExternalName(before, after object) bool {
-	return valueAt(before, "spec.type") != "ExternalName" && valueAt(after, "spec.type") != "ExternalName"
-}
+func isSealed(before, _ object) bool { return before["immutable"] == true }
 
 // notSuspended holds unless the Job may be one that never started, whose
 // scheduling and resources can still change.
@@ -39,7 +45,7 @@ func notSuspended(before, _ object) bool { return valueAt(before, "spec.suspend"
 func notIndexed(before, _ object) bool { return valueAt(before, "spec.completionMode") != "Indexed" }
 
 // ImmutableChanges returns the immutable fields in which two manifests of one
-// object of kind k differ.
+// object of kind k differ, and which the CVO would try to write.
 func (k *Kind) ImmutableChanges(before, after *payload.Manifest) []Path {
 	if k.Immutable == nil {
 		return nil
@@ -47,15 +53,47 @@ func (k *Kind) ImmutableChanges(before, after *payload.Manifest) []Path {
 	old, updated := objectOf(before), objectOf(after)
 	var changed []Path
 	for _, field := range k.Immutable {
-		was, is := field.valueIn(old), field.valueIn(updated)
-		if field.Only != nil && !field.Only(old, updated) || is == nil && field.KeptIfAbsent {
+		if field.Only != nil && !field.Only(old, updated) {
 			continue
 		}
-		if slices.ContainsFunc(differences(nil, was, is), significant) {
+		field.keep(updated, old)
+		was, is := field.valueIn(old), field.valueIn(updated)
+		if !field.Unwritten && slices.ContainsFunc(differences(nil, was, is), significant) {
 			changed = append(changed, strings.Split(field.Path, "."))
 		}
 	}
 	return changed
+}
+
+// KeepUnwritten gives desired the live values of the immutable fields that the
+// CVO would leave alone, so that they cannot fail an update.
+func (k *Kind) KeepUnwritten(desired, live map[string]any) {
+	for _, field := range k.Immutable {
+		if field.Only == nil || field.Only(live, desired) {
+			field.keep(desired, live)
+		}
+	}
+}
+
+func (f Immutable) keep(desired, live object) {
+	path := strings.Split(f.Path, ".")
+	want, have := valueAt(desired, f.Path), valueAt(live, f.Path)
+	switch {
+	case want == nil && (f.Allocated || reflect.DeepEqual(have, f.Default)):
+	case f.Unwritten && have == nil:
+		unstructured.RemoveNestedField(desired, path...)
+	case have == nil:
+	case f.Unwritten, want == nil && (f.KeptIfAbsent || f.Merged):
+		_ = unstructured.SetNestedField(desired, have, path...) // fails only below a value of the wrong type
+	case f.Merged:
+		wanted, _ := want.(object)
+		kept, _ := have.(object)
+		for key, value := range kept {
+			if wanted != nil && wanted[key] == nil {
+				wanted[key] = value
+			}
+		}
+	}
 }
 
 func (f Immutable) valueIn(o object) any {

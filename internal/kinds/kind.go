@@ -2,7 +2,7 @@
 // is no generic handler: a kind is supported by having a row, or an entry in an
 // [Allowlist], and is refused otherwise.
 //
-// Start with [Allowlist.Supports]; a nil allowlist stands for the table alone.
+// Start with [Allowlist.Handles]; a nil allowlist stands for the table alone.
 // The rest of the package is what a row lets us say about a manifest without a
 // cluster: which fields a server would drop, refuse or fill in.
 package kinds
@@ -15,9 +15,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
 
-	"github.com/purser/purser/internal/suggest"
 	"github.com/purser/purser/payload"
 )
 
@@ -81,7 +79,9 @@ func GVKOf(m *payload.Manifest) schema.GroupVersionKind {
 }
 
 // All returns the rows. The caller must not change them.
-var All = sync.OnceValue(func() []*Kind { return slices.Concat(typedKinds(), builtInKinds(), customKinds()) })
+var All = sync.OnceValue(func() []*Kind {
+	return slices.Concat(typedKinds(), builtInKinds(), earlierKinds(), customKinds())
+})
 
 var byGVK = sync.OnceValue(func() map[schema.GroupVersionKind]*Kind {
 	index := map[schema.GroupVersionKind]*Kind{}
@@ -110,50 +110,17 @@ type UnsupportedError struct{ Reason, Remedy string }
 
 func (e *UnsupportedError) Error() string { return e.Reason + "; " + e.Remedy }
 
-// unsupported explains why the table has no row for m.
+// unsupported explains that the table has no row for m.
 func unsupported(m *payload.Manifest) *UnsupportedError {
 	written := strings.TrimSpace(m.APIVersion + " " + m.ID.Kind)
-	if k := AnyVersion(m.ID.Group, m.ID.Kind); k != nil && m.APIVersion != "" {
-		if version.CompareKubeAwareVersionStrings(m.Version(), k.GVK().Version) > 0 {
-			return &UnsupportedError{
-				Reason: fmt.Sprintf("%s is not supported; the table has only the earlier %s", written, k.APIVersion),
-				Remedy: "write " + k.APIVersion + ", or admit the new version in the allowlist with an owner and a reason",
-			}
-		}
+	if k := AnyVersion(m.ID.Group, m.ID.Kind); k != nil {
 		return &UnsupportedError{
-			Reason: fmt.Sprintf("%s is not supported; its successor is %s", written, k.APIVersion),
-			Remedy: "convert the manifest to " + k.APIVersion,
-		}
-	}
-	if k := nearest(m); k != nil {
-		return &UnsupportedError{
-			Reason: fmt.Sprintf("%s is not a supported kind; did you mean %s?", written, k),
-			Remedy: fmt.Sprintf("write apiVersion: %s and kind: %s", k.APIVersion, k.Name),
+			Reason: fmt.Sprintf("%s is not supported; the table has %s", written, k.APIVersion),
+			Remedy: "write " + k.APIVersion + " if the release serves it, or admit this version in the allowlist with an owner and a reason",
 		}
 	}
 	return &UnsupportedError{
 		Reason: written + " is not a supported kind",
 		Remedy: "let the component's own operator manage the object, or admit the kind in the allowlist with an owner and a reason",
 	}
-}
-
-// nearest finds the row that m misspells, or whose group it has wrong or outdated.
-func nearest(m *payload.Manifest) *Kind {
-	var names []string
-	for _, k := range All() {
-		names = append(names, k.Name)
-	}
-	name := m.ID.Kind
-	if suggest.IsTypo(name, names) {
-		name, _ = suggest.Nearest(name, names)
-	}
-	// Without a dot, a group is built in or left out; any other must be close.
-	builtIn := !strings.Contains(m.ID.Group, ".") || m.ID.Group == "authorization.openshift.io"
-	for _, k := range All() {
-		if k.Name == name && (k.GVK().Group == m.ID.Group || suggest.IsTypo(m.APIVersion, []string{k.APIVersion}) ||
-			builtIn && k.Type != nil || name == m.ID.Kind && k.Type != nil && strings.HasSuffix(m.ID.Group, "k8s.io")) {
-			return k
-		}
-	}
-	return nil
 }

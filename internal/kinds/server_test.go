@@ -92,7 +92,7 @@ var updates = []struct{ kind, field, body, old, new string }{
 	{"Job", "", "spec: {" + jobPod + "}", "Never", "Never, dnsPolicy: ClusterFirst"},
 	{"Job", "spec.completions", "spec: {completions: 2, " + jobPod + "}", "2", "3"},
 	{"Job", "", "spec: {" + jobPod + "}", "template:", "completions: 1, completionMode: NonIndexed, template:"},
-	{"Job", "spec.completionMode", "spec: {completions: 2, " + jobPod + "}", "2", "2, completionMode: Indexed"},
+	{"Job", "", "spec: {completions: 2, " + jobPod + "}", "2", "2, completionMode: Indexed"},
 	{"Secret", "type", "data: {}", "data", "type: example.com/a, data"},
 	{"Secret", "", "data: {a: YQ==}", "data: {a: YQ==}", "type: Opaque, data: {a: Yg==}"},
 	{"Secret", "data", "immutable: true, data: {a: YQ==}", "YQ", "Yg"},
@@ -100,11 +100,13 @@ var updates = []struct{ kind, field, body, old, new string }{
 	{"Secret", "immutable", "immutable: true", "true", "false"},
 	{"ConfigMap", "data", "immutable: true, data: {a: b}", "a: b", "a: c"},
 	{"ConfigMap", "binaryData", "immutable: true, binaryData: {a: YQ==}", "YQ", "Yg"},
-	{"ConfigMap", "immutable", "immutable: true", "true", "false"},
+	{"ConfigMap", "", "immutable: true", "true", "false"},
+	{"ConfigMap", "", "immutable: true, data: {a: b, c: d}", ", c: d", ""},
+	{"Secret", "", "type: example.com/a, data: {}", "type: example.com/a, ", ""},
 	{"ConfigMap", "", "data: {a: b}", "data: {a: b}", "immutable: true, data: {a: c}"},
-	{"Service", "spec.clusterIP", "spec: {ports: [{port: 1}]}", "ports", "clusterIP: None, ports"},
+	{"Service", "", "spec: {ports: [{port: 1}]}", "ports", "clusterIP: None, ports"},
 	{"Service", "", "spec: {clusterIP: None, ports: [{port: 1}]}", "clusterIP: None, ", ""},
-	{"Service", "", "spec: {type: ExternalName, externalName: a.example}", "type: ExternalName, externalName: a.example", "clusterIP: None"},
+	{"Service", "", "spec: {type: ExternalName, externalName: a.example}", "type: ExternalName, externalName: a.example", "clusterIP: None, ports: [{port: 1}]"},
 	{"PriorityClass", "value", "value: 1", "1", "2"},
 	{"PriorityClass", "preemptionPolicy", "value: 1", "1", "1, preemptionPolicy: Never"},
 	{"PriorityClass", "", "value: 1", "1", "1, preemptionPolicy: PreemptLowerPriority"},
@@ -116,7 +118,9 @@ func TestImmutableFieldsAgreeWithTheServer(t *testing.T) {
 	untested := map[string]bool{}
 	for _, row := range kinds.All() {
 		for _, field := range row.Immutable {
-			untested[row.Name+" "+field.Path] = true
+			if !field.Unwritten {
+				untested[row.Name+" "+field.Path] = true
+			}
 		}
 	}
 	for i, tt := range updates {
@@ -130,7 +134,11 @@ func TestImmutableFieldsAgreeWithTheServer(t *testing.T) {
 			before, after := object(t, tt.kind, name, body), object(t, tt.kind, name, strings.Replace(body, tt.old, tt.new, 1))
 			api := testenv.CommonCluster(t).Client
 			apply := func(m *payload.Manifest) error {
-				return api.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(testenv.Object(t, string(m.JSON()))), client.FieldOwner("test"))
+				desired := testenv.Object(t, string(m.JSON()))
+				if live := testenv.CommonCluster(t).Get(t, m.APIVersion, m.ID.Kind, m.ID.Namespace, m.ID.Name); live != nil {
+					kinds.Lookup(kinds.GVKOf(m)).KeepUnwritten(desired.Object, live.Object)
+				}
+				return api.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(desired), client.FieldOwner("test"))
 			}
 			if err := apply(before); err != nil {
 				t.Fatal(err)

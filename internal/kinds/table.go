@@ -17,6 +17,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 const (
@@ -45,10 +46,15 @@ func typedKinds() []*Kind {
 		{APIVersion: "v1", Name: "ServiceAccount", Namespaced: true, Type: reflect.TypeFor[corev1.ServiceAccount](),
 			Owned: paths{"automountServiceAccountToken"}},
 		{APIVersion: "v1", Name: "ConfigMap", Namespaced: true, Type: reflect.TypeFor[corev1.ConfigMap](),
-			Immutable: sealed("data", "binaryData")},
+			Immutable: []Immutable{
+				{Path: "data", Merged: true, Only: isSealed}, {Path: "binaryData", Merged: true, Only: isSealed},
+				{Path: "immutable", Unwritten: true, Only: isSealed},
+			}},
 		{APIVersion: "v1", Name: "Service", Namespaced: true, Type: reflect.TypeFor[corev1.Service](),
 			Owned: paths{"spec.selector", "spec.type", "spec.ports"}, Shared: paths{"spec.ports.nodePort"},
-			Immutable: []Immutable{{Path: "spec.clusterIP", KeptIfAbsent: true, Only: notExternalName}}},
+			Immutable: []Immutable{
+				{Path: "spec.clusterIP", Unwritten: true, Allocated: true}, {Path: "spec.clusterIPs", Unwritten: true, Allocated: true},
+			}},
 
 		{APIVersion: rbac, Name: "Role", Namespaced: true, Type: reflect.TypeFor[rbacv1.Role](),
 			Owned: paths{"rules"}},
@@ -75,7 +81,7 @@ func typedKinds() []*Kind {
 			Owned: paths{"spec"}, Shared: append(sharedInPods("spec.template"), "spec.selector"),
 			Immutable: []Immutable{
 				{Path: "spec.template.spec", Only: notSuspended},
-				{Path: "spec.completionMode", Default: "NonIndexed"},
+				{Path: "spec.completionMode", Default: "NonIndexed", Unwritten: true},
 				{Path: "spec.completions", Default: 1.0, Only: notIndexed},
 			}, Health: HealthJob},
 		{APIVersion: "batch/v1", Name: "CronJob", Namespaced: true, Type: reflect.TypeFor[batchv1.CronJob](),
@@ -118,16 +124,19 @@ func matchDefaults(match string) paths {
 func builtInKinds() []*Kind {
 	return []*Kind{
 		{APIVersion: "v1", Name: "Secret", Namespaced: true, Type: reflect.TypeFor[corev1.Secret](),
-			Immutable: append(sealed("data", "stringData"), Immutable{Path: "type", Default: "Opaque"}),
+			Immutable: append(sealed("data", "stringData"), Immutable{Path: "type", Default: "Opaque", KeptIfAbsent: true}),
 			Defaults:  paths{"type"}},
 		{APIVersion: "networking.k8s.io/v1", Name: "NetworkPolicy", Namespaced: true, Type: reflect.TypeFor[networkingv1.NetworkPolicy](),
 			Owned: paths{"spec"}, Defaults: paths{"spec.policyTypes", "spec.ingress.ports.protocol", "spec.egress.ports.protocol"}},
 		{APIVersion: "policy/v1", Name: "PodDisruptionBudget", Namespaced: true, Type: reflect.TypeFor[policyv1.PodDisruptionBudget](),
 			Owned: paths{"spec"}},
 		{APIVersion: "scheduling.k8s.io/v1", Name: "PriorityClass", Type: reflect.TypeFor[schedulingv1.PriorityClass](),
-			Owned:     paths{"value", "globalDefault", "description", "preemptionPolicy"},
-			Immutable: []Immutable{{Path: "value", Default: 0.0}, {Path: "preemptionPolicy", Default: "PreemptLowerPriority"}},
-			Defaults:  paths{"preemptionPolicy"}},
+			Owned: paths{"value", "globalDefault", "description", "preemptionPolicy"},
+			Immutable: []Immutable{
+				{Path: "value", Default: 0.0, KeptIfAbsent: true},
+				{Path: "preemptionPolicy", Default: "PreemptLowerPriority", KeptIfAbsent: true},
+			},
+			Defaults: paths{"preemptionPolicy"}},
 		{APIVersion: flowControl, Name: "FlowSchema", Type: reflect.TypeFor[flowcontrolv1.FlowSchema](),
 			Owned: paths{"spec"}, Defaults: paths{"spec.matchingPrecedence"}},
 		{APIVersion: flowControl, Name: "PriorityLevelConfiguration", Type: reflect.TypeFor[flowcontrolv1.PriorityLevelConfiguration](),
@@ -144,6 +153,20 @@ func builtInKinds() []*Kind {
 	}
 }
 
+// earlierKinds are the beta versions of built-in kinds, which older releases ship.
+func earlierKinds() []*Kind {
+	betas := map[string][]string{flowControl: {"beta3", "beta2", "beta1"}, admission: {"beta1"}}
+	var rows []*Kind
+	for _, current := range builtInKinds() {
+		for _, beta := range betas[current.APIVersion] {
+			row := &Kind{APIVersion: current.APIVersion + beta, Name: current.Name, Owned: current.Owned}
+			row.Type = scheme.Scheme.AllKnownTypes()[row.GVK()]
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 // customKinds are the custom resources that the CVO leaves to its generic handler.
 func customKinds() []*Kind {
 	spec := paths{"spec"}
@@ -154,9 +177,13 @@ func customKinds() []*Kind {
 		{APIVersion: "monitoring.coreos.com/v1", Name: "PrometheusRule", Namespaced: true, Owned: spec},
 		{APIVersion: "monitoring.coreos.com/v1", Name: "ServiceMonitor", Namespaced: true, Owned: spec},
 		{APIVersion: config, Name: "ClusterImagePolicy", Owned: spec},
+		{APIVersion: "config.openshift.io/v1alpha1", Name: "ClusterImagePolicy", Owned: spec},
+		// Older releases install OLM's package server this way.
+		{APIVersion: "operators.coreos.com/v1alpha1", Name: "ClusterServiceVersion", Namespaced: true, Owned: spec},
 
 		// Reconciled, because they are fixed content that no operator manages.
 		{APIVersion: "console.openshift.io/v1", Name: "ConsoleCLIDownload", Owned: spec},
+		{APIVersion: "console.openshift.io/v1", Name: "ConsoleLink", Owned: spec},
 		{APIVersion: "console.openshift.io/v1", Name: "ConsoleQuickStart", Owned: spec},
 		{APIVersion: "machine.openshift.io/v1beta1", Name: "MachineHealthCheck", Namespaced: true, Owned: spec},
 		// The migrator keeps its progress in the spec.
@@ -167,6 +194,7 @@ func customKinds() []*Kind {
 		// Cluster configuration: the payload seeds it, and it is then the administrator's.
 		{APIVersion: config, Name: "APIServer", CreateOnly: true},
 		{APIVersion: config, Name: "Authentication", CreateOnly: true},
+		{APIVersion: config, Name: "Build", CreateOnly: true},
 		{APIVersion: config, Name: "CRIOCredentialProviderConfig", CreateOnly: true},
 		{APIVersion: config, Name: "Console", CreateOnly: true},
 		{APIVersion: config, Name: "DNS", CreateOnly: true},
@@ -182,6 +210,9 @@ func customKinds() []*Kind {
 		{APIVersion: config, Name: "Project", CreateOnly: true},
 		{APIVersion: config, Name: "Proxy", CreateOnly: true},
 		{APIVersion: config, Name: "Scheduler", CreateOnly: true},
+		{APIVersion: "config.openshift.io/v1alpha1", Name: "InsightsDataGather", CreateOnly: true},
+		{APIVersion: "config.openshift.io/v1alpha2", Name: "InsightsDataGather", CreateOnly: true},
+		{APIVersion: "oauth.openshift.io/v1", Name: "OAuthClient", CreateOnly: true},
 		{APIVersion: "helm.openshift.io/v1beta1", Name: "HelmChartRepository", CreateOnly: true},
 		{APIVersion: "operators.coreos.com/v1", Name: "OLMConfig", CreateOnly: true},
 
@@ -195,7 +226,14 @@ func customKinds() []*Kind {
 		{APIVersion: operator, Name: "InsightsOperator", CreateOnly: true},
 		{APIVersion: operator, Name: "KubeAPIServer", CreateOnly: true},
 		{APIVersion: operator, Name: "KubeControllerManager", CreateOnly: true},
+		{APIVersion: operator, Name: "KubeScheduler", CreateOnly: true},
+		{APIVersion: operator, Name: "KubeStorageVersionMigrator", CreateOnly: true},
+		{APIVersion: operator, Name: "MachineConfiguration", CreateOnly: true},
+		{APIVersion: operator, Name: "OLM", CreateOnly: true},
 		{APIVersion: operator, Name: "OpenShiftAPIServer", CreateOnly: true},
+		{APIVersion: operator, Name: "OpenShiftControllerManager", CreateOnly: true},
+		{APIVersion: operator, Name: "ServiceCA", CreateOnly: true},
+		{APIVersion: "operator.openshift.io/v1alpha1", Name: "OLM", CreateOnly: true},
 		{APIVersion: "operator.openshift.io/v1alpha1", Name: "ClusterAPI", CreateOnly: true},
 		{APIVersion: "operator.openshift.io/v1alpha1", Name: "ClusterVersionOperator", CreateOnly: true},
 	}

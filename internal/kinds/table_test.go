@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/internal/kinds"
 	"github.com/purser/purser/internal/testenv"
 )
@@ -59,9 +60,12 @@ func TestEveryRowIsSound(t *testing.T) {
 
 func TestRefusalNamesWhatWasMeant(t *testing.T) {
 	for written, want := range map[string]string{
-		"operator.openshift.io/v1 ClusterAPI":    "only the earlier operator.openshift.io/v1alpha1",
+		"operator.openshift.io/v1 ClusterAPI":    "the table has operator.openshift.io/v1alpha1",
 		"policy/v1beta1 PodDisruptionBudget":     "its successor is policy/v1",
-		"extensions/v1beta1 Deployment":          "did you mean apps/v1 Deployment?",
+		"extensions/v1beta1 Deployment":          "its successor is apps/v1",
+		"console.openshift.io/v1 ConsolePlugin":  "is not a supported kind",
+		"authorization.openshift.io/v1 Role":     "is not a supported kind",
+		"apps/v2 Deployment":                     "did you mean apps/v1",
 		"v1 Configmap":                           "did you mean v1 ConfigMap?",
 		"v1 RoleBinding":                         "did you mean rbac.authorization.k8s.io/v1 RoleBinding?",
 		"monitoring.coreos.co/v1 ServiceMonitor": "did you mean monitoring.coreos.com/v1 ServiceMonitor?",
@@ -70,7 +74,7 @@ func TestRefusalNamesWhatWasMeant(t *testing.T) {
 		"config.openshift.io/v1 Proxy":           "only as create-only",
 	} {
 		apiVersion, kind, _ := strings.Cut(written, " ")
-		_, err := (*kinds.Allowlist)(nil).Supports(parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: a}}", apiVersion, kind)))
+		_, err := (*kinds.Allowlist)(nil).Handles(parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: a}}", apiVersion, kind)), nil, cvo.Version{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", written, err, want)
 		}

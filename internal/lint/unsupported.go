@@ -6,39 +6,83 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/internal/kinds"
+	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/space"
 	"github.com/purser/purser/payload"
 )
 
 var unsupportedKind = rule[*pass]{
 	diag.Rule{ID: "unsupported-kind", Severity: diag.Error,
-		Doc: "A manifest's group, version and kind are outside the table of kinds. So is one that reconciles a kind " +
-			"allowed only as create-only. With `--allowlist`, a component that newly relies on the CVO's generic handler " +
-			"is an error too, and an entry that nothing uses is a warning, so that the list only shrinks."},
+		Doc: "A manifest's group or kind is misspelt, or its API version is not in this release's Kubernetes. A real kind " +
+			"outside the table of kinds is a warning, as is reconciling one allowed only as create-only; a deletion marker, " +
+			"and a create-only object whose CRD the payload ships, need no row. With `--allowlist`, a component that newly " +
+			"relies on the CVO's generic handler is an error, and an entry that nothing uses is a warning, so that the list only shrinks."},
 	func(p *pass) {
-		allowed := map[kinds.Use]bool{}
 		if p.Allowlist != nil {
-			for _, use := range p.Allowlist.GenericUse {
-				allowed[use] = true
-			}
 			p.reportUnusedEntries()
 		}
+		var causes []kindFault
+		victims := map[kindFault][]*payload.Manifest{}
 		for _, m := range p.Manifests {
-			_, err := p.Allowlist.Supports(m)
-			refused, isRefused := errors.AsType[*kinds.UnsupportedError](err)
-			switch use := kinds.UseOf(m); {
-			case isRefused && !listsGates(m):
-				p.reportOn(m, diag.Finding{Message: fmt.Sprintf("%s: %s", shortName(m.ID), refused.Reason), Remedy: refused.Remedy})
-			case p.Allowlist != nil && kinds.IsGeneric(m) && !allowed[use]:
-				p.reportOn(m, diag.Finding{
-					Message: fmt.Sprintf("%s: the component %s newly uses %s %s, which only the CVO's generic handler takes",
-						shortName(m.ID), use.Component, use.APIVersion, use.Kind),
-					Remedy: "let the component's own operator manage the object; the allowlist's genericUse is meant only to shrink",
-				})
+			if p.gets[m] == nil {
+				continue
+			}
+			if fault, found := p.kindFault(m); found {
+				if victims[fault] == nil {
+					causes = append(causes, fault)
+				}
+				victims[fault] = append(victims[fault], m)
 			}
 		}
+		for _, fault := range causes {
+			p.reportKind(fault, victims[fault])
+		}
 	},
+}
+
+// kindFault is what is wrong with a kind, whichever objects have it.
+type kindFault struct {
+	severity       diag.Severity
+	reason, remedy string
+}
+
+func (p *pass) kindFault(m *payload.Manifest) (kindFault, bool) {
+	release := cvo.Of(p.ReleaseVersion)
+	if unserved := p.Allowlist.Unserved(m, p.crds, release); unserved != nil {
+		return kindFault{diag.Error, unserved.Reason, unserved.Remedy}, true
+	}
+	if use := kinds.UseOf(m); p.Allowlist != nil && kinds.IsGeneric(m) && !slices.Contains(p.Allowlist.GenericUse, use) {
+		return kindFault{
+			diag.Error,
+			fmt.Sprintf("the component %s newly uses %s %s, which only the CVO's generic handler takes", use.Component, use.APIVersion, use.Kind),
+			"let the component's own operator manage the object; the allowlist's genericUse is meant only to shrink",
+		}, true
+	}
+	_, err := p.Allowlist.Handles(m, p.crds, release)
+	if refused, ok := errors.AsType[*kinds.UnsupportedError](err); ok && !listsGates(m) {
+		return kindFault{diag.Warning, refused.Reason, refused.Remedy}, true
+	}
+	return kindFault{}, false
+}
+
+func (p *pass) reportKind(fault kindFault, victims []*payload.Manifest) {
+	var objects, names []string
+	for _, m := range victims {
+		if !slices.Contains(objects, m.ID.String()) {
+			objects = append(objects, m.ID.String())
+			names = append(names, shortName(m.ID))
+		}
+	}
+	f := diag.Finding{
+		Severity: fault.severity, Message: phrase.Few(names, 3) + ": " + fault.reason, Remedy: fault.remedy,
+		Related: positions(victims[1:]),
+	}
+	if len(objects) > 1 {
+		f.Objects = objects
+	}
+	p.reportOn(victims[0], f)
 }
 
 func (p *pass) reportUnusedEntries() {

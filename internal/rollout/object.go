@@ -54,7 +54,14 @@ func (p *pass) object(t *task) apply.Object {
 			dropCABundles(desired)
 		}
 		p.around.own(desired, live, !t.CreateOnly())
-		return errors.Join(p.around.injectProxy(desired), p.around.adaptCVO(desired), p.around.injectTLS(desired, live))
+		err := errors.Join(p.around.injectProxy(desired), p.around.adaptCVO(desired))
+		if p.Version.ReadsGates() {
+			err = errors.Join(err, p.around.injectTLS(desired, live))
+		}
+		if live != nil {
+			t.kind.KeepUnwritten(desired.Object, live.Object)
+		}
+		return err
 	}
 	return o
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/internal/kinds"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -28,6 +29,8 @@ const (
 // Options say how a payload is applied.
 type Options struct {
 	Mode Mode
+	// Version is the release whose CVO is followed.
+	Version cvo.Version
 	// Allowlist admits kinds beyond the table. It may be nil.
 	Allowlist *kinds.Allowlist
 	// SkipUnsupported goes on without the manifests of other kinds.
@@ -75,7 +78,7 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 	var refusals []error
 	var supported []*task
 	for _, m := range selection.Included {
-		kind, err := options.Allowlist.Supports(m)
+		kind, err := options.Allowlist.Handles(m, definitions, options.Version)
 		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("the run ended first")}
 		w.tasks = append(w.tasks, t)
 		if err != nil {
