@@ -26,6 +26,9 @@ type Options struct {
 	// same name. Positions in it start with OverlayPath.
 	Overlay     fs.FS
 	OverlayPath string
+	// Base is the overlay before a change. Files that it has and Overlay lacks
+	// leave the release. With a Base, either may be empty.
+	Base fs.FS
 	// Component is the image tag of the overlay, or of a lone component folder.
 	Component string
 	// OwnOnly leaves out release-manifests/, but for the FeatureGates in it.
@@ -48,7 +51,7 @@ func Load(fsys fs.FS, opts Options) (*Payload, error) {
 		return nil, err
 	}
 	if opts.Overlay != nil {
-		if files, err = overlay(files, opts); err != nil {
+		if files, err = p.overlay(files, opts); err != nil {
 			return nil, err
 		}
 	}
@@ -91,6 +94,8 @@ func (p *Payload) list(fsys fs.FS, component string) ([]located, error) {
 		p.readMetadata(fsys, ".")
 	default:
 		files = renamed(flat, component)
+		_, faults := readPlaceholders(fsys, "")
+		p.faults = append(p.faults, faults...)
 	}
 	if len(files) == 0 {
 		return nil, errors.New("found no .yaml, .yml or .json file in the folder, its manifests/ or its release-manifests/")
@@ -145,9 +150,10 @@ func renamed(files []located, component string) []located {
 		if !strings.HasPrefix(f.name, "0000_") {
 			f.name, f.anonymous = "0000_50_"+cmp.Or(component, "component")+"_"+f.name, component == ""
 		}
-		if ext := path.Ext(f.name); taken[f.name] {
-			f.name = strings.TrimSuffix(f.name, ext) + "_2" + ext
+		for name, n := f.name, 2; taken[f.name]; n++ {
+			f.name = numbered(name, n)
 		}
+		f.unbuilt = true
 		taken[f.name] = true
 	}
 	slices.SortStableFunc(files, inReadingOrder)
@@ -164,24 +170,6 @@ func inReadingOrder(a, b located) int {
 	return 1
 }
 
-func overlay(base []located, opts Options) ([]located, error) {
-	files, err := manifestFiles(opts.Overlay, ".")
-	if err != nil {
-		return nil, fmt.Errorf("overlay %s: %w", opts.OverlayPath, err)
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("the overlay %s has no .yaml, .yml or .json file", opts.OverlayPath)
-	}
-	replaced := map[string]bool{}
-	for _, f := range renamed(files, opts.Component) {
-		f.path, f.overlaid = path.Join(opts.OverlayPath, f.path), true
-		replaced[f.name] = true
-	}
-	files = append(files, slices.DeleteFunc(base, func(f located) bool { return !f.own && replaced[f.name] })...)
-	slices.SortStableFunc(files, inReadingOrder)
-	return files, nil
-}
-
 func (p *Payload) read(f located, ownOnly bool) error {
 	if !isManifestExt(path.Ext(f.name)) {
 		f.faults = append(f.faults, hiddenByCase(f.path))
@@ -196,6 +184,9 @@ func (p *Payload) read(f located, ownOnly bool) error {
 		return nil
 	}
 	defer in.Close()
+	if f.unbuilt && !ownOnly {
+		return p.readComponentFile(f, in)
+	}
 	if !f.own && !ownOnly {
 		f.manifests, f.faults = f.parse(in)
 		return nil

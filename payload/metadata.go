@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"strings"
 
 	"github.com/blang/semver/v4"
 
@@ -87,7 +88,10 @@ func (p *Payload) readImages(doc document.Document) error {
 		} `json:"metadata"`
 		Spec struct {
 			Tags []struct {
-				Name string `json:"name"`
+				Name        string `json:"name"`
+				Annotations struct {
+					Versions string `json:"io.openshift.build.versions"`
+				} `json:"annotations"`
 				From struct {
 					Kind string `json:"kind"`
 					Name string `json:"name"`
@@ -104,8 +108,13 @@ func (p *Payload) readImages(doc document.Document) error {
 	if p.Version != "" && stream.Metadata.Name != p.Version {
 		return diag.Errorf(doc.Locate("metadata", "name"), "the name %q must equal the release's version, %s", stream.Metadata.Name, p.Version)
 	}
-	p.images = map[string]string{}
+	p.images, p.versions = map[string]string{}, map[string]string{}
 	for _, tag := range stream.Spec.Tags {
+		for pair := range strings.SplitSeq(tag.Annotations.Versions, ",") {
+			if name, version, ok := strings.Cut(strings.TrimSpace(pair), "="); ok && p.versions[name] == "" {
+				p.versions[name] = version
+			}
+		}
 		if tag.From.Kind == "DockerImage" {
 			p.images[tag.Name] = tag.From.Name
 		}

@@ -12,6 +12,7 @@ package payload
 
 import (
 	"errors"
+	"maps"
 	"path"
 	"regexp"
 	"strings"
@@ -45,17 +46,19 @@ type Payload struct {
 	files  []*file
 	faults []fault
 	names  vocabulary
+
+	// versions has those that the release's images declare, such as that of kubernetes.
+	versions map[string]string
+	// overlayFiles is the result of OverlayFiles, and overlayImages the path of the overlay's image-references.
+	overlayFiles  map[string]string
+	overlayImages string
 }
 
-// OverlayFiles maps the name that each file of [Options.Overlay] has in the
-// payload to the one that it has in positions.
+// OverlayFiles maps the name that each file of [Options.Overlay] and
+// [Options.Base] has in the payload to the one that it has in positions.
 func (p *Payload) OverlayFiles() map[string]string {
 	paths := map[string]string{}
-	for _, f := range p.files {
-		if f.overlaid {
-			paths[f.name] = f.path
-		}
-	}
+	maps.Copy(paths, p.overlayFiles)
 	return paths
 }
 
@@ -92,6 +95,9 @@ type file struct {
 	own, overlaid bool
 	// anonymous marks a name whose component is a stand-in.
 	anonymous bool
+	// unbuilt marks a file of a component's directory; build, if set, replaces its placeholders.
+	unbuilt bool
+	build   *build
 	// template is set if the file has actions. What follows is then the result
 	// for the default target.
 	template  *fileTemplate

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -22,10 +22,13 @@ func newPayloadCheckCommand() *cobra.Command {
 		Short: "Find a payload's faults, for every cluster configuration at once",
 		Long: `Judge a payload, or one component's manifest folder, for every profile, feature
 set, gate and capability. Each finding has a witness: the flags with which
-"purser payload select" shows it. Target flags narrow the configurations.`,
+"purser payload select" shows it. Target flags narrow the configurations.
+
+With --overlay and --base, report what a change to a component introduces, by
+the rules of "purser payload diff" too. New warnings then fail the run.`,
 		Example: `  purser payload check ./release
   purser payload check ./release --profile ibm-cloud-managed -o sarif
-  purser payload check ./release --overlay ./manifests --component my-operator`,
+  purser payload check ./release --overlay ./manifests --component my-operator --base origin/main`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			allowlist, err := allowlistFile.read()
@@ -49,40 +52,52 @@ set, gate and capability. Each finding has a witness: the flags with which
 					return err
 				}
 			}
-			found := lint.Check(p.Payload, lint.Options{Narrow: narrow, Allowlist: allowlist})
-			if overlay.dir != "" {
-				found = concerning(cmd, &overlay, found)
-			}
-			return findings.write(cmd, report.Findings{List: found, Path: func(file string) string {
-				if overlay.holds(file) || file == allowlistFile.path {
+			overlay.hint(p)
+			opts := lint.Options{Narrow: narrow, Allowlist: allowlist}
+			result := report.Findings{Path: func(file string) string {
+				if p.InOverlay(file) || file == allowlistFile.path {
 					return file
 				}
 				return p.source.path(file)
-			}})
+			}}
+			switch {
+			case load.Base != nil:
+				load.Overlay = load.Base
+				before, err := loadPayload(cmd, &flags.source, args[0], load)
+				if err != nil {
+					return err
+				}
+				if len(p.OverlayFiles()) == 0 {
+					return notStarted(fmt.Errorf("neither %s nor its base has a .yaml, .yml or .json file", overlay.dir))
+				}
+				var summary *lint.Summary
+				if summary, result.List = lint.Review(before.Payload, p.Payload, opts); summary != nil {
+					summary.From, summary.To = overlay.base, overlay.dir
+					result.Summary = payloadSummary{summary}
+				}
+				findings.strict, result.OldPath = true, result.Path
+			case load.Overlay != nil:
+				var unread []diag.Finding
+				result.List, unread = lint.Concerning(p.Payload, lint.Check(p.Payload, opts))
+				for _, f := range unread {
+					notef(cmd, "note: the payload under the overlay is faulty, so findings may be missing: %s: %s", f.Pos, f.Message)
+				}
+			default:
+				result.List = lint.Check(p.Payload, opts)
+			}
+			return findings.write(cmd, result)
 		},
 	}
 	flags.add(cmd)
 	overlay.add(cmd, onlyItsFindings)
 	allowlistFile.add(cmd)
 	findings.add(cmd, lint.CheckRules())
-	return cmd
-}
-
-// concerning keeps the findings that involve the overlay, each at a place in it.
-func concerning(cmd *cobra.Command, overlay *overlayFlags, all []diag.Finding) []diag.Finding {
-	var kept []diag.Finding
-	for _, f := range all {
-		at := slices.IndexFunc(f.Related, func(pos diag.Pos) bool { return overlay.holds(pos.File) })
-		switch {
-		case overlay.holds(f.File):
-			kept = append(kept, f)
-		case at >= 0:
-			f.Message = "in " + f.Pos.String() + ", " + f.Message
-			f.Pos, f.Related[at] = f.Related[at], f.Pos
-			kept = append(kept, f)
-		case f.Rule == "parse":
-			notef(cmd, "note: the payload under the overlay is faulty, so findings may be missing: %s: %s", f.Pos, f.Message)
+	prepare := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if overlay.base != "" {
+			findings.rules = append(lint.CheckRules(), lint.DiffRules()...)
 		}
+		return prepare(cmd, args)
 	}
-	return kept
+	return cmd
 }

@@ -23,9 +23,10 @@ func newPayloadDiffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Judge an update between two payloads, for every cluster configuration",
-		Long: `Count the objects that an update adds, removes and changes, by component, and
-find what it does to clusters that already run OLD. Target flags narrow the
-configurations. An overlay is laid over NEW. "-o json" names every object.`,
+		Long: `Count the objects that an update adds, removes and changes, by component, name
+the changed fields, and find what it does to clusters that already run OLD.
+Target flags narrow the configurations. An overlay is laid over NEW.
+"-o json" names every object.`,
 		Example: `  purser payload diff ./release-old ./release-new -o markdown
   purser payload diff ./release ./release --overlay ./manifests --component my-operator`,
 		Args: cobra.ExactArgs(2),
@@ -42,13 +43,14 @@ configurations. An overlay is laid over NEW. "-o json" names every object.`,
 			if err != nil {
 				return err
 			}
+			overlay.hint(after)
 			narrow, err := flags.target.target(cmd, after)
 			if err != nil {
 				return err
 			}
 			summary, found := lint.Diff(before.Payload, after.Payload, narrow)
 			path := func(file string) string {
-				if overlay.holds(file) {
+				if after.InOverlay(file) {
 					return file
 				}
 				return after.source.path(file)
@@ -116,5 +118,9 @@ func (s payloadSummary) write(w io.Writer, escape func(string) string, table fun
 	if _, err := fmt.Fprintln(w); err != nil {
 		return err
 	}
-	return table(s.table(), w)
+	if err := table(s.table(), w); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, s.details(escape))
+	return err
 }

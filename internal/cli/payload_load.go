@@ -2,11 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -84,46 +80,3 @@ func (p *loadedPayload) noteSelection(cmd *cobra.Command, selection *payload.Sel
 		notef(cmd, "note: the payload lists no gates for %s under %s, so all are off; switch them with --feature-gate", c.Target.Profile, c.Target.FeatureSet)
 	}
 }
-
-// overlayFlags lay a component's folder over a payload.
-type overlayFlags struct {
-	dir, component string
-	// files has the folder's files, as findings name them.
-	files map[string]bool
-}
-
-const onlyItsFindings = ", and report only what concerns it"
-
-// add registers the flags; effect ends the help of --overlay.
-func (f *overlayFlags) add(cmd *cobra.Command, effect string) {
-	cmd.Flags().StringVar(&f.dir, "overlay", "", "lay this component's manifest `DIR` over the payload"+effect)
-	addComponentFlag(cmd, &f.component)
-}
-
-func addComponentFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "component", "", "the image tag `NAME` of a component's folder, which prefixes its files as 0000_50_NAME_")
-}
-
-func (f *overlayFlags) options() (payload.Options, error) {
-	opts := payload.Options{Component: f.component}
-	if f.dir == "" {
-		return opts, nil
-	}
-	if f.component == "" {
-		return opts, notStarted(errors.New("--overlay needs --component NAME, the component's image tag in the release"))
-	}
-	entries, err := os.ReadDir(f.dir)
-	if err != nil {
-		return opts, notStarted(err)
-	}
-	opts.Overlay, opts.OverlayPath = os.DirFS(f.dir), filepath.ToSlash(filepath.Clean(f.dir))
-	f.files = map[string]bool{}
-	for _, entry := range entries {
-		f.files[path.Join(opts.OverlayPath, entry.Name())] = true
-	}
-	return opts, nil
-}
-
-// holds reports whether a finding's file is one of the overlay's. The folder
-// alone does not tell: most components call theirs "manifests", as the CVO does.
-func (f *overlayFlags) holds(file string) bool { return f.files[file] }

@@ -147,3 +147,15 @@ func Changed(before, after *payload.Manifest) bool {
 	return before.APIVersion != after.APIVersion ||
 		!bytes.Equal(before.JSON(), after.JSON()) && len(differences(nil, applied(before), applied(after))) > 0
 }
+
+// ChangedFields returns the paths, and never the values, for which [Changed] holds.
+func ChangedFields(before, after *payload.Manifest) []string {
+	var fields []string
+	if before.APIVersion != after.APIVersion {
+		fields = append(fields, "apiVersion")
+	}
+	for _, d := range differences(nil, applied(before), applied(after)) {
+		fields = append(fields, d.path.String())
+	}
+	return fields
+}

@@ -9,7 +9,7 @@ import (
 )
 
 var checkRules = []rule[*pass]{
-	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule,
+	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule, releaseBuild,
 	unsupportedKind, unknownField, invalidField, hotLoop,
 }
 

@@ -6,13 +6,16 @@ import (
 	"github.com/purser/purser/diag"
 )
 
-// The loader finds the faults of these three rules.
+// The loader finds the faults of these rules.
 var (
 	templateRule = rule[*pass]{Rule: diag.Rule{ID: "template", Severity: diag.Error,
 		Doc: "A template in `manifests/` does not parse or run. The CVO skips the whole file and only logs it."}}
 	parseRule = rule[*pass]{Rule: diag.Rule{ID: "parse", Severity: diag.Error,
 		Doc: "A file fails the CVO's load, and so the whole payload. That includes files that purser reads but the CVO " +
 			"would refuse or read only in part, such as UTF-16 text or a `List`."}}
+	releaseBuild = rule[*pass]{Rule: diag.Rule{ID: "release-build", Severity: diag.Error,
+		Doc: "A component's directory would fail `oc adm release new`. A file's first document is empty, a version " +
+			"placeholder has an unknown name, or `image-references` is not an ImageStream with one placeholder for each tag."}}
 	layoutRule = rule[*pass]{Rule: diag.Rule{ID: "layout", Severity: diag.Warning,
 		Doc: "A payload lacks a folder or file that the CVO needs. They are `manifests/`, `release-manifests/`, " +
 			"`release-metadata` and `image-references`."}}

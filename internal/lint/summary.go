@@ -18,6 +18,8 @@ type Summary struct {
 	Changed int    `json:"changed"`
 	// Components has those with any difference, in order.
 	Components []ComponentChanges `json:"components"`
+	// Clusters is set by [Review] alone.
+	Clusters []ClusterChanges `json:"clusters,omitempty"`
 }
 
 // ComponentChanges names one component's objects that differ.
@@ -26,6 +28,8 @@ type ComponentChanges struct {
 	Added   []string `json:"added"`
 	Removed []string `json:"removed"`
 	Changed []string `json:"changed"`
+	// ChangedFields has the paths that differ in each object of Changed.
+	ChangedFields map[string][]string `json:"changedFields,omitempty"`
 }
 
 func (u *update) summarise() *Summary {
@@ -34,7 +38,7 @@ func (u *update) summarise() *Summary {
 	of := func(m *payload.Manifest) *ComponentChanges {
 		name := kinds.ComponentOf(m)
 		if components[name] == nil {
-			components[name] = &ComponentChanges{name, []string{}, []string{}, []string{}}
+			components[name] = &ComponentChanges{name, []string{}, []string{}, []string{}, map[string][]string{}}
 		}
 		return components[name]
 	}
@@ -50,13 +54,20 @@ func (u *update) summarise() *Summary {
 			s.Removed++
 		}
 	}
-	counted := map[manifest.ID]bool{}
+	owners := map[manifest.ID]*ComponentChanges{}
 	for _, c := range u.changes {
-		if !counted[c.id] && !c.after.Deletes() && kinds.Changed(c.before, c.after) {
-			counted[c.id] = true
-			of(c.after).Changed = append(of(c.after).Changed, c.id.String())
+		fields := kinds.ChangedFields(c.before, c.after)
+		if c.after.Deletes() || len(fields) == 0 {
+			continue
+		}
+		name := c.id.String()
+		if owners[c.id] == nil {
+			owners[c.id] = of(c.after)
+			owners[c.id].Changed = append(owners[c.id].Changed, name)
 			s.Changed++
 		}
+		known := owners[c.id].ChangedFields
+		known[name] = append(known[name], without(fields, known[name])...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(components)) {
 		s.Components = append(s.Components, *components[name])
