@@ -9,6 +9,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/spelling"
 	"github.com/purser/purser/manifest"
 )
 
@@ -54,9 +55,6 @@ func (s gateStatus) gates() map[string]bool {
 func (t *Target) UseFeatureGate(m *manifest.Manifest, version string) error {
 	var object featureGate
 	if err := m.Decode(&object); err != nil {
-		return err
-	}
-	if err := checkObjectKeys(m, featureGateKeys); err != nil {
 		return err
 	}
 	t.FeatureSet, t.ReportedGates = cmp.Or(object.Spec.FeatureSet, DefaultFeatureSet), nil
@@ -118,9 +116,6 @@ func (t *Target) UseClusterVersion(m *manifest.Manifest) error {
 	if err := m.Decode(&object); err != nil {
 		return err
 	}
-	if err := checkObjectKeys(m, clusterVersionKeys); err != nil {
-		return err
-	}
 	t.useCapabilities(object.Spec.Capabilities)
 	t.ImplicitCapabilities, t.Overrides = object.Status.Capabilities.Enabled, object.Spec.Overrides
 	return nil
@@ -146,7 +141,7 @@ func (t *Target) UseInstallConfig(name string, r io.Reader) error {
 	if config.Kind != "" && config.Kind != "InstallConfig" {
 		return diag.Errorf(doc.Locate("kind"), "this is a %s, not an install config", config.Kind)
 	}
-	if err := checkInstallConfigKeys(doc); err != nil {
+	if err := spelling.InstallConfig.Check(doc); err != nil {
 		return err
 	}
 	t.FeatureSet, t.ReportedGates = cmp.Or(config.FeatureSet, DefaultFeatureSet), nil

@@ -14,6 +14,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/rollout"
+	"github.com/purser/purser/internal/spelling"
 	"github.com/purser/purser/internal/suggest"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -218,5 +219,5 @@ func readObject(path, kind string) (*manifest.Manifest, error) {
 		}
 		return nil, diag.Errorf(diag.Pos{File: path}, "the file is empty; it should hold a %s", kind)
 	}
-	return found, nil
+	return found, spelling.OfKind[kind].Check(found)
 }

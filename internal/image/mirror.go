@@ -10,6 +10,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/spelling"
 	"github.com/purser/purser/manifest"
 )
 
@@ -47,6 +48,9 @@ func ReadMirrors(file string, r io.Reader) ([]Mirror, error) {
 		field, ok := mirrorFields[m.ID.Kind]
 		if !ok {
 			return nil, diag.Errorf(m.Pos, "%s is not an ImageDigestMirrorSet, ImageTagMirrorSet or ImageContentSourcePolicy", m.ID)
+		}
+		if err := spelling.Mirrors(field).Check(m); err != nil {
+			return nil, err
 		}
 		var set struct {
 			Spec map[string][]Mirror `json:"spec"`
