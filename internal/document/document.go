@@ -34,6 +34,19 @@ var parsingLarge sync.Mutex
 // JSON returns the document as JSON; for a JSON document that is Text itself.
 // The error is a [*diag.PosError].
 func (d Document) JSON() ([]byte, error) {
+	if !d.IsJSON {
+		d.Text = d.terminated()
+	}
+	return d.convert()
+}
+
+// EmbeddedJSON converts YAML that is a value within another document. No stream
+// reader comes between, so its last line stays as it is.
+func EmbeddedJSON(text []byte) ([]byte, error) {
+	return Document{Text: text}.convert()
+}
+
+func (d Document) convert() ([]byte, error) {
 	data := d.Text
 	if !d.IsJSON {
 		if len(d.Text) > MaxSize/8 {
@@ -44,7 +57,7 @@ func (d Document) JSON() ([]byte, error) {
 			return nil, err
 		}
 		var err error
-		if data, err = yaml.YAMLToJSON(d.terminated()); err != nil {
+		if data, err = yaml.YAMLToJSON(d.Text); err != nil {
 			return nil, d.yamlError(err)
 		}
 	}

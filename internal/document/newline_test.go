@@ -23,3 +23,9 @@ func TestBlockTextOnAnUnendedLastLine(t *testing.T) {
 		}
 	}
 }
+
+func TestEmbeddedTextGainsNoNewline(t *testing.T) {
+	if got, err := EmbeddedJSON([]byte("a: |\n  x")); err != nil || string(got) != `{"a":"x"}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

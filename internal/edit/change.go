@@ -163,7 +163,12 @@ func (d *Document) Delete(path []string, key string) error {
 		d.splice(parent.children[i-1].end, child.end, "")
 	case i > 0:
 		above := bytes.TrimSuffix(d.Text[:max(lineStart(d.Text, child.keyStart)-1, 0)], []byte("\r"))
-		d.splice(len(above), lineEnd(d.Text, child.end), "")
+		start, end := len(above), lineEnd(d.Text, child.end)
+		if end == len(d.Text) && bytes.HasSuffix(above, []byte("\n")) {
+			// The blank line above may belong to block text, and would vanish without its line break.
+			start = lineStart(d.Text, child.keyStart)
+		}
+		d.splice(start, end, "")
 	default:
 		d.splice(child.keyStart, parent.children[1].keyStart, "")
 	}

@@ -146,5 +146,5 @@ func manifestJSON(manifest []byte) ([]byte, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(manifest), []byte("{")) {
 		return manifest, nil
 	}
-	return document.Document{Text: manifest}.JSON()
+	return document.EmbeddedJSON(manifest)
 }
