@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
 )
 
 // Rules returns the rules of [Validate].
 func Rules() []diag.Rule { return slices.Clone(rules) }
 
 var rules = []diag.Rule{
-	unreadableFile, strayFile, untidyFile, malformedBlob, misspeltField,
+	unreadableFile, strayFile, untidyFile, malformedBlob, misspeltField, document.RepeatedKey,
 	duplicateBlob, unknownPackage, invalidPackageName, defaultChannel, invalidDeprecation,
 	bundleIdentity, invalidVersion, invalidRelease, releaseName, duplicateVersion, invalidImage, orphanBundle,
 	invalidEntry, missingBundle, channelHead, misspeltEdge, replacesCycle, stranded,

@@ -35,6 +35,9 @@ func checkBlob(b *fbc.Blob) *checked {
 	for _, fault := range slices.Concat(b.Faults, c.facts.Faults) {
 		c.found = append(c.found, faultFinding(b, fault))
 	}
+	for _, repeat := range b.Repeats {
+		c.found = append(c.found, repeat.Finding(nameOf))
+	}
 	switch b.Schema {
 	case fbc.SchemaPackage:
 		c.checkPackage()
@@ -52,6 +55,18 @@ func checkBlob(b *fbc.Blob) *checked {
 		c.checkSchema()
 	}
 	return c.checked
+}
+
+// nameOf is the identity and the name of the blob that has the given fields.
+func nameOf(field func(...string) string) (string, string) {
+	schema, pkg, name := field("schema"), field("package"), field("name")
+	if schema == "" {
+		return "", ""
+	}
+	if schema == fbc.SchemaPackage {
+		pkg = name
+	}
+	return object(schema, pkg, name), subject(schema, pkg, name)
 }
 
 func faultFinding(b *fbc.Blob, fault fbc.Fault) diag.Finding {

@@ -21,6 +21,9 @@ type File struct {
 	// Untidy lists what [Read] understood, but the Cluster Version Operator's
 	// reader would refuse or misread.
 	Untidy []*diag.PosError
+	// Warnings are for top-level keys that repeat, as when a "---" is missing.
+	// Manifests has what Kubernetes reads there: the last value of each key.
+	Warnings []diag.Finding
 }
 
 // Read reads a stream of YAML documents or JSON objects, which is called name in
@@ -39,9 +42,23 @@ func Read(name string, r io.Reader) (File, error) {
 			errs = append(errs, err)
 		} else if string(data) != "null" {
 			errs = append(errs, file.add(&Manifest{Pos: doc.Pos, json: data, locator: lazyLocator(doc)})...)
+			for _, repeat := range doc.Repeats() {
+				file.Warnings = append(file.Warnings, repeat.Finding(nameOf))
+			}
 		}
 	}
 	return file, errors.Join(append(errs, err)...)
+}
+
+func nameOf(field func(...string) string) (object, subject string) {
+	id := ID{Kind: field("kind"), Namespace: field("metadata", "namespace"), Name: field("metadata", "name")}
+	if id.Kind == "" || id.Name == "" {
+		return "", ""
+	}
+	if group, _, ok := strings.Cut(field("apiVersion"), "/"); ok {
+		id.Group = group
+	}
+	return id.String(), id.String()
 }
 
 type header struct {

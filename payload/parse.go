@@ -21,6 +21,9 @@ func (f *file) parse(r io.Reader) ([]*Manifest, []fault) {
 	for _, untidy := range parsed.Untidy {
 		faults = append(faults, misread(untidy))
 	}
+	for _, warning := range parsed.Warnings {
+		faults = append(faults, fault{Finding: warning})
+	}
 	manifests := make([]*Manifest, len(parsed.Manifests))
 	first := map[manifest.ID]diag.Pos{}
 	for i, m := range parsed.Manifests {

@@ -47,6 +47,7 @@ type Bundle struct {
 
 	// later holds the manifests that are not in their file's first document.
 	later        map[*manifest.Manifest]bool
+	repeats      []diag.Finding
 	hasRelease   bool
 	dependencies []property
 	properties   []property
@@ -132,6 +133,7 @@ func (b *Bundle) readManifests(fsys fs.FS) error {
 func (b *Bundle) addManifests(name string, data []byte) {
 	file, err := manifest.Read(name, bytes.NewReader(data))
 	b.Unreadable = append(b.Unreadable, placed(name, err)...)
+	b.repeats = append(b.repeats, file.Warnings...)
 	if len(file.Manifests) == 0 {
 		return
 	}

@@ -59,6 +59,9 @@ func (b *Bundle) readMetadataFile(fsys fs.FS, name string) error {
 	if err != nil {
 		return err
 	}
+	for _, repeat := range doc.Repeats() {
+		b.repeats = append(b.repeats, repeat.Finding(nil))
+	}
 	var file metadataFile
 	locate := fbc.Locate(doc)
 	if err := document.Unmarshal(text, &file, locate, fbc.Loose); err != nil {

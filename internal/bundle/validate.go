@@ -10,12 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/fbc"
 	"github.com/purser/purser/release"
 )
 
 // Rules lists what [Validate] checks.
-var Rules = []diag.Rule{malformedBundle, ignoredManifest, untidyFile, invalidVersion, invalidRelease, releaseName, invalidName, annotationConflict}
+var Rules = []diag.Rule{
+	malformedBundle, ignoredManifest, untidyFile, document.RepeatedKey,
+	invalidVersion, invalidRelease, releaseName, invalidName, annotationConflict,
+}
 
 var (
 	malformedBundle = diag.Rule{ID: "malformed-bundle", Severity: diag.Error,
@@ -66,6 +70,7 @@ func (c *check) add(rule diag.Rule, pos diag.Pos, message, remedy string) *diag.
 }
 
 func (c *check) checkFiles() {
+	c.found = append(c.found, c.repeats...)
 	for _, ignored := range c.LeftOut() {
 		c.add(ignoredManifest, ignored.Pos, ignored.Err.Error(), "keep one valid manifest in each file, directly in "+manifestsDir)
 	}

@@ -63,7 +63,7 @@ func (f *adoptFlags) load(cmd *cobra.Command, paths []string, timeout time.Durat
 		}
 		options.ContractLabels[name] = strings.FieldsFunc(versions, func(r rune) bool { return r == '_' || r == ',' })
 	}
-	manifests, err := readPaths(cmd.InOrStdin(), paths)
+	manifests, err := readPaths(cmd, paths)
 	if err != nil {
 		return nil, options, inputError(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/purser/purser/internal/chart"
@@ -20,7 +21,7 @@ import (
 )
 
 // readPaths reads the objects in files, in folders at any depth and, for "-", in stdin.
-func readPaths(stdin io.Reader, paths []string) ([]*manifest.Manifest, error) {
+func readPaths(cmd *cobra.Command, paths []string) ([]*manifest.Manifest, error) {
 	var files []string
 	for _, path := range paths {
 		found, err := filesAt(path)
@@ -29,21 +30,30 @@ func readPaths(stdin io.Reader, paths []string) ([]*manifest.Manifest, error) {
 		}
 		files = append(files, slices.DeleteFunc(found, func(file string) bool { return slices.Contains(files, file) })...)
 	}
-	read, errs := make([][]*manifest.Manifest, len(files)), make([]error, len(files))
+	read, errs := make([]manifest.File, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range files {
 		group.Go(func() error {
-			var file manifest.File
-			file, errs[i] = readManifests(stdin, path)
-			read[i] = file.Manifests
+			read[i], errs[i] = readManifests(cmd.InOrStdin(), path)
 			return errs[i]
 		})
 	}
 	if group.Wait() != nil {
 		return nil, errors.Join(errs...)
 	}
-	return slices.Concat(read...), nil
+	var manifests []*manifest.Manifest
+	for _, file := range read {
+		noteFileWarnings(cmd, file)
+		manifests = append(manifests, file.Manifests...)
+	}
+	return manifests, nil
+}
+
+func noteFileWarnings(cmd *cobra.Command, file manifest.File) {
+	for _, warning := range file.Warnings {
+		notef(cmd, "%s: warning: %s", warning.Pos, warning.Message)
+	}
 }
 
 func filesAt(path string) ([]string, error) {

@@ -22,7 +22,7 @@ func (d Document) Locate(path ...string) diag.Pos {
 func (d Document) Locator() func(path ...string) diag.Pos {
 	var root *yamlnode.Node
 	if d.IsJSON {
-		root = jsonTree(d.Text)
+		root = jsonTree(d.Text, false)
 	} else {
 		root = d.tree()
 	}
@@ -69,7 +69,8 @@ func child(n *yamlnode.Node, step string) (value *yamlnode.Node, line int) {
 }
 
 // jsonTree builds the same tree from JSON, some of which a YAML parser refuses.
-func jsonTree(text []byte) *yamlnode.Node {
+// It holds the text of keys, and that of values only if asked.
+func jsonTree(text []byte, values bool) *yamlnode.Node {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(text), lenient)
 	open := []*yamlnode.Node{{}}
 	line, counted := 1, 0
@@ -93,7 +94,7 @@ func jsonTree(text []byte) *yamlnode.Node {
 		case '[':
 			node.Kind, open = yamlnode.SequenceNode, append(open, node)
 		default:
-			if parent.Kind == yamlnode.MappingNode && len(parent.Content)%2 == 0 {
+			if values || parent.Kind == yamlnode.MappingNode && len(parent.Content)%2 == 0 {
 				node.Value = token.String()
 			}
 		}

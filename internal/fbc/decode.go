@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/purser/purser/internal/document"
 )
 
 // Blob is one decoded object of a catalog. For a known schema exactly one of
@@ -27,6 +29,11 @@ type Blob struct {
 	// Faults leaves out the values of properties; see [Bundle.Facts].
 	Faults []Fault
 	Locate Locator
+	// Repeats is set by [Scan] alone.
+	Repeats []document.Repeat
+
+	// tidy reports that the JSON was decoded strictly, and so repeats no key.
+	tidy bool
 }
 
 // Fault is a field that does not fit its schema.
@@ -53,6 +60,7 @@ func Decode(data []byte, locate Locator) *Blob {
 	// Nearly all of a catalog is tidy bundles, which take only this one pass.
 	if bundle := new(Bundle); json.Unmarshal(data, bundle, exact) == nil && bundle.Schema == SchemaBundle {
 		b.Schema, b.PackageName, b.Name, b.Bundle = SchemaBundle, bundle.Package, bundle.Name, bundle
+		b.tidy = true
 		return b
 	}
 	b.decodeHeader(data)

@@ -122,6 +122,9 @@ func (s *scanned[T]) fill(doc document.Document, visit func(*Blob) T) {
 	var items []jsontext.Value
 	if !bytes.HasPrefix(data, []byte("[{")) || json.Unmarshal(data, &items) != nil {
 		blob := Decode(data, Locate(doc))
+		if !doc.IsJSON || !blob.tidy {
+			blob.Repeats = doc.Repeats()
+		}
 		if blob.Channel != nil {
 			// Channels outlive the scan, and must not pin the reader's buffer.
 			doc.Text = bytes.Clone(doc.Text)

@@ -10,7 +10,7 @@ import (
 
 var checkRules = []rule[*pass]{
 	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule, releaseBuild,
-	unsupportedKind, unknownField, invalidField, hotLoop,
+	unsupportedKind, unknownField, invalidField, hotLoop, repeatedKey,
 }
 
 // CheckRules describes the rules of [Check].

@@ -1,0 +1,6 @@
+package lint
+
+import "github.com/purser/purser/internal/document"
+
+// The loader finds the faults of this rule.
+var repeatedKey = rule[*pass]{Rule: document.RepeatedKey}
