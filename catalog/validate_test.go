@@ -49,6 +49,7 @@ var validateCases = []struct {
 	{name: "misspelt release", edit: []string{`"release": "1"`, `"relase": "1"`}, want: "8 error duplicate-version, 9 warning misspelt-field", says: `did you mean "release"`},
 	{name: "misspelt schema", add: `{"schema": "olm.deprecation", "package": "demo"}`, want: "11 warning misspelt-field"},
 	{name: "other letter case", edit: []string{"skipRange", "skiprange"}, want: "6 note misspelt-field"},
+	{name: "repeated key", edit: []string{`"image": "r.example/d"`, `"image": "r.example/e", "image": "r.example/d"`}, want: "10 warning repeated-key"},
 	{name: "package twice", add: `{"schema": "olm.package", "name": "demo", "defaultChannel": "stable"}`, want: "11 error duplicate-blob", says: "catalog.json:1"},
 	{name: "misspelt package", add: `{"schema": "olm.deprecations", "package": "demos"}`, want: "11 error unknown-package", says: `did you mean "demo"`},
 	{name: "package name", edit: []string{`"demo"`, `"Demo"`, "demo-v", "Demo-v"}, want: "1 error invalid-package-name"},

@@ -15,13 +15,13 @@ func TestCheck(t *testing.T) {
 		keys        spelling.Keys
 		text, meant string
 	}{
-		{install, "capabilites: {}", "capabilities"},
+		{install, "capabilitys: {}", "capabilities"},
 		{install, "Capabilities: {additionalCapabilities: []}", "additionalEnabledCapabilities"},
 		{install, "fips: true\nfeatureset: x\nCapabilities: {baselinecapabilityset: None}", ""},
 		{gate, "sepc: {}", "spec"},
 		{gate, "spec: {featureset: x}", "featureSet"},
 		{gate, "status: {featureGates: [{version: a}, {enabeld: []}]}", "enabled"},
-		{gate, "status: {featureGates: [{enabled: [{nmae: A}]}]}", "name"},
+		{gate, "status: {featureGates: [{enabled: [{naem: A}]}]}", "name"},
 		{gate, "status: {conditions: [], featureGates: [{enabled: [{name: A, since: b}], disabled: null}]}", ""},
 		{version, "spec: {overrides: [{unmanged: true}]}", "unmanaged"},
 		{version, "spec: {capabilities: {baselineCapabilitiesSet: None}}", "baselineCapabilitySet"},
