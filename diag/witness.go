@@ -18,6 +18,9 @@ type Witness struct {
 	Capabilities         []string        `json:"capabilities,omitempty"`
 	ExcludeID            string          `json:"excludeId,omitempty"`
 	MajorVersion         uint64          `json:"majorVersion,omitempty"`
+	Hosted               bool            `json:"hosted,omitempty"`
+	Platform             string          `json:"platform,omitempty"`
+	ReleaseVersion       string          `json:"releaseVersion,omitempty"`
 }
 
 // Flags returns the arguments that make "purser payload select" select for w.
@@ -37,6 +40,15 @@ func (w Witness) Flags() []string {
 	}
 	if w.MajorVersion != 0 {
 		flags = append(flags, "--major-version", strconv.FormatUint(w.MajorVersion, 10))
+	}
+	if w.Hosted {
+		flags = append(flags, "--hosted")
+	}
+	if w.Platform != "" {
+		flags = append(flags, "--platform", w.Platform)
+	}
+	if w.ReleaseVersion != "" {
+		flags = append(flags, "--release-version", w.ReleaseVersion)
 	}
 	return flags
 }

@@ -34,6 +34,8 @@ type vocabulary struct {
 	capabilitySets            []string
 	gateLists                 []gateList
 	capabilityLists           []capabilityList
+	// firstFeatureSets has the first feature-set annotation in each file of manifests/.
+	firstFeatureSets map[string]string
 }
 
 // gateList is a FeatureGate manifest that gives one feature set's gates.
@@ -48,11 +50,9 @@ type capabilityList struct {
 	featureSets, capabilities []string
 }
 
-var builtInFeatureSets = []string{DefaultFeatureSet, "TechPreviewNoUpgrade", "DevPreviewNoUpgrade", CustomFeatureSet, "OKD"}
-
 func (p *Payload) learnNames() {
 	v := &p.names
-	v.FeatureSets = slices.Clone(builtInFeatureSets)
+	v.firstFeatureSets = map[string]string{}
 	for _, f := range p.files {
 		for _, m := range f.manifests {
 			v.learnConditions(m)
@@ -61,8 +61,12 @@ func (p *Payload) learnNames() {
 			}
 		}
 	}
+	if !p.cvo.ReadsGates() {
+		v.FeatureSets = nil // only a CVO that is newer than purser can have others
+	}
+	v.FeatureSets = append(v.FeatureSets, p.cvo.FeatureSets()...)
 	if v.Capabilities == nil {
-		v.Capabilities = asStrings(configv1.KnownClusterVersionCapabilities)
+		v.Capabilities = p.cvo.Capabilities(asStrings(configv1.KnownClusterVersionCapabilities))
 	}
 	if v.capabilitySets == nil {
 		v.capabilitySets = asStrings(slices.Collect(maps.Keys(configv1.ClusterVersionCapabilitySets)))
@@ -79,13 +83,11 @@ func (p *Payload) learnNames() {
 }
 
 func (v *vocabulary) learnConditions(m *Manifest) {
+	if m.Own && v.firstFeatureSets[m.File] == "" {
+		v.firstFeatureSets[m.File] = m.Annotations[condition.FeatureSetKey]
+	}
 	v.namedProfiles = append(v.namedProfiles, condition.Profiles(m.Manifest, "true")...)
-	for _, gate := range m.conditions.Gates {
-		v.namedGates = append(v.namedGates, gate.Name)
-	}
-	for _, capability := range m.conditions.Capabilities {
-		v.namedGates = append(v.namedGates, condition.GatesBehind(capability)...)
-	}
+	v.namedGates = append(v.namedGates, m.conditions.DecidingGates()...)
 }
 
 func (v *vocabulary) learnContent(m *Manifest) error {

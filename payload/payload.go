@@ -125,6 +125,8 @@ type fault struct {
 	diag.Finding
 	// fatal faults leave no selection to speak of.
 	fatal bool
+	// endless marks a template that ran into a limit.
+	endless bool
 }
 
 func findingsOf(faults []fault) []diag.Finding {

@@ -25,6 +25,10 @@ const (
 	RuleOverrides    Rule = "overrides"
 )
 
+// RuleHosted is HyperShift's removal of whole files. It is judged last, and only for a
+// target with an external control plane.
+const RuleHosted Rule = "hosted"
+
 // Verdict is what one rule says of one manifest, and why.
 type Verdict struct {
 	Rule   Rule   `json:"rule"`
@@ -37,10 +41,12 @@ type reason func() string
 
 func because(text string) reason { return func() string { return text } }
 
-var rules = []struct {
+type inclusionRule struct {
 	name  Rule
 	judge func(*Cluster, *Manifest) (bool, reason)
-}{
+}
+
+var allRules = []inclusionRule{
 	{RuleAnnotations, (*Cluster).judgeAnnotations},
 	{RuleExclusion, (*Cluster).judgeExclusion},
 	{RuleSetOrGate, (*Cluster).judgeSetOrGate},
@@ -50,11 +56,19 @@ var rules = []struct {
 	{RuleProfile, (*Cluster).judgeProfile},
 	{RuleCapabilities, (*Cluster).judgeCapabilities},
 	{RuleOverrides, (*Cluster).judgeOverrides},
+	{RuleHosted, (*Cluster).judgeHosted},
+}
+
+func (c *Cluster) rules() []inclusionRule {
+	if c.Target.ExternalControlPlane {
+		return allRules
+	}
+	return allRules[:len(allRules)-1]
 }
 
 // Includes reports whether m passes every rule but those to skip.
 func (c *Cluster) Includes(m *Manifest, skip ...Rule) bool {
-	for _, rule := range rules {
+	for _, rule := range c.rules() {
 		if slices.Contains(skip, rule.name) {
 			continue
 		}
@@ -68,8 +82,8 @@ func (c *Cluster) Includes(m *Manifest, skip ...Rule) bool {
 // Explain returns every rule's verdict on m, in order. The first that fails is
 // the reason that the CVO gives.
 func (c *Cluster) Explain(m *Manifest) []Verdict {
-	verdicts := make([]Verdict, len(rules))
-	for i, rule := range rules {
+	verdicts := make([]Verdict, len(c.rules()))
+	for i, rule := range c.rules() {
 		passed, why := rule.judge(c, m)
 		verdicts[i] = Verdict{Rule: rule.name, Passed: passed, Reason: why()}
 	}
@@ -107,9 +121,17 @@ func (c *Cluster) judgeExclusion(m *Manifest) (bool, reason) {
 
 func (c *Cluster) judgeSetOrGate(m *Manifest) (bool, reason) {
 	if m.conditions.FeatureSets != nil && m.conditions.HasGates {
+		if !c.payload.cvo.ReadsGates() {
+			return true, c.ignores(condition.FeatureGateKey)
+		}
 		return false, because("it has both a feature-set and a feature-gate annotation")
 	}
 	return true, because("it does not have both a feature set and a gate")
+}
+
+// ignores is the reason for an annotation that is newer than the payload's CVO.
+func (c *Cluster) ignores(key string) reason {
+	return func() string { return fmt.Sprintf("skipped: the CVO of %s ignores %s", c.payload.cvo, key) }
 }
 
 func (c *Cluster) judgeFeatureSet(m *Manifest) (bool, reason) {
@@ -119,7 +141,7 @@ func (c *Cluster) judgeFeatureSet(m *Manifest) (bool, reason) {
 	}
 	for _, set := range sets {
 		if !slices.Contains(known, set) {
-			return false, func() string { return suggest.Unknown("feature set", set, known).Error() }
+			return false, func() string { return c.payload.unknownFeatureSet(set).Error() }
 		}
 	}
 	return slices.Contains(sets, c.Target.FeatureSet), func() string {
@@ -131,6 +153,9 @@ func (c *Cluster) judgeGates(m *Manifest) (bool, reason) {
 	gates := m.conditions.Gates
 	if gates == nil {
 		return true, because("it names no feature gate")
+	}
+	if !c.payload.cvo.ReadsGates() {
+		return true, c.ignores(condition.FeatureGateKey)
 	}
 	for _, gate := range gates {
 		if c.gates[gate.Name] != gate.Enabled {
@@ -152,10 +177,12 @@ func onOff(enabled bool) string {
 func (c *Cluster) judgeMajorVersion(m *Manifest) (bool, reason) {
 	majors := m.conditions.Majors
 	switch {
+	case majors.Err == nil && majors.Only == nil && majors.Except == nil:
+		return true, because("it is for every major version")
+	case !c.payload.cvo.ReadsGates():
+		return true, c.ignores(condition.MajorVersionKey)
 	case majors.Err != nil:
 		return false, func() string { return fmt.Sprintf("%s is invalid: %v", condition.MajorVersionKey, majors.Err) }
-	case majors.Only == nil && majors.Except == nil:
-		return true, because("it is for every major version")
 	case c.major == nil:
 		return true, because("skipped: the source has no version")
 	}

@@ -47,17 +47,24 @@ func (p *Payload) Render(t Target) ([]*Manifest, []diag.Finding) {
 }
 
 func (p *Payload) render(t Target) ([]*Manifest, []fault) {
-	data, usual := p.templateData(t), p.templateData(Target{})
+	cluster := p.Resolve(t)
+	data, usual := p.templateData(cluster.Target), p.templateData(Target{})
 	again := data.ReleaseImage != usual.ReleaseImage || data.ClusterProfile != usual.ClusterProfile
 	var all []*Manifest
 	faults := slices.Clone(p.faults)
 	for _, f := range p.files {
 		manifests, found := f.manifests, f.faults
 		// A template that ran into a limit is not given the time to do so again.
-		if f.template != nil && again && !slices.ContainsFunc(found, func(f fault) bool { return f.fatal && f.Rule == "template" }) {
+		if f.template != nil && again && !slices.ContainsFunc(found, func(f fault) bool { return f.endless }) {
 			manifests, found = f.render(data)
 		}
-		all, faults = append(all, manifests...), append(faults, found...)
+		all = append(all, manifests...)
+		if !cluster.removesFile(f.name, f.own) {
+			faults = append(faults, found...)
+		}
+	}
+	if t.Hosted {
+		all = p.withHostedMarkers(all, t.Platform)
 	}
 	return all, faults
 }

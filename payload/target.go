@@ -17,7 +17,8 @@ import (
 // Names with a meaning of their own.
 const (
 	DefaultProfile    = "self-managed-high-availability"
-	HostedProfile     = "ibm-cloud-managed" // the one that HyperShift uses
+	HostedProfile     = "ibm-cloud-managed"         // the one that HyperShift uses
+	HostedExcludeID   = "internal-openshift-hosted" // by which manifests opt out of hosted clusters
 	DefaultFeatureSet = "Default"
 	CustomFeatureSet  = "CustomNoUpgrade"
 )
@@ -41,6 +42,16 @@ type Target struct {
 
 	ExcludeID string
 	Overrides []Override
+
+	// Hosted selects what HyperShift applies: it implies [HostedProfile], [HostedExcludeID] and
+	// ExternalControlPlane, and adds HyperShift's deletion markers.
+	Hosted bool
+	// ExternalControlPlane leaves out the files that HyperShift removes from a payload of this
+	// version, mostly because the management cluster runs those operators.
+	ExternalControlPlane bool
+	// Platform is the type of a hosted cluster's platform. Empty means any but IBMCloud and
+	// PowerVS, where HyperShift removes less.
+	Platform string
 	// ReleaseImage is the pull spec given to templates; see [Manifest.NeedsReleaseImage].
 	ReleaseImage string
 	// MajorVersion, if not zero, replaces that of the payload's version. With
@@ -57,7 +68,7 @@ type Override struct {
 // Validate refuses a target with a name that the payload does not know.
 func (p *Payload) Validate(t Target) error {
 	v := &p.names
-	var errs []error
+	errs := []error{t.validateHosted()}
 	check := func(what, name string, known []string) {
 		if name != "" && !slices.Contains(known, name) {
 			errs = append(errs, suggest.Unknown(what, name, known))
@@ -65,7 +76,9 @@ func (p *Payload) Validate(t Target) error {
 	}
 	check("profile", t.Profile, slices.Compact(slices.Sorted(slices.Values(
 		append([]string{DefaultProfile, HostedProfile, "single-node-developer"}, v.namedProfiles...)))))
-	check("feature set", t.FeatureSet, v.FeatureSets)
+	if t.FeatureSet != "" && !slices.Contains(v.FeatureSets, t.FeatureSet) {
+		errs = append(errs, p.unknownFeatureSet(t.FeatureSet))
+	}
 	for _, gate := range slices.Sorted(maps.Keys(t.FeatureGates)) {
 		// Without a list of gates, only a near miss is certainly a mistake.
 		if _, reported := t.ReportedGates[gate]; !reported && (v.Gates != nil || suggest.IsTypo(gate, v.namedGates)) {
@@ -105,16 +118,22 @@ type Cluster struct {
 	gates   map[string]bool
 	// capabilities has the known ones, each true if enabled.
 	capabilities map[string]bool
+	// removedFiles are those that HyperShift removes from release-manifests/.
+	removedFiles map[string]bool
 }
 
 // Resolve works out t's gates and capabilities. It does not validate t.
 func (p *Payload) Resolve(t Target) *Cluster {
+	t = t.withHostedDefaults()
 	t.Profile = cmp.Or(t.Profile, DefaultProfile)
 	t.FeatureSet = cmp.Or(t.FeatureSet, DefaultFeatureSet)
 	t.BaselineCapabilities = cmp.Or(t.BaselineCapabilities, string(configv1.ClusterVersionCapabilitySetCurrent))
 	c := &Cluster{Target: t, payload: p, major: p.major, gates: map[string]bool{}}
 	if t.MajorVersion != 0 {
 		c.major = &t.MajorVersion
+	}
+	if t.ExternalControlPlane {
+		c.removedFiles = p.cvo.HostedRemovals(t.Platform)
 	}
 	c.resolveGates()
 	c.resolveCapabilities()

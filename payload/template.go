@@ -10,6 +10,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/boundedtemplate"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/internal/document"
 )
 
@@ -29,6 +30,21 @@ type templateData struct {
 	ReleaseImage   string
 	ClusterProfile string
 	Images         map[string]string
+
+	cvo cvo.Version
+}
+
+// olderTemplateData is what a CVO offers that has no .Images.
+type olderTemplateData struct {
+	ReleaseImage   string
+	ClusterProfile string
+}
+
+func (d templateData) fields() any {
+	if d.cvo.HasImagesField() {
+		return d
+	}
+	return olderTemplateData{d.ReleaseImage, d.ClusterProfile}
 }
 
 func (p *Payload) templateData(t Target) templateData {
@@ -36,6 +52,7 @@ func (p *Payload) templateData(t Target) templateData {
 		ReleaseImage:   cmp.Or(t.ReleaseImage, placeholderImage),
 		ClusterProfile: cmp.Or(t.Profile, DefaultProfile),
 		Images:         p.images,
+		cvo:            p.cvo,
 	}
 }
 
@@ -58,10 +75,10 @@ func (f *file) render(data templateData) ([]*Manifest, []fault) {
 	var text []byte
 	err := f.template.err
 	if err == nil {
-		text, err = f.template.parsed.Execute(data)
+		text, err = f.template.parsed.Execute(data.fields())
 	}
 	if err != nil {
-		return nil, []fault{f.templateFault(err)}
+		return nil, []fault{f.templateFault(err, data.cvo)}
 	}
 	manifests, faults := f.parse(bytes.NewReader(text))
 	if f.template.utf16 {
@@ -74,7 +91,7 @@ func (f *file) render(data templateData) ([]*Manifest, []fault) {
 }
 
 // templateFault takes the line out of "template: NAME:LINE[:COLUMN]: text".
-func (f *file) templateFault(err error) fault {
+func (f *file) templateFault(err error, version cvo.Version) fault {
 	pos, text := diag.Pos{File: f.path, Line: 1}, err.Error()
 	if rest, ok := strings.CutPrefix(text, "template: "+f.path+":"); ok {
 		place, after, _ := strings.Cut(rest, ": ")
@@ -83,14 +100,23 @@ func (f *file) templateFault(err error) fault {
 			pos.Line, text = line, strings.TrimPrefix(after, fmt.Sprintf("executing %q ", f.path))
 		}
 	}
-	found := fault{Finding: diag.Finding{
+	text, _, _ = strings.Cut(text, " in type payload.")
+	effect, fields := "the CVO skips the whole file with only a log line", ".ReleaseImage, .ClusterProfile and .Images"
+	if !version.SkipsFailingTemplates() {
+		effect = fmt.Sprintf("the CVO of %s refuses the whole payload", version)
+	}
+	if !version.HasImagesField() {
+		fields = ".ReleaseImage and .ClusterProfile (.Images is new in 4.23)"
+	}
+	found := fault{fatal: !version.SkipsFailingTemplates(), Finding: diag.Finding{
 		Rule: "template", Severity: diag.Error, Pos: pos,
-		Message: "the template fails, so the CVO skips the whole file with only a log line: " + strings.TrimSuffix(text, " in type payload.templateData"),
-		Remedy:  `use only .ReleaseImage, .ClusterProfile and .Images, and write literal braces as {{ "{{" }}`,
+		Message: fmt.Sprintf("the template fails, so %s: %s", effect, text),
+		Remedy:  "use only " + fields + `, and write literal braces as {{ "{{" }}`,
 	}}
 	if limit, ok := errors.AsType[boundedtemplate.LimitError](err); ok {
 		// The CVO has no limit, so it would not skip the file but hang.
-		found.fatal, found.Message, found.Remedy = true, limit.Error(), "take out the loop or recursion that does not end"
+		found.fatal, found.endless = true, true
+		found.Message, found.Remedy = limit.Error(), "take out the loop or recursion that does not end"
 	}
 	return found
 }

@@ -2,8 +2,10 @@ package payload
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/purser/purser/internal/cvo"
+	"github.com/purser/purser/internal/suggest"
 )
 
 // useVersion settles whose rules apply. It must run before any template does.
@@ -16,4 +18,11 @@ func (p *Payload) useVersion(given string) error {
 	p.major = &p.cvo.Major
 	_, err := cvo.Parse(given)
 	return err
+}
+
+func (p *Payload) unknownFeatureSet(name string) error {
+	if p.cvo.Known() && cvo.IsFeatureSet(name) {
+		return fmt.Errorf("the CVO of %s does not know the feature set %q", p.cvo, name)
+	}
+	return suggest.Unknown("feature set", name, p.names.FeatureSets)
 }

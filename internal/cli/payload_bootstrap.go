@@ -36,7 +36,7 @@ A second run writes nothing, and a run that was cut short is finished by the nex
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
-	c.target.given = payload.Target{Profile: payload.HostedProfile, ExcludeID: rollout.HostedExcludeID}
+	c.target.given = payload.Target{Profile: payload.HostedProfile, ExcludeID: payload.HostedExcludeID}
 	c.target.cluster.timeout = 5 * time.Minute
 	c.add(cmd)
 	c.target.cluster.addDryRun(cmd)

@@ -95,7 +95,7 @@ the rules of "purser payload diff" too. New warnings then fail the run.`,
 	prepare := cmd.PreRunE
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if overlay.base != "" {
-			findings.rules = append(lint.CheckRules(), lint.DiffRules()...)
+			findings.rules = lint.ReviewRules()
 		}
 		return prepare(cmd, args)
 	}

@@ -23,9 +23,9 @@ func stdoutOf(t *testing.T, args ...string) string {
 	return stdout.String()
 }
 
-func readExpected(t *testing.T, name string) string {
+func readExpected(t *testing.T, release, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(testenv.Shared(t, "payload-2026-expected"), name+".tsv"))
+	text, err := os.ReadFile(filepath.Join(testenv.Shared(t, release+"-expected"), name+".tsv"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,21 +41,23 @@ func tsvRows(text string) [][]string {
 }
 
 func TestSelectGivesWhatTheCVOSelected(t *testing.T) {
-	configs := tsvRows(readExpected(t, "configs"))[1:]
-	if len(configs) != 10 {
-		t.Fatalf("%d configurations, want 10", len(configs))
-	}
-	for _, c := range configs {
-		got := stdoutOf(t, "payload", "select", testenv.Shared(t, "payload-2026"), "-o", "tsv",
-			"--profile", c[1], "--feature-set", c[2], "--baseline-capabilities", c[3], "--capabilities", c[4], "--exclude-id", c[5])
-		if got != readExpected(t, c[0]) {
-			t.Errorf("%s differs", c[0])
+	for release, count := range map[string]int{"payload-2026": 10, "release-4.21": 3} {
+		configs := tsvRows(readExpected(t, release, "configs"))[1:]
+		if len(configs) != count {
+			t.Fatalf("%s: %d configurations, want %d", release, len(configs), count)
+		}
+		for _, c := range configs {
+			got := stdoutOf(t, "payload", "select", testenv.Shared(t, release), "-o", "tsv",
+				"--profile", c[1], "--feature-set", c[2], "--baseline-capabilities", c[3], "--capabilities", c[4], "--exclude-id", c[5])
+			if got != readExpected(t, release, c[0]) {
+				t.Errorf("%s: %s differs", release, c[0])
+			}
 		}
 	}
 }
 
 func TestKindsGivesTheCensus(t *testing.T) {
-	want := tsvRows(readExpected(t, "census"))
+	want := tsvRows(readExpected(t, "payload-2026", "census"))
 	got := tsvRows(stdoutOf(t, "payload", "kinds", testenv.Shared(t, "payload-2026"), "-o", "tsv"))
 	if len(got) != len(want) {
 		t.Fatalf("%d rows, want %d", len(got), len(want))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/payload"
 )
 
@@ -18,6 +19,8 @@ type payloadFlags struct {
 func (f *payloadFlags) add(cmd *cobra.Command) {
 	f.target.add(cmd)
 	f.source.add(cmd)
+	cmd.Flags().StringVar(&f.source.releaseVersion, "release-version", "",
+		"use the rules of this `VERSION` of the CVO, such as 4.21 (default: the payload's own, or else the newest)")
 }
 
 // loadedPayload is a payload and where it came from.
@@ -33,12 +36,19 @@ func loadPayload(cmd *cobra.Command, flags *sourceFlags, arg string, opts payloa
 		return nil, err
 	}
 	defer collectLess()()
+	opts.ReleaseVersion = flags.releaseVersion
 	p, err := payload.Load(src.FS, opts)
 	if err != nil {
 		return nil, notStarted(fmt.Errorf("%s: %w", arg, err))
 	}
 	if p.PredatesProfiles {
 		notef(cmd, "note: %s predates profiles (no manifest names one), so the rules on having annotations and on profiles are skipped", arg)
+	}
+	switch version := cvo.Of(p.ReleaseVersion); {
+	case version.Before(cvo.Oldest):
+		notef(cmd, "note: %s is of version %s, and gets the rules of %s, the oldest that purser knows", arg, version, cvo.Oldest)
+	case !version.Known() && p.Version != "":
+		notef(cmd, "note: %s is not an OpenShift version, so %s gets the newest rules; name others with --release-version", p.Version, arg)
 	}
 	return &loadedPayload{p, src}, nil
 }
@@ -76,7 +86,10 @@ func (p *loadedPayload) noteSelection(cmd *cobra.Command, selection *payload.Sel
 	for _, warning := range selection.Warnings {
 		notef(cmd, "%s: warning: %s", warning.Pos, warning.Message)
 	}
-	if c := selection.Cluster; c.GatesFrom == nil && target.ReportedGates == nil && len(target.FeatureGates) == 0 && p.Names().Gates != nil {
+	if cmd.Flags().Changed("profile") && target.Profile == payload.HostedProfile && !target.ExternalControlPlane && cmd.Name() != "bootstrap" {
+		notef(cmd, "note: HyperShift also removes files from a payload and adds deletion markers; --hosted selects what it really applies")
+	}
+	if c := selection.Cluster; cvo.Of(p.ReleaseVersion).ReadsGates() && c.GatesFrom == nil && target.ReportedGates == nil && len(target.FeatureGates) == 0 && p.Names().Gates != nil {
 		notef(cmd, "note: the payload lists no gates for %s under %s, so all are off; switch them with --feature-gate", c.Target.Profile, c.Target.FeatureSet)
 	}
 }

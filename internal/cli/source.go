@@ -18,6 +18,8 @@ import (
 type sourceFlags struct {
 	images imageFlags
 	client func() (*image.Client, error)
+	// releaseVersion is --release-version, which only the payload commands have.
+	releaseVersion string
 }
 
 func (f *sourceFlags) add(cmd *cobra.Command) {

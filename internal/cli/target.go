@@ -38,13 +38,15 @@ type targetFlags struct {
 func (f *targetFlags) add(cmd *cobra.Command) {
 	flags, t := cmd.Flags(), &f.given
 	flags.StringVar(&t.Profile, "profile", t.Profile, "cluster `PROFILE`"+unlessSet(t.Profile, payload.DefaultProfile))
+	flags.BoolVar(&t.Hosted, "hosted", false, "select what HyperShift applies: its profile and exclude id, less the files it removes, plus its deletion markers")
+	flags.StringVar(&t.Platform, "platform", "", "a hosted cluster's platform `TYPE` (default: any except IBMCloud and PowerVS)")
 	flags.StringVar(&t.FeatureSet, "feature-set", "", "feature `SET` (default Default)")
 	flags.StringSliceVar(&f.gates, "feature-gate", nil, "switch a gate of the feature set: `NAME=true|false` (repeatable)")
 	flags.StringVar(&t.BaselineCapabilities, "baseline-capabilities", "", "baseline capability `SET` (default vCurrent)")
 	flags.StringSliceVar(&t.Capabilities, "capabilities", nil, "capabilities to enable beyond the baseline: `A,B`")
 	flags.StringVar(&t.ExcludeID, "exclude-id", t.ExcludeID, "leave out what is annotated exclude.release.openshift.io/`ID`")
 	flags.StringVar(&t.ReleaseImage, "release-image", "", "the release's pull `SPEC`, for templates (default: the source, if an image)")
-	flags.Uint64Var(&t.MajorVersion, "major-version", 0, "select for major version `N` (default: the payload's)")
+	flags.Uint64Var(&t.MajorVersion, "major-version", 0, "select for major version `N` (default: that of the release version)")
 	flags.StringVar(&f.featureGateFile, "feature-gate-file", "", "take the feature set and gates from the FeatureGate in this `FILE`")
 	flags.StringVar(&f.clusterVersionFile, "cluster-version", "", "take capabilities and overrides from the ClusterVersion in this `FILE`")
 	flags.StringVar(&f.installConfigFile, "install-config", "", "take the feature set, gates and capabilities from this install config `FILE`")
@@ -61,7 +63,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 func (f *targetFlags) used(cmd *cobra.Command) bool {
 	return slices.ContainsFunc([]string{
 		"profile", "feature-set", "feature-gate", "baseline-capabilities", "capabilities", "exclude-id", "major-version",
-		"feature-gate-file", "cluster-version", "install-config", "from-cluster",
+		"feature-gate-file", "cluster-version", "install-config", "from-cluster", "hosted", "platform",
 	}, cmd.Flags().Changed)
 }
 
@@ -161,6 +163,7 @@ func (f *targetFlags) useFiles(t *payload.Target, version string) error {
 func (f *targetFlags) useFlags(cmd *cobra.Command, t *payload.Target) error {
 	given := f.given
 	t.Profile = cmp.Or(given.Profile, t.Profile)
+	t.Hosted, t.Platform = given.Hosted, cmp.Or(given.Platform, t.Platform)
 	t.ReleaseImage, t.MajorVersion = given.ReleaseImage, given.MajorVersion
 	if given.ExcludeID != "" || cmd.Flags().Changed("exclude-id") {
 		t.ExcludeID = given.ExcludeID

@@ -23,6 +23,7 @@ const (
 	CapabilityKey   = "capability.openshift.io/name"
 	CreateOnlyKey   = "release.openshift.io/create-only"
 	DeleteKey       = "release.openshift.io/delete"
+	InjectTLSKey    = "config.openshift.io/inject-tls"
 )
 
 // ConfigOperatorOnly is the profile value of the FeatureGate manifests that list
@@ -79,6 +80,23 @@ func Of(m *manifest.Manifest) Set {
 		s.Majors = parseMajors(list, m.ID)
 	}
 	return s
+}
+
+// WithoutGates returns the conditions as a CVO sees them that reads neither gates nor major versions.
+func (s Set) WithoutGates() Set {
+	return Set{FeatureSets: s.FeatureSets, Capabilities: s.Capabilities}
+}
+
+// DecidingGates returns the gates that bear on the conditions, directly or behind a capability.
+func (s Set) DecidingGates() []string {
+	var names []string
+	for _, gate := range s.Gates {
+		names = append(names, gate.Name)
+	}
+	for _, capability := range s.Capabilities {
+		names = append(names, GatesBehind(capability)...)
+	}
+	return names
 }
 
 // Profiles returns, in order, the profiles whose annotation on m has the given value.

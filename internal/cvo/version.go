@@ -52,6 +52,11 @@ func (v Version) Before(other Version) bool {
 	return v.Known() && cmp.Or(cmp.Compare(v.Major, other.Major), cmp.Compare(v.Minor, other.Minor)) < 0
 }
 
+// UpdatesTo reports whether next is the minor version after v. Version 5.0 follows 4.22 and later.
+func (v Version) UpdatesTo(next Version) bool {
+	return next == Version{v.Major, v.Minor + 1} || next == Version{v.Major + 1, 0} && v.AtLeast(22)
+}
+
 // AtLeast reports whether v has the rules of 4.minor. Version 5.0 has those of 4.23.
 func (v Version) AtLeast(minor uint64) bool { return !v.Before(Version{4, minor}) }
 
@@ -95,6 +100,23 @@ func (v Version) FeatureSets() []string {
 	return append(sets, "LatencySensitive")
 }
 
+// IsFeatureSet reports whether any version has the feature set.
+func IsFeatureSet(name string) bool {
+	return slices.Contains(Version{}.FeatureSets(), name) || slices.Contains(Oldest.FeatureSets(), name)
+}
+
+// TakesMinorUpdates is false for the feature sets that make a cluster Upgradeable=False.
+// Those still take patch updates.
+func TakesMinorUpdates(featureSet string) bool { return !strings.HasSuffix(featureSet, "NoUpgrade") }
+
+// AlwaysEnabled returns the capabilities that a standalone cluster cannot have off.
+func (v Version) AlwaysEnabled() []string {
+	if v.AtLeast(16) {
+		return []string{"Ingress"}
+	}
+	return nil
+}
+
 // capabilitySince has the minor version of 4 that brought each capability after 4.12.
 var capabilitySince = map[string]uint64{
 	"NodeTuning": 13,
@@ -105,7 +127,13 @@ var capabilitySince = map[string]uint64{
 	"ClusterAPI":                 23, "CompatibilityRequirements": 23,
 }
 
+// LacksCapability reports a capability that came only after v.
+func (v Version) LacksCapability(name string) bool {
+	since, listed := capabilitySince[name]
+	return listed && !v.AtLeast(since)
+}
+
 // Capabilities returns those of the newest version's capabilities that v has.
 func (v Version) Capabilities(newest []string) []string {
-	return slices.DeleteFunc(slices.Clone(newest), func(name string) bool { return !v.AtLeast(capabilitySince[name]) })
+	return slices.DeleteFunc(slices.Clone(newest), v.LacksCapability)
 }

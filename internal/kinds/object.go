@@ -111,3 +111,19 @@ func withoutBlanks(value any) any {
 	}
 	return value
 }
+
+// IsEmptyAt reports that m has nothing at path, or only a null, an empty string or an empty list.
+func IsEmptyAt(m *payload.Manifest, path Path) bool {
+	var value any = objectOf(m)
+	for _, step := range path {
+		list, isList := value.([]any)
+		if i, err := strconv.Atoi(step); isList && err == nil && i < len(list) {
+			value = list[i]
+			continue
+		}
+		parent, _ := value.(object)
+		value = parent[step]
+	}
+	list, isList := value.([]any)
+	return value == nil || value == "" || isList && len(list) == 0
+}

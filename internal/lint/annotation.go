@@ -15,32 +15,47 @@ import (
 var badAnnotation = rule[*pass]{
 	diag.Rule{ID: "bad-annotation", Severity: diag.Error,
 		Doc: "An annotation does not do what it seems to. It is an error where it excludes the manifest or fails its " +
-			"apply: an unknown capability, feature set or gate, a space in a list that the CVO does not trim, a bad " +
-			"`delete` value. It is a warning where the CVO ignores it, as with a look-alike key. Gates are checked only " +
-			"if the payload lists them in FeatureGate manifests."},
+			"apply: a capability, feature set or gate that this release does not know, a space in a list that the CVO " +
+			"does not trim, a bad `delete` value. It is a warning where the CVO ignores it, as with a look-alike key or " +
+			"one that only later versions read, and a note if a working annotation stands beside it. Gates are checked " +
+			"only if the payload lists them in FeatureGate manifests."},
 	func(p *pass) {
-		keys := lookAlikes{}
+		var found causes
 		for _, m := range p.Manifests {
-			for _, key := range slices.Sorted(maps.Keys(m.Annotations)) {
-				for _, fault := range slices.Concat(p.valueFaults(m, key), keys.faults(m, key)) {
-					p.reportOn(m, diag.Finding{
-						Severity: fault.severity, Pos: locateAnnotation(m, key), Object: m.ID.String() + " " + key,
-						Message: fmt.Sprintf("%s: %s", m.ID, fault.message), Remedy: fault.remedy,
-					})
+			for _, fault := range slices.Concat(p.annotationFaults(m), misplaced(m)) {
+				f, asked := p.about(m, diag.Finding{
+					Severity: fault.severity, Pos: m.Locate("metadata", fault.section, fault.key),
+					Object: m.ID.String() + " " + fault.key, Remedy: fault.remedy,
+				})
+				if asked {
+					found.addAbout(f, m.ID.String(), fault.message)
 				}
 			}
-			p.reportMisplaced(m)
 		}
+		found.reportTo(p.report)
 	},
+}
+
+func (p *pass) annotationFaults(m *payload.Manifest) []annotationFault {
+	var faults []annotationFault
+	for _, key := range slices.Sorted(maps.Keys(m.Annotations)) {
+		for _, fault := range slices.Concat(p.tooNew(m, key), p.valueFaults(m, key), p.lookAlikeFaults(m, key)) {
+			fault.section, fault.key = "annotations", key
+			faults = append(faults, fault)
+		}
+	}
+	return faults
 }
 
 type annotationFault struct {
 	severity        diag.Severity
 	message, remedy string
+	// section and key locate it within the metadata.
+	section, key string
 }
 
 func oneFault(severity diag.Severity, remedy, format string, args ...any) []annotationFault {
-	return []annotationFault{{severity, fmt.Sprintf(format, args...), remedy}}
+	return []annotationFault{{severity: severity, message: fmt.Sprintf(format, args...), remedy: remedy}}
 }
 
 // valueFaults judges the value of an annotation that the CVO reads.
@@ -49,9 +64,9 @@ func (p *pass) valueFaults(m *payload.Manifest, key string) []annotationFault {
 	isBoolean := value == "true" || value == "false"
 	switch {
 	case key == condition.FeatureSetKey:
-		return listFaults("feature set", ",", conditions.FeatureSets, p.Names().FeatureSets)
+		return p.listFaults("feature set", ",", conditions.FeatureSets, p.Names().FeatureSets)
 	case key == condition.CapabilityKey:
-		return listFaults("capability", "+", conditions.Capabilities, p.Names().Capabilities)
+		return p.listFaults("capability", "+", conditions.Capabilities, p.Names().Capabilities)
 	case key == condition.FeatureGateKey:
 		return p.gateFaults(conditions.Gates)
 	case key == condition.MajorVersionKey && conditions.Majors.Err != nil:
@@ -65,24 +80,38 @@ func (p *pass) valueFaults(m *payload.Manifest, key string) []annotationFault {
 	case strings.HasPrefix(key, condition.ExcludePrefix) && !isBoolean:
 		return oneFault(diag.Warning, `write exactly "true"`, "%s is %q, which excludes nothing", key, value)
 	case strings.HasPrefix(key, condition.ProfilePrefix) && value != "true" && !strings.HasPrefix(strings.ToLower(value), "false"):
-		return oneFault(diag.Error, `write exactly "true", or "false" if that is meant`, "%s is %q, which excludes it from that profile", key, value)
+		return oneFault(losesProfile(key), `write exactly "true", or "false" if that is meant`, "%s is %q, which excludes it from that profile", key, value)
 	}
 	return nil
 }
 
+// losesProfile is the severity of a mistake that leaves a manifest out of the profile of the given key.
+func losesProfile(key string) diag.Severity {
+	if makesNoCluster(strings.TrimPrefix(key, condition.ProfilePrefix)) {
+		return diag.Note
+	}
+	return diag.Error
+}
+
 // listFaults judges a list that the CVO splits at separator and does not trim.
-func listFaults(what, separator string, items, known []string) []annotationFault {
+func (p *pass) listFaults(what, separator string, items, known []string) []annotationFault {
 	var faults []annotationFault
 	for _, item := range items {
 		if slices.Contains(known, item) {
 			continue
 		}
-		fault := annotationFault{diag.Error, fmt.Sprintf("the unknown %s %q excludes it everywhere%s", what, item, suggest.Hint(item, known)),
-			"use one of " + strings.Join(known, ", ")}
+		fault := annotationFault{
+			severity: diag.Error,
+			message:  fmt.Sprintf("the unknown %s %q excludes it everywhere%s", what, item, suggest.Hint(item, known)),
+			remedy:   "use one of " + strings.Join(known, ", "),
+		}
 		if nearest, ok := suggest.Nearest(item, known); ok {
 			fault.remedy = "write " + nearest
 		}
-		if slices.Contains(known, strings.TrimSpace(item)) {
+		if p.ofOtherVersions(item) {
+			fault.message = fmt.Sprintf("the CVO of %s does not know the %s %q, which excludes it everywhere", p.CVO, what, item)
+			fault.remedy = fmt.Sprintf("remove %s from the annotation in this release", item)
+		} else if slices.Contains(known, strings.TrimSpace(item)) {
 			fault.message = fmt.Sprintf("the CVO does not trim spaces, so the %s %q is unknown and excludes it everywhere", what, item)
 			fault.remedy = "remove the spaces around " + strings.TrimSpace(item)
 		} else if strings.ContainsAny(strings.TrimSpace(item), ",+; ") {
@@ -101,7 +130,11 @@ func (p *pass) gateFaults(gates []condition.Gate) []annotationFault {
 		if _, known := slices.BinarySearch(names.Gates, gate.Name); known || names.Gates == nil && !isSet && !strings.ContainsAny(gate.Name, " +=;!") {
 			continue
 		}
-		fault := annotationFault{diag.Error, "is always off, which excludes it", "name gates that the payload's FeatureGate manifests list, as A,-B"}
+		fault := annotationFault{
+			severity: diag.Error,
+			message:  "is always off, which excludes it",
+			remedy:   "name gates that the payload's FeatureGate manifests list, as A,-B",
+		}
 		if !gate.Enabled {
 			fault.severity, fault.message = diag.Warning, "is always off, so the condition does nothing"
 		}

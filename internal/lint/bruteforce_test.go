@@ -88,9 +88,9 @@ func drawPayload(t *rapid.T) *payload.Payload {
 				enabled = append(enabled, "{name: "+gate+"}")
 			}
 			fsys["0000_00_gates_"+profile+set+".yaml"] = &fstest.MapFile{Data: fmt.Appendf(nil,
-				"apiVersion: config.openshift.io/v1\nkind: FeatureGate\nspec: {featureSet: %s}\nstatus: {featureGates: [{enabled: [%s], disabled: [{name: Z}]}]}\n"+
+				"apiVersion: config.openshift.io/v1\nkind: FeatureGate\nspec: {featureSet: %s}\nstatus: {featureGates: [{enabled: [%s], disabled: [{name: A}, {name: B}, {name: %s}]}]}\n"+
 					"metadata: {name: cluster, annotations: {include.release.openshift.io/%s: false-except-for-the-config-operator}}",
-				set, strings.Join(enabled, ","), profile)}
+				set, strings.Join(enabled, ","), worldGates[2], profile)}
 		}
 	}
 	var texts [][]byte
@@ -157,14 +157,20 @@ func TestCheckEqualsBruteForce(t *testing.T) {
 		}
 		got := map[string]bool{}
 		for _, f := range Check(p, Options{}) {
-			key := f.Rule + " " + f.File
 			if f.Rule == "layout" || f.Rule == "bad-annotation" {
 				continue
 			}
+			key := f.Rule + " " + f.File
 			got[key] = true
 			fired[f.Rule]++
 			if f.Rule != "never-selected" && !slices.Contains(faultsOn(p, targetOf(f.Witness)), key) {
 				t.Fatalf("%s: the witness %v does not show it", key, f.Witness.Flags())
+			}
+			// The other victims of a missing Namespace are among the related locations.
+			for _, m := range all {
+				if f.Rule == "missing-dependency" && m.ID.Kind == "ConfigMap" && slices.Contains(f.Related, m.Pos) {
+					got[f.Rule+" "+m.File] = true
+				}
 			}
 		}
 		if !maps.Equal(got, want) {

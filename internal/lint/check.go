@@ -31,7 +31,9 @@ type pass struct {
 	// space has the configurations that were asked about, and whole all of them.
 	space, whole *space.Space
 	// gets has the smallest configuration of space that gets each manifest, if any.
-	gets       map[*payload.Manifest]*payload.Target
+	gets map[*payload.Manifest]*payload.Target
+	// lookAlikes remembers which real key each key resembles, if any.
+	lookAlikes map[string]string
 	fieldCache map[*payload.Manifest][]fieldFault
 	// originals has, for a manifest that repeats an earlier one exactly, the first
 	// of them. The same clusters get both, so a rule need not try each pairing.
@@ -40,18 +42,22 @@ type pass struct {
 
 // Check returns the faults of p, in no particular order.
 func Check(p *payload.Payload, opts Options) []diag.Finding {
-	profiles := withProfile(space.Profiles(p), opts.Narrow.Profile)
+	profiles := withProfile(space.Profiles(p), opts.Narrow)
 	r := newRelease(p, profiles)
 	run := &pass{
 		release: r, Options: opts,
 		space:      space.New(r.Release, profiles, opts.Narrow),
 		whole:      space.New(r.Release, profiles, payload.Target{}),
 		gets:       map[*payload.Manifest]*payload.Target{},
+		lookAlikes: map[string]string{},
 		fieldCache: map[*payload.Manifest][]fieldFault{},
 		originals:  findOriginals(r.variants),
 	}
 	for _, m := range r.Manifests {
 		run.gets[m] = run.space.Find(r.Gets(m))
+		if run.gets[m] == nil && r.gatesUnknown(m, opts.Narrow) {
+			run.gets[m] = run.space.Find(r.Gets(m).Perhaps())
+		}
 	}
 	for _, rule := range checkRules {
 		run.rule = rule.Rule
@@ -64,16 +70,24 @@ func Check(p *payload.Payload, opts Options) []diag.Finding {
 			rule.run(run)
 		}
 	}
-	return run.findings
+	return r.inVersion(run.findings)
 }
 
 // reportOn reports a fault that m has in itself, whichever cluster gets it. It is
 // left out if m is only for clusters that were not asked about.
 func (p *pass) reportOn(m *payload.Manifest, f diag.Finding) {
+	if f, asked := p.about(m, f); asked {
+		p.report(f)
+	}
+}
+
+// about fills in what f leaves open with m's location, name and witness. It
+// returns false if m is only for clusters that were not asked about.
+func (p *pass) about(m *payload.Manifest, f diag.Finding) (diag.Finding, bool) {
 	target := p.gets[m]
 	if target == nil {
-		if p.whole.Find(p.Gets(m)) != nil {
-			return
+		if p.whole.Find(p.Gets(m).Ignoring(payload.RuleHosted)) != nil {
+			return f, false
 		}
 		target = p.intended(m)
 	}
@@ -86,7 +100,7 @@ func (p *pass) reportOn(m *payload.Manifest, f diag.Finding) {
 	if f.Witness == nil {
 		f.Witness = space.Witness(*target)
 	}
-	p.report(f)
+	return f, true
 }
 
 // intended returns a configuration that m, which none gets, comes nearest to.

@@ -2,11 +2,9 @@ package lint
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/space"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -14,19 +12,13 @@ import (
 
 var missingDependency = rule[*pass]{
 	diag.Rule{ID: "missing-dependency", Severity: diag.Warning,
-		Doc: "Some cluster gets an object without its Namespace, CRD, ServiceAccount or bound role, or gets that only at " +
-			"a later run level. The rule knows what the installer, HyperShift and the hosted bootstrap provide. It says " +
-			"nothing of what the payload never defines, which an operator may make. There is one finding for each file " +
-			"and dependency. It is only a note if it shows just under a profile that does not install the CVO and so " +
-			"makes no cluster, as `single-node-developer` and `hypershift` do, unless `--profile` names that."},
+		Doc: "Some cluster gets an object without its Namespace, CRD, ServiceAccount or bound role. The rule knows what " +
+			"the installer, HyperShift and the hosted bootstrap provide. It says nothing of what the payload never " +
+			"defines, which an operator may create. It is a note if the dependency merely comes at a later run level, " +
+			"which `diff` judges, or if it is missing only under a profile that does not install the CVO, such as " +
+			"`single-node-developer`, unless `--profile` names that."},
 	func(p *pass) {
-		type key struct {
-			file       string
-			needs      manifest.ID
-			late, moot bool
-		}
-		var order []key
-		gaps := map[key][]gap{}
+		var gaps []gap
 		unusable := p.unusableProfiles()
 		usable := p.space.Only(func(profile string) bool { return !slices.Contains(unusable, profile) })
 		for _, m := range p.Manifests {
@@ -35,22 +27,21 @@ var missingDependency = rule[*pass]{
 			}
 			for _, id := range p.needs(m) {
 				g, found := p.findGap(usable, m, id)
-				moot := !found && unusable != nil
-				if moot {
+				if !found && unusable != nil {
 					g, found = p.findGap(p.space, m, id)
+					g.moot = true
 				}
 				if found {
-					k := key{m.Pos.File, id, g.late != nil, moot}
-					if gaps[k] == nil {
-						order = append(order, k)
-					}
-					gaps[k] = append(gaps[k], g)
+					gaps = append(gaps, g)
 				}
 			}
 		}
-		for _, k := range order {
-			f := gapFinding(k.needs, gaps[k])
-			if k.moot {
+		for _, c := range groupGaps(gaps) {
+			f, first := c.finding(), c.gaps[0]
+			if first.late != nil {
+				f.Message += "; that matters only to an update that first brings both"
+			}
+			if first.moot || first.late != nil {
 				f.Severity = diag.Note
 			}
 			p.report(f)
@@ -61,14 +52,14 @@ var missingDependency = rule[*pass]{
 const rbacGroup = "rbac.authorization.k8s.io"
 
 // needs returns the objects that m cannot be created, or cannot work, without.
-func (p *pass) needs(m *payload.Manifest) []manifest.ID {
+func (r *release) needs(m *payload.Manifest) []manifest.ID {
 	var ids []manifest.ID
-	namespace := p.crds.Identity(m).Namespace
+	namespace := r.crds.Identity(m).Namespace
 	if namespace != "" {
 		ids = append(ids, manifest.ID{Kind: "Namespace", Name: namespace})
 	}
-	if crds := p.crds.Of(m); crds != nil {
-		ids = append(ids, p.crds.Identity(crds[0].Manifest))
+	if crds := r.crds.Of(m); crds != nil {
+		ids = append(ids, r.crds.Identity(crds[0].Manifest))
 	}
 	switch {
 	case m.ID.Group == rbacGroup:
@@ -81,6 +72,19 @@ func (p *pass) needs(m *payload.Manifest) []manifest.ID {
 		}
 	}
 	return ids
+}
+
+// usersOf returns the manifests that need the object.
+func (r *release) usersOf(id manifest.ID) []*payload.Manifest {
+	if r.users == nil {
+		r.users = map[manifest.ID][]*payload.Manifest{}
+		for _, m := range filter(r.Manifests, creates) {
+			for _, needed := range r.needs(m) {
+				r.users[needed] = append(r.users[needed], m)
+			}
+		}
+	}
+	return r.users[id]
 }
 
 // boundRole and serviceAccount leave a malformed manifest to the rules on fields.
@@ -115,17 +119,8 @@ func serviceAccount(m *payload.Manifest) string {
 	return cmp.Or(w.Spec.Account, w.Spec.OldAccount)
 }
 
-// gap is a configuration in which user goes without something that providers define.
-type gap struct {
-	user      *payload.Manifest
-	providers []*payload.Manifest
-	// late is the provider that comes too late, or nil if none comes at all.
-	late    *payload.Manifest
-	witness *payload.Target
-}
-
 func (p *pass) findGap(among *space.Space, user *payload.Manifest, needed manifest.ID) (gap, bool) {
-	g := gap{user: user, providers: filter(p.variants[needed], creates)}
+	g := gap{user: user, needed: needed, providers: filter(p.variants[needed], creates)}
 	if len(g.providers) == 0 {
 		return g, false
 	}
@@ -160,29 +155,4 @@ func (p *pass) without(among *space.Space, user *payload.Manifest, needed manife
 		}
 	}
 	return among.Only(isHosted).Find(append(demands, p.Gets(user))...)
-}
-
-func gapFinding(needed manifest.ID, gaps []gap) diag.Finding {
-	g := gaps[0]
-	var users []*payload.Manifest
-	for _, other := range gaps {
-		users = append(users, other.user)
-	}
-	names, verb := shortNames(users), "needs"
-	if len(names) > 1 {
-		verb = "need"
-	}
-	f := diag.Finding{
-		Pos: g.user.Pos, Object: g.user.ID.String() + " needs " + needed.String(), Related: positions(g.providers),
-		Witness: space.Witness(*g.witness),
-		Message: fmt.Sprintf("%s %s %s", phrase.Few(names, 4), verb, shortName(needed)),
-	}
-	if g.late != nil {
-		f.Message += fmt.Sprintf(", which comes only at a later run level (%s), and so too late for an update that first brings both", g.late.Pos)
-		f.Remedy = fmt.Sprintf("move the %s to run level %s or before, or this manifest after it", needed.Kind, cmp.Or(g.user.Level, "00"))
-	} else {
-		f.Message += fmt.Sprintf(" (%s), which some clusters do not get", g.providers[0].Pos)
-		f.Remedy = fmt.Sprintf("give this manifest the %s's profile, feature and capability annotations, or widen those", needed.Kind)
-	}
-	return f
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var diffRules = []rule[*update]{implicitCapability, immutableField, orphanedObject, crdBreakingChange, newGenericKind}
+var diffRules = []rule[*update]{implicitCapability, immutableField, orphanedObject, crdBreakingChange, newGenericKind, lateDependency, updateScope}
 
 // DiffRules describes the rules of [Diff].
 func DiffRules() []diag.Rule { return describe(diffRules) }
@@ -21,7 +21,11 @@ type update struct {
 	collector
 	before, after *release
 	// space has the configurations of the clusters that run before.
-	space *space.Space
+	space  *space.Space
+	narrow payload.Target
+	kind   updateKind
+	// withoutOwn is "old" or "new" if only that side lacks the CVO's own manifests.
+	withoutOwn string
 	// overlaid has the paths of the overlay's files, by their names in the release.
 	overlaid map[string]string
 	changes  []change
@@ -37,15 +41,20 @@ type change struct {
 // Diff judges the update from before to after for every configuration within
 // narrow. If after has an overlay, only what that changes is reported.
 func Diff(before, after *payload.Payload, narrow payload.Target) (*Summary, []diag.Finding) {
-	profiles := withProfile(updatedProfiles(before, after), narrow.Profile)
+	profiles := withProfile(updatedProfiles(before, after), narrow)
 	u := &update{before: newRelease(before, profiles), after: newRelease(after, profiles), overlaid: after.OverlayFiles()}
-	u.space = space.New(u.before.Release, profiles, narrow)
+	u.narrow, u.kind = narrow, kindOfUpdate(before, after)
+	u.space = space.New(u.before.Release, profiles, narrow).GuessingNoGates()
+	if u.kind >= minorUpdate {
+		u.space = u.space.PreferringUpdatable()
+	}
+	u.dropUnmatchedOwn()
 	u.changes = slices.Collect(u.pairs())
 	for _, rule := range diffRules {
 		u.rule = rule.Rule
 		rule.run(u)
 	}
-	return u.summarise(), u.findings
+	return u.summarise(), u.after.inVersion(u.findings)
 }
 
 // updatedProfiles returns the profiles of before that have an update to after. A

@@ -54,20 +54,17 @@ func (u *update) implicitFinding(capability string, changes []change) diag.Findi
 	for _, c := range changes {
 		gainers, objects = append(gainers, c.after), append(objects, c.id.String())
 	}
-	first, verb, with := changes[0], "gains", "nothing else comes with it"
-	if len(shortNames(gainers)) > 1 {
-		verb = "gain"
-	}
+	first, with := slices.MinFunc(changes, updatableFirst), "nothing else comes with it"
 	brought := u.broughtIn(first, capability, gainers)
 	if len(brought) > 0 {
 		with = "that also brings " + nameObjects(brought, 12)
 	}
 	return diag.Finding{
 		Pos: locateAnnotation(first.after, condition.CapabilityKey), Object: capability + " by " + phrase.Few(slices.Compact(objects), 1),
-		Related: positions(slices.Concat(gainers[1:], brought)), Witness: space.Witness(*first.witness),
+		Related: positions(slices.Concat(filter(gainers, func(m *payload.Manifest) bool { return m != first.after }), brought)), Witness: space.Witness(*first.witness),
 		Message: fmt.Sprintf("%s %s the capability %s, so the update switches it on for clusters that had it off; %s",
-			nameObjects(gainers, 4), verb, capability, with),
-		Remedy: "leave the annotation off, or ship the object under a new name with a deletion marker for the old one",
+			nameObjects(gainers, 4), verb(len(shortNames(gainers)) > 1, "gains", "gain"), capability, with),
+		Remedy: "leave the annotation off, or " + renameAndDelete,
 	}
 }
 

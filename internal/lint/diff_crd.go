@@ -25,6 +25,7 @@ var crdBreakingChange = rule[*update]{
 			"server refuses it. Removing a served version or a field is a warning. Descriptions do not count."},
 	func(u *update) {
 		crds := slices.DeleteFunc(slices.Clone(u.changes), func(c change) bool { return !condition.IsCRD(c.id) || !c.rewrites() })
+		slices.SortStableFunc(crds, updatableFirst)
 		findings := make([][]diag.Finding, len(crds))
 		var comparisons errgroup.Group
 		comparisons.SetLimit(runtime.GOMAXPROCS(0))

@@ -28,8 +28,7 @@ var immutableField = rule[*update]{
 			}
 			f := c.finding(
 				fmt.Sprintf("%s changes %s, which the server refuses, so the update stops here", shortName(c.id), strings.Join(fields, " and ")),
-				"keep the old value, or ship the object under a new name; add a deletion marker for the old one "+
-					"only if its operator has not taken it over")
+				"keep the old value, or "+renameAndDelete)
 			if condition.IsCRD(c.id) {
 				f.Remedy = "keep the old value, or define a new resource and migrate its objects"
 			}

@@ -16,7 +16,7 @@ import (
 const maxKindFindings = 5
 
 var newGenericKind = rule[*update]{
-	diag.Rule{ID: "new-generic-kind", Severity: diag.Warning,
+	diag.Rule{ID: "new-generic-kind", Severity: diag.Note,
 		Doc: "A kind is new to the payload and has only the CVO's generic handler. More than five such kinds are " +
 			"reported together."},
 	func(u *update) {

@@ -16,24 +16,46 @@ import (
 var orphanedObject = rule[*update]{
 	diag.Rule{ID: "orphaned-object", Severity: diag.Warning,
 		Doc: "An object is dropped, renamed or newly excluded with no deletion marker, so it stays on the cluster for " +
-			"ever. A marker for its Namespace or CRD counts too. For an object that is gone, the place is in the old release."},
+			"ever. A marker for its Namespace or CRD counts too. For an object that is gone, the location is in the old " +
+			"release. purser cannot see whether an operator has taken the object over, which is a common reason to drop it."},
 	func(u *update) {
+		var found causes
 		for _, id := range u.before.objects {
-			for _, old := range filter(u.before.variants[id], creates) {
-				if !u.concerns(old) && !u.concerns(u.after.variants[id]...) {
-					continue
-				}
-				demands := []space.Demand{u.before.Gets(old)}
-				for _, keeper := range u.keepers(id, old) {
-					demands = append(demands, u.lacksOnUpdate(keeper))
-				}
-				if witness := u.space.Find(demands...); witness != nil {
-					u.report(u.orphanFinding(id, old, witness))
-					break
-				}
+			old, witness := u.findOrphan(id)
+			if old == nil {
+				continue
 			}
+			f := u.orphanFinding(id, old, witness)
+			problem := f.Message
+			found.add(f, shortName(id), fmt.Sprint(problem, f.Old, u.cannotUpdate(witness.FeatureSet)), func(victims string, several bool) string {
+				return victims + verb(several, " ", ": each ") + problem
+			})
 		}
+		found.reportTo(u.report)
 	},
+}
+
+// Advice to delete an object always comes with this caution.
+const (
+	unlessTakenOver = "unless its operator has taken the object over, "
+	renameAndDelete = "ship the object under a new name and, " + unlessTakenOver + "add a deletion marker for the old one"
+)
+
+// findOrphan returns a manifest whose object the update leaves behind, and a cluster on which it does.
+func (u *update) findOrphan(id manifest.ID) (orphan *payload.Manifest, witness *payload.Target) {
+	for _, old := range filter(u.before.variants[id], creates) {
+		if !u.concerns(old) && !u.concerns(u.after.variants[id]...) {
+			continue
+		}
+		demands := []space.Demand{u.before.Gets(old)}
+		for _, keeper := range u.keepers(id, old) {
+			demands = append(demands, u.lacksOnUpdate(keeper))
+		}
+		if found := u.space.Find(demands...); found != nil && (witness == nil || byUpdatable(found, witness) < 0) {
+			orphan, witness = old, found
+		}
+	}
+	return orphan, witness
 }
 
 // keepers are the new manifests that manage or delete the object of old.
@@ -53,10 +75,11 @@ func (u *update) lacksOnUpdate(m *payload.Manifest) space.Demand {
 	return u.after.Lacks(m)
 }
 
+// orphanFinding leaves the object's name out of the message.
 func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *payload.Target) diag.Finding {
 	f := diag.Finding{
 		Pos: inOld(old), Object: id.String(), Witness: space.Witness(*witness),
-		Remedy: fmt.Sprintf(`ship a stub of it with %s: "true" and the old manifest's other annotations`, condition.DeleteKey),
+		Remedy: unlessTakenOver + fmt.Sprintf(`ship a stub of it with %s: "true" and the old manifest's other annotations`, condition.DeleteKey),
 	}
 	what := "is in the old release only"
 	if remaining := u.after.variants[id]; remaining != nil {
@@ -65,11 +88,11 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 		what = "is newly excluded (" + why + ")"
 		if m.Deletes() {
 			what = "is dropped, and its deletion marker is excluded (" + why + ")"
-			f.Message = fmt.Sprintf("%s %s, so it stays on those clusters for ever", shortName(id), what)
-			f.Remedy = "give the deletion marker the old manifest's profile, feature and capability annotations"
+			f.Message = what + ", so it stays on those clusters for ever"
+			f.Remedy = unlessTakenOver + "give the deletion marker the old manifest's profile, feature and capability annotations"
 			return f
 		}
-		f.Remedy = fmt.Sprintf(`keep it for those clusters, or ship them a stub of it with %s: "true" in a file of its own`, condition.DeleteKey)
+		f.Remedy = fmt.Sprintf(`keep it for those clusters or, %sship them a stub of it with %s: "true" in a file of its own`, unlessTakenOver, condition.DeleteKey)
 	} else if renamed := u.successor(id, old); renamed != nil {
 		f.Related = []diag.Pos{renamed.Pos}
 		what += ", perhaps renamed to " + shortName(renamed.ID)
@@ -84,9 +107,9 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 		f.Remedy += "; mind that this deletes every object in it"
 	}
 	if id.Kind == "ClusterOperator" {
-		f.Remedy = "have an operator remove it, as the CVO ignores deletion markers for this kind"
+		f.Remedy = unlessTakenOver + "have an operator remove it, as the CVO ignores deletion markers for this kind"
 	}
-	f.Message = fmt.Sprintf("%s %s; with no deletion marker it stays on the cluster for ever", shortName(id), what)
+	f.Message = what + "; with no deletion marker it stays on the cluster for ever"
 	return f
 }
 

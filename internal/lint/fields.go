@@ -3,8 +3,10 @@ package lint
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/condition"
 	"github.com/purser/purser/internal/kinds"
 	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/space"
@@ -14,12 +16,42 @@ import (
 var unknownField = rule[*pass]{
 	diag.Rule{ID: "unknown-field", Severity: diag.Warning,
 		Doc: "A field would be dropped by the kind's Go type, or by the payload's own CRD. Each variant of the CRD " +
-			"that a cluster can get with the manifest is tried."},
+			"that a cluster can get with the manifest is tried. It is a note where nothing is lost: an empty value, or " +
+			"a field that resembles no real one in a ClusterOperator, a binding, a status or a CRD's schema."},
 	func(p *pass) {
-		p.reportFields(true, func(f fieldFault) (string, string) {
-			return fmt.Sprintf("%s is unknown to %s, and is dropped%s", f.Path, f.judge, f.Hint), "remove the field, or correct its name or indentation"
+		p.reportFields(true, func(m *payload.Manifest, f fieldFault) diag.Finding {
+			finding := diag.Finding{
+				Message: fmt.Sprintf("%s is unknown to %s, and is dropped%s", f.Path, f.judge, f.Hint),
+				Remedy:  "remove the field, or correct its name or indentation",
+			}
+			if harmlessDrop(m, f.FieldFault) {
+				finding.Severity = diag.Note
+			}
+			return finding
 		})
 	},
+}
+
+// harmlessDrop reports an unknown field whose loss changes nothing that its author can have wanted.
+func harmlessDrop(m *payload.Manifest, f kinds.FieldFault) bool {
+	last := f.Path[len(f.Path)-1]
+	switch {
+	case kinds.IsEmptyAt(m, f.Path):
+		return true
+	case f.Hint != "" || f.Path[0] == "metadata":
+		return false
+	case m.ID.Group == rbacGroup:
+		// The first two repeat the subjects in OpenShift 3's form; a role is always in its binding's namespace.
+		return last == "userNames" || last == "groupNames" || f.Path[0] == "roleRef" && last == "namespace"
+	case m.ID.Kind == "ClusterOperator":
+		return f.Path[0] == "spec" // the CVO never writes it
+	}
+	return f.Path[0] == "status" || condition.IsCRD(m.ID) && slices.Contains(f.Path, "openAPIV3Schema") && !isSchemaProperty(m, f.Path)
+}
+
+// isSchemaProperty reports a key whose value is a schema of its own, and so a property that is indented wrongly.
+func isSchemaProperty(m *payload.Manifest, path kinds.Path) bool {
+	return !kinds.IsEmptyAt(m, append(slices.Clip(path), "type"))
 }
 
 var invalidField = rule[*pass]{
@@ -27,8 +59,11 @@ var invalidField = rule[*pass]{
 		Doc: "A value has a type that the kind's Go type or CRD refuses. The usual cause is a missing or needless pair " +
 			"of quotes, as in `value: 8443` for an environment variable."},
 	func(p *pass) {
-		p.reportFields(false, func(f fieldFault) (string, string) {
-			return fmt.Sprintf("%s must be %s, so the manifest cannot be applied", f.Path, f.Want), "write " + f.Want
+		p.reportFields(false, func(_ *payload.Manifest, f fieldFault) diag.Finding {
+			return diag.Finding{
+				Message: fmt.Sprintf("%s must be %s, so the manifest cannot be applied", f.Path, f.Want),
+				Remedy:  "write " + f.Want,
+			}
 		})
 	},
 }
@@ -44,7 +79,8 @@ type fieldFault struct {
 // maxFieldFindings bounds the findings of one rule on one manifest.
 const maxFieldFindings = 50
 
-func (p *pass) reportFields(unknown bool, word func(fieldFault) (message, remedy string)) {
+func (p *pass) reportFields(unknown bool, word func(*payload.Manifest, fieldFault) diag.Finding) {
+	var found causes
 	for _, m := range p.Manifests {
 		seen := map[string]bool{}
 		for _, f := range p.fieldFaults(m) {
@@ -53,13 +89,13 @@ func (p *pass) reportFields(unknown bool, word func(fieldFault) (message, remedy
 				continue
 			}
 			seen[field] = true
-			message, remedy := word(f)
-			p.report(diag.Finding{
-				Pos: m.Locate(f.Path...), Object: m.ID.String() + " " + field, Related: f.related, Witness: space.Witness(*f.witness),
-				Message: shortName(m.ID) + ": " + message, Remedy: remedy,
-			})
+			finding := word(m, f)
+			finding.Pos, finding.Object = m.Locate(f.Path...), m.ID.String()+" "+field
+			finding.Related, finding.Witness = f.related, space.Witness(*f.witness)
+			found.addAbout(finding, shortName(m.ID), finding.Message)
 		}
 	}
+	found.reportTo(p.report)
 }
 
 // fieldFaults has none for a manifest that is never sent to a server.

@@ -34,11 +34,19 @@ type release struct {
 	// variants has the manifests of each object, and objects the keys, both in order.
 	variants map[manifest.ID][]*payload.Manifest
 	objects  []manifest.ID
+	// users has the manifests that need each object; see [release.usersOf].
+	users map[manifest.ID][]*payload.Manifest
 }
 
 func newRelease(p *payload.Payload, profiles []string) *release {
-	r := &release{Release: space.NewRelease(p, profiles), variants: map[manifest.ID][]*payload.Manifest{}}
+	r := &release{Release: space.NewRelease(p, profiles)}
 	r.crds = kinds.Define(r.Manifests)
+	r.index()
+	return r
+}
+
+func (r *release) index() {
+	r.variants, r.objects = map[manifest.ID][]*payload.Manifest{}, nil
 	for _, m := range r.Manifests {
 		id := r.crds.Identity(m)
 		if r.variants[id] == nil {
@@ -46,7 +54,16 @@ func newRelease(p *payload.Payload, profiles []string) *release {
 		}
 		r.variants[id] = append(r.variants[id], m)
 	}
-	return r
+}
+
+// inVersion adds to each witness the version that the release was judged by, unless it states that itself.
+func (r *release) inVersion(findings []diag.Finding) []diag.Finding {
+	for _, f := range findings {
+		if f.Witness != nil && r.ReleaseVersion != r.Version {
+			f.Witness.ReleaseVersion = r.ReleaseVersion
+		}
+	}
+	return findings
 }
 
 // lacksAll demands that the cluster gets none of manifests.
@@ -59,7 +76,11 @@ func (r *release) lacksAll(manifests []*payload.Manifest) []space.Demand {
 }
 
 // withProfile adds the profile that the user asked for, if any.
-func withProfile(profiles []string, asked string) []string {
+func withProfile(profiles []string, narrow payload.Target) []string {
+	asked := narrow.Profile
+	if narrow.Hosted {
+		asked = payload.HostedProfile
+	}
 	if asked == "" || slices.Contains(profiles, asked) {
 		return profiles
 	}

@@ -20,37 +20,42 @@ var realKeys = []string{
 	condition.CreateOnlyKey, condition.DeleteKey,
 	condition.ProfilePrefix + payload.DefaultProfile, condition.ProfilePrefix + payload.HostedProfile,
 	condition.ProfilePrefix + "single-node-developer", condition.ProfilePrefix + "hypershift",
-	condition.ExcludePrefix + "internal-openshift-hosted",
+	condition.ExcludePrefix + payload.HostedExcludeID,
 }
 
-// lookAlikes remembers which real key each key resembles, if any.
-type lookAlikes map[string]string
-
-func (l lookAlikes) faults(m *payload.Manifest, key string) []annotationFault {
-	meant, judged := l[key]
+func (p *pass) lookAlikeFaults(m *payload.Manifest, key string) []annotationFault {
+	meant, judged := p.lookAlikes[key]
 	if !judged {
 		meant = resembles(key)
-		l[key] = meant
+		p.lookAlikes[key] = meant
 	}
 	if meant == "" {
 		return nil
 	}
 	severity, remedy := diag.Warning, "rename it to "+meant
+	conditions := p.Conditions(m)
 	_, present := m.Annotations[meant]
 	domain, name, _ := strings.Cut(key, "/")
 	switch {
 	case strings.HasPrefix(key, condition.ExcludePrefix) && strings.HasPrefix(meant, condition.ProfilePrefix):
 		// Two letters apart, but renaming it would mean the opposite.
-		return oneFault(diag.Warning, "remove it; to keep a manifest from a profile, leave out "+meant,
+		if m.Annotations[meant] != "true" {
+			severity = diag.Note
+		}
+		return oneFault(severity, "remove it; to keep a manifest from a profile, leave out "+meant,
 			"%s names a profile and not an exclude identifier, so it excludes nothing", key)
 	case present:
-		remedy = "remove it; " + meant + " is there already"
-	case meant == condition.FeatureGateKey && m.Annotations[condition.FeatureSetKey] != "":
-		remedy = "remove it, or replace both it and the feature-set annotation with " + meant + ", as no manifest may have both"
+		severity, remedy = diag.Note, "remove it; "+meant+" is there already"
+	case meant == condition.FeatureGateKey && conditions.FeatureSets != nil:
+		severity, remedy = diag.Note, "remove it; "+condition.FeatureSetKey+" decides, and no manifest may have both"
+	case meant == condition.FeatureSetKey && conditions.HasGates:
+		severity, remedy = diag.Note, "remove it; "+condition.FeatureGateKey+" decides, and no manifest may have both"
+	case meant == condition.FeatureGateKey && !p.CVO.ReadsGates():
+		remedy = fmt.Sprintf("use %s, as the CVO of %s selects by no gate, or else remove it", condition.FeatureSetKey, p.CVO)
 	case meant == condition.FeatureGateKey && strings.HasPrefix(domain, "feature"):
 		remedy = fmt.Sprintf("write %s: %s if the gate is to decide, or else remove it", meant, name)
 	case strings.HasPrefix(meant, condition.ProfilePrefix) && m.Annotations[key] == "true":
-		severity = diag.Error // it leaves the manifest out of that profile
+		severity = losesProfile(meant)
 	}
 	return oneFault(severity, remedy, "the CVO ignores %s, which only looks like %s", key, meant)
 }
@@ -90,23 +95,25 @@ func resembles(key string) string {
 	}[strings.ToLower(strings.ReplaceAll(word, "-", ""))]
 }
 
-// reportMisplaced reports the CVO's annotations written as labels instead.
-func (p *pass) reportMisplaced(m *payload.Manifest) {
+// misplaced finds the CVO's annotations written as labels instead.
+func misplaced(m *payload.Manifest) []annotationFault {
 	var object struct {
 		Metadata struct {
 			Labels map[string]any `json:"labels"`
 		} `json:"metadata"`
 	}
 	if !bytes.Contains(m.JSON(), []byte(`"labels"`)) || m.Decode(&object) != nil {
-		return
+		return nil
 	}
+	var faults []annotationFault
 	for _, key := range slices.Sorted(maps.Keys(object.Metadata.Labels)) {
 		if _, annotated := m.Annotations[key]; !annotated && slices.Contains(realKeys, key) {
-			p.reportOn(m, diag.Finding{
-				Severity: diag.Warning, Pos: m.Locate("metadata", "labels", key), Object: m.ID.String() + " " + key,
-				Message: fmt.Sprintf("%s: %s is a label, and the CVO reads only annotations", m.ID, key),
-				Remedy:  "move it to metadata.annotations",
+			faults = append(faults, annotationFault{
+				severity: diag.Warning, section: "labels", key: key,
+				message: key + " is a label, and the CVO reads only annotations",
+				remedy:  "move it to metadata.annotations",
 			})
 		}
 	}
+	return faults
 }

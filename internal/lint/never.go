@@ -15,21 +15,68 @@ var neverSelected = rule[*pass]{
 	diag.Rule{ID: "never-selected", Severity: diag.Warning,
 		Doc: "No configuration gets this document. It names no profile, or has a feature set and a gate together, an " +
 			"unquoted `true`, or conditions that contradict each other. Target flags do not narrow this rule, and a " +
-			"manifest that is meant for another major version is left alone."},
+			"manifest that is meant for another major version is left alone. One that is plainly meant for another " +
+			"installer or tool is a note. Where `bad-annotation` has an error that names the cause, this rule is silent."},
 	func(p *pass) {
+		var found causes
 		for _, m := range p.Manifests {
-			if p.gets[m] != nil || listsGates(m) || slices.ContainsFunc(p.outcomes(m), p.anyoneGets) {
+			if p.gets[m] != nil || listsGates(m) || slices.ContainsFunc(p.outcomes(m), p.anyoneGets) || p.excludedByMistake(m) {
 				continue
 			}
 			f := p.whyNever(m)
-			what := m.ID.String()
-			if m.Deletes() {
-				what = "the deletion marker for " + what
+			if reader := otherReader(m); reader != "" && m.Unquoted == nil {
+				f.Severity, f.Remedy = diag.Note, "nothing, if that is meant; otherwise "+f.Remedy
+				f.Message += "; it seems to be meant for " + reader
 			}
-			f.Message = fmt.Sprintf("no cluster gets %s: %s", what, f.Message)
-			p.reportOn(m, f)
+			victim, problem := m.ID.String(), f.Message
+			if m.Deletes() {
+				victim = "the deletion marker for " + victim
+			}
+			if f, asked := p.about(m, f); asked {
+				found.add(f, victim, problem, func(victims string, several bool) string {
+					return fmt.Sprintf("no cluster gets %s%s %s", victims, verb(several, ":", ". For each,"), problem)
+				})
+			}
 		}
+		found.reportTo(p.report)
 	},
+}
+
+// excludedByMistake reports that bad-annotation has already named what keeps m from every cluster.
+func (p *pass) excludedByMistake(m *payload.Manifest) bool {
+	return slices.ContainsFunc(p.annotationFaults(m), func(f annotationFault) bool {
+		return f.severity == diag.Error && f.key != condition.DeleteKey
+	})
+}
+
+// otherInstallers are the products that take manifests from a component's directory without the CVO.
+var otherInstallers = map[string]string{"hypershift": "HyperShift", "microshift": "MicroShift"}
+
+// otherReader names who reads m if the CVO is plainly not meant to, and is empty otherwise.
+func otherReader(m *payload.Manifest) string {
+	profiles := condition.Profiles(m.Manifest, "true")
+	if len(profiles) > 0 {
+		if len(profiles) > 1 {
+			return ""
+		}
+		return otherInstallers[profiles[0]]
+	}
+	// The component's own name says nothing about one of its files.
+	name := strings.Replace(m.File, "_"+m.Component+"_", "_", 1)
+	for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("_-.", r) }) {
+		if installer := otherInstallers[word]; installer != "" {
+			return installer
+		}
+	}
+	switch {
+	case m.Annotations[bootstrapRequiredKey] == "true", condition.IsFeatureGate(m.ID):
+		return "the installer"
+	case m.ID.Group == "config.openshift.io" && m.ID.Kind == "TestReporting":
+		return "the test suite"
+	case m.ID.Kind == "CredentialsRequest" && m.Annotations == nil:
+		return "`oc adm release extract --credentials-requests`, which keeps a request with no annotations"
+	}
+	return ""
 }
 
 // outcomes returns m, and what the same template gives for other profiles.
@@ -40,7 +87,7 @@ func (p *pass) outcomes(m *payload.Manifest) []*payload.Manifest {
 }
 
 func (p *pass) anyoneGets(m *payload.Manifest) bool {
-	demand := p.Gets(m)
+	demand := p.Gets(m).Perhaps().Ignoring(payload.RuleHosted)
 	if p.Conditions(m).Majors.Err == nil {
 		demand = demand.Ignoring(payload.RuleMajorVersion)
 	}

@@ -28,7 +28,11 @@ func isHosted(profile string) bool {
 }
 
 func hyperShiftProvides(id manifest.ID) bool {
-	return id.Kind == "Namespace" && (slices.Contains(configNamespaces, id.Name) || slices.Contains(hostedNamespaces, id.Name))
+	return isConfigNamespace(id) || id.Kind == "Namespace" && slices.Contains(hostedNamespaces, id.Name)
+}
+
+func isConfigNamespace(id manifest.ID) bool {
+	return id.Kind == "Namespace" && slices.Contains(configNamespaces, id.Name)
 }
 
 // reachesHostedClusters reports one of the CVO's own manifests, which the hosted
@@ -37,8 +41,13 @@ func reachesHostedClusters(m *payload.Manifest) bool {
 	return m.Own && m.Annotations[condition.ProfilePrefix+payload.DefaultProfile] == "true"
 }
 
-// unusableProfiles returns the profiles, but for HyperShift's, that get neither the CVO's
-// Namespace nor its Deployment, where the default one does.
+// makesNoCluster reports the profiles that manifests name although no installer uses them.
+func makesNoCluster(profile string) bool {
+	return profile == "single-node-developer" || profile == "hypershift"
+}
+
+// unusableProfiles returns the profiles that make no cluster: those known for it, and any other, except
+// for HyperShift's, that gets neither the CVO's Namespace nor its Deployment where the default one does.
 // A profile that the user named is taken at their word.
 func (p *pass) unusableProfiles() []string {
 	installsCVO := func(profile string) bool {
@@ -48,7 +57,10 @@ func (p *pass) unusableProfiles() []string {
 	}
 	var unusable []string
 	for _, profile := range space.Profiles(p.Payload) {
-		if p.Narrow.Profile == "" && profile != payload.HostedProfile && !installsCVO(profile) && installsCVO(payload.DefaultProfile) {
+		if p.Narrow.Profile != "" || profile == payload.HostedProfile {
+			continue
+		}
+		if makesNoCluster(profile) || !installsCVO(profile) && installsCVO(payload.DefaultProfile) {
 			unusable = append(unusable, profile)
 		}
 	}
@@ -58,7 +70,7 @@ func (p *pass) unusableProfiles() []string {
 // presentFromTheStart reports an object that exists before the CVO first runs,
 // whatever its run level.
 func presentFromTheStart(m *payload.Manifest) bool {
-	return m.Annotations[bootstrapRequiredKey] == "true" || m.ID.Kind == "Namespace" && slices.Contains(configNamespaces, m.ID.Name)
+	return m.Annotations[bootstrapRequiredKey] == "true" || isConfigNamespace(m.ID)
 }
 
 // comesInTime reports whether provider is at no later run level than user. The

@@ -9,6 +9,15 @@ import (
 	"github.com/purser/purser/payload"
 )
 
+// ReviewRules describes the rules of [Review]. One that both commands have is described as [Diff] has it.
+func ReviewRules() []diag.Rule {
+	updates := DiffRules()
+	checks := slices.DeleteFunc(CheckRules(), func(r diag.Rule) bool {
+		return slices.ContainsFunc(updates, func(other diag.Rule) bool { return other.ID == r.ID })
+	})
+	return append(checks, updates...)
+}
+
 // Review judges a change to a component: before is a release with the base laid
 // over it, and after the same with the overlay. It returns the findings of
 // [Check] that are new, wherever they are, and those of [Diff]. The summary is
@@ -23,6 +32,12 @@ func Review(before, after *payload.Payload, opts Options) (*Summary, []diag.Find
 	}
 	summary, updates := Diff(before, after, opts.Narrow)
 	summary.Clusters = clusterChanges(before, after, opts.Narrow)
+	// Of a late dependency that the change brings, the update's verdict replaces the note.
+	found = slices.DeleteFunc(found, func(f diag.Finding) bool {
+		return slices.ContainsFunc(updates, func(other diag.Finding) bool {
+			return f.Severity == diag.Note && other.Rule == f.Rule && other.Object == f.Object
+		})
+	})
 	return summary, append(found, updates...)
 }
 

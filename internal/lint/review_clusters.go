@@ -26,10 +26,10 @@ func (c ClusterChanges) sameObjects(other ClusterChanges) bool {
 func clusterChanges(before, after *payload.Payload, narrow payload.Target) []ClusterChanges {
 	profiles := space.Profiles(before)
 	for _, profile := range space.Profiles(after) {
-		profiles = withProfile(profiles, profile)
+		profiles = withProfile(profiles, payload.Target{Profile: profile})
 	}
-	if narrow.Profile != "" {
-		profiles = []string{narrow.Profile}
+	if asked := withProfile(nil, narrow); asked != nil {
+		profiles = asked
 	}
 	sets := after.Names().FeatureSets
 	if narrow.FeatureSet != "" {

@@ -27,15 +27,23 @@ type accepted struct {
 	Severity diag.Severity `json:"severity"`
 }
 
-func acceptedFor(f diag.Finding) accepted {
-	return accepted{Rule: f.Rule, Object: cmp.Or(f.Object, f.File), Severity: f.Severity}
+// entriesFor returns the entries that accept f: one for each of its victims.
+func entriesFor(f diag.Finding) []accepted {
+	if len(f.Objects) == 0 {
+		return []accepted{{Rule: f.Rule, Object: cmp.Or(f.Object, f.File), Severity: f.Severity}}
+	}
+	entries := make([]accepted, len(f.Objects))
+	for i, object := range f.Objects {
+		entries[i] = accepted{Rule: f.Rule, Object: object, Severity: f.Severity}
+	}
+	return entries
 }
 
 // NewBaseline accepts all of findings.
 func NewBaseline(findings []diag.Finding) *Baseline {
-	list := make([]accepted, len(findings))
-	for i, f := range findings {
-		list[i] = acceptedFor(f)
+	list := []accepted{}
+	for _, f := range findings {
+		list = append(list, entriesFor(f)...)
 	}
 	slices.SortFunc(list, func(a, b accepted) int {
 		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Object, b.Object), cmp.Compare(a.Severity, b.Severity))
@@ -83,7 +91,8 @@ func (b *Baseline) Filter(findings []diag.Finding) []diag.Finding {
 		upTo[key] = max(upTo[key], severityRank[a.Severity])
 	}
 	return slices.DeleteFunc(slices.Clone(findings), func(f diag.Finding) bool {
-		a := acceptedFor(f)
-		return severityRank[a.Severity] <= upTo[[2]string{a.Rule, a.Object}]
+		return !slices.ContainsFunc(entriesFor(f), func(a accepted) bool {
+			return severityRank[a.Severity] > upTo[[2]string{a.Rule, a.Object}]
+		})
 	})
 }

@@ -20,9 +20,6 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-// HostedExcludeID is the identifier by which manifests opt out of hosted clusters.
-const HostedExcludeID = "internal-openshift-hosted"
-
 // Bootstrap is what a hosted cluster needs before its CVO can start.
 type Bootstrap struct {
 	// Objects are to be applied.

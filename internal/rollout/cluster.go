@@ -17,6 +17,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -62,18 +63,26 @@ func lookUpAs[T any](ctx context.Context, engine *apply.Engine, ref apply.Ref) (
 // the cluster does not say stays empty.
 func ReadTarget(ctx context.Context, engine *apply.Engine, version string) (payload.Target, error) {
 	var t payload.Target
-	for _, source := range []struct {
-		ref apply.Ref
-		use func(*manifest.Manifest) error
-	}{
-		{configRef("FeatureGate"), func(m *manifest.Manifest) error { return t.UseFeatureGate(m, version) }},
-		{clusterVersionRef, t.UseClusterVersion},
-		{configRef("Infrastructure"), func(m *manifest.Manifest) error { return useTopology(&t, m) }},
-		{cvoDeploymentRef, func(m *manifest.Manifest) error { return useEnvironment(&t, m) }},
-	} {
+	err := readSettings(ctx, engine,
+		setting{configRef("FeatureGate"), func(m *manifest.Manifest) error { return t.UseFeatureGate(m, version) }},
+		setting{clusterVersionRef, t.UseClusterVersion},
+		topology(&t),
+		setting{cvoDeploymentRef, func(m *manifest.Manifest) error { return useEnvironment(&t, m) }},
+	)
+	return t, err
+}
+
+// setting is an object that says something about the cluster, and what to do with it if it exists.
+type setting struct {
+	ref apply.Ref
+	use func(*manifest.Manifest) error
+}
+
+func readSettings(ctx context.Context, engine *apply.Engine, settings ...setting) error {
+	for _, source := range settings {
 		live, err := lookUp(ctx, engine, source.ref)
 		if err != nil {
-			return t, err
+			return err
 		}
 		if live == nil {
 			continue
@@ -83,30 +92,38 @@ func ReadTarget(ctx context.Context, engine *apply.Engine, version string) (payl
 			err = source.use(m)
 		}
 		if err != nil {
-			return t, err
+			return err
 		}
 	}
-	return t, nil
+	return nil
 }
 
-// useTopology recognises a hosted cluster, whose CVO runs elsewhere.
-func useTopology(t *payload.Target, infrastructure *manifest.Manifest) error {
-	var object struct {
-		Status struct {
-			Topology string `json:"controlPlaneTopology"`
-		} `json:"status"`
-	}
-	err := infrastructure.Decode(&object)
-	if object.Status.Topology == "External" {
-		t.Profile = payload.HostedProfile
-	}
-	return err
+// topology recognises a hosted cluster, whose CVO runs elsewhere.
+func topology(t *payload.Target) setting {
+	return setting{configRef("Infrastructure"), func(infrastructure *manifest.Manifest) error {
+		var object struct {
+			Status struct {
+				Topology string `json:"controlPlaneTopology"`
+				Platform struct {
+					Type string `json:"type"`
+				} `json:"platformStatus"`
+			} `json:"status"`
+		}
+		err := infrastructure.Decode(&object)
+		if object.Status.Topology == "External" {
+			t.Profile, t.ExternalControlPlane = payload.HostedProfile, true
+			if platform := object.Status.Platform.Type; cvo.IsIBM(platform) {
+				t.Platform = platform
+			}
+		}
+		return err
+	}}
 }
 
 // useEnvironment takes the profile and the exclude identifier that the cluster's CVO runs with.
-func useEnvironment(t *payload.Target, cvo *manifest.Manifest) error {
+func useEnvironment(t *payload.Target, operator *manifest.Manifest) error {
 	var deployment appsv1.Deployment
-	err := cvo.Decode(&deployment)
+	err := operator.Decode(&deployment)
 	for _, container := range deployment.Spec.Template.Spec.Containers {
 		for _, env := range container.Env {
 			switch env.Name {

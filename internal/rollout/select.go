@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,12 +13,13 @@ import (
 )
 
 // Select selects for a target on the live cluster, which has the last word on
-// two things whatever the target says: its ClusterVersion's overrides hold, and
-// a capability that it runs stays enabled. It also returns the capabilities
-// that are enabled only for that reason.
+// three things whatever the target says: its ClusterVersion's overrides hold, a
+// capability that it runs stays enabled, and an external control plane gets nothing
+// that HyperShift removes. It also returns the capabilities that are enabled only
+// because they run.
 func Select(ctx context.Context, engine *apply.Engine, p *payload.Payload, target payload.Target) (*payload.Selection, []string, error) {
 	asked := p.Resolve(target).Capabilities()
-	if err := addClusterVersion(ctx, engine, &target); err != nil {
+	if err := addClusterState(ctx, engine, &target); err != nil {
 		return nil, nil, err
 	}
 	selection, err := p.Select(target)
@@ -38,17 +40,11 @@ func Select(ctx context.Context, engine *apply.Engine, p *payload.Payload, targe
 	return selection, implicit, nil
 }
 
-func addClusterVersion(ctx context.Context, engine *apply.Engine, target *payload.Target) error {
-	live, err := lookUp(ctx, engine, clusterVersionRef)
-	if err != nil || live == nil {
-		return err
-	}
-	m, err := asManifest(live)
-	if err != nil {
-		return err
-	}
+func addClusterState(ctx context.Context, engine *apply.Engine, target *payload.Target) error {
 	var reported payload.Target
-	err = reported.UseClusterVersion(m)
+	err := readSettings(ctx, engine, setting{clusterVersionRef, reported.UseClusterVersion}, topology(&reported))
+	target.ExternalControlPlane = target.ExternalControlPlane || reported.ExternalControlPlane
+	target.Platform = cmp.Or(target.Platform, reported.Platform)
 	target.ImplicitCapabilities = slices.Concat(target.ImplicitCapabilities, reported.ImplicitCapabilities)
 	target.Overrides = slices.Concat(reported.Overrides, target.Overrides)
 	return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/payload"
 )
 
@@ -50,6 +51,10 @@ type changer struct {
 
 func (c *changer) moveTo(profile, set string) {
 	t := &c.target
+	if t.Hosted && (profile != t.Profile || !c.p.Resolve(*t).Includes(c.m, payload.RuleFeatureSet, payload.RuleFeatureGates, payload.RuleCapabilities, payload.RuleOverrides)) {
+		t.Hosted, t.ExternalControlPlane, t.Profile, t.ExcludeID = false, false, payload.DefaultProfile, ""
+		c.flags = append(c.flags, "--hosted=false")
+	}
 	if profile != t.Profile {
 		t.Profile, c.flags = profile, append(c.flags, "--profile", profile)
 	}
@@ -62,7 +67,7 @@ func (c *changer) moveTo(profile, set string) {
 }
 
 func (c *changer) switchGates() {
-	conditions := condition.Of(c.m.Manifest)
+	conditions := conditionsOf(c.m, cvo.Of(c.p.ReleaseVersion))
 	for _, gate := range conditions.Gates {
 		c.switchGate(gate.Name, gate.Enabled)
 	}

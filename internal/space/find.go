@@ -13,6 +13,11 @@ import (
 // Find returns the smallest configuration that meets all demands, or nil. Size
 // is the number of settings that differ from their defaults.
 func (s *Space) Find(demands ...Demand) *payload.Target {
+	if s.preferred != nil {
+		if found := s.preferred.Find(demands...); found != nil {
+			return found
+		}
+	}
 	var best *payload.Target
 	for _, b := range s.bases {
 		if best != nil && size(b.target) >= size(*best) {
@@ -50,12 +55,21 @@ func (s *Space) within(b base, demands []Demand) *payload.Target {
 		if !possible && d.wanted {
 			return nil
 		}
+		if possible && s.gatesUnknown(all.cluster(d), d) {
+			if !d.perhaps {
+				return nil
+			}
+			continue
+		}
 		if possible {
 			all.demands = append(all.demands, d)
 			anyUnwanted = anyUnwanted || !d.wanted
 		}
 		if d.wanted && !d.everyCapability {
 			needed = append(needed, d.release.conditions[d.manifest].Capabilities...)
+		}
+		if possible && !d.wanted && b.target.Profile != payload.HostedProfile {
+			needed = append(needed, d.release.alwaysEnabled(d.manifest)...)
 		}
 	}
 	if found := all.search(nil); found != nil || s.fixedCapabilities || !anyUnwanted {
@@ -67,6 +81,24 @@ func (s *Space) within(b base, demands []Demand) *payload.Target {
 	fewest := all
 	fewest.few, fewest.capabilities = true, slices.Compact(needed)
 	return fewest.search(nil)
+}
+
+// gatesUnknown reports that a gate bears on the demand, and that nothing says whether the cluster has it on.
+func (s *Space) gatesUnknown(c *payload.Cluster, d Demand) bool {
+	t := c.Target
+	if c.GatesFrom != nil || t.ReportedGates != nil || t.FeatureSet == payload.CustomFeatureSet ||
+		t.FeatureSet == payload.DefaultFeatureSet && !s.guessNothing {
+		return false
+	}
+	return slices.ContainsFunc(d.release.conditions[d.manifest].DecidingGates(), func(gate string) bool {
+		_, pinned := t.FeatureGates[gate]
+		return !pinned
+	})
+}
+
+// alwaysEnabled returns those of m's capabilities that no standalone cluster has off.
+func (r *Release) alwaysEnabled(m *payload.Manifest) []string {
+	return slices.DeleteFunc(r.CVO.AlwaysEnabled(), func(name string) bool { return !slices.Contains(r.conditions[m].Capabilities, name) })
 }
 
 // candidate is a base with some gates switched on, and its capabilities either

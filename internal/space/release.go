@@ -7,6 +7,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -14,6 +15,8 @@ import (
 // Release is a payload rendered for all profiles at once.
 type Release struct {
 	*payload.Payload
+	// CVO is the version whose rules apply.
+	CVO cvo.Version
 	// Manifests are in the CVO's order. A template that comes out differently by
 	// profile is there once for each outcome.
 	Manifests []*payload.Manifest
@@ -30,6 +33,7 @@ type Release struct {
 func NewRelease(p *payload.Payload, profiles []string) *Release {
 	r := &Release{
 		Payload:     p,
+		CVO:         cvo.Of(p.ReleaseVersion),
 		renderedFor: map[*payload.Manifest][]string{},
 		conditions:  map[*payload.Manifest]condition.Set{},
 		clusters:    map[string]*payload.Cluster{},
@@ -50,7 +54,7 @@ func NewRelease(p *payload.Payload, profiles []string) *Release {
 				r.renderedFor[m] = append(r.renderedFor[m], profile)
 			}
 			if _, seen := r.conditions[m]; !seen {
-				r.conditions[m] = condition.Of(m.Manifest)
+				r.conditions[m] = conditionsOf(m, r.CVO)
 				r.Manifests = append(r.Manifests, m)
 			}
 		}
@@ -64,6 +68,14 @@ func NewRelease(p *payload.Payload, profiles []string) *Release {
 	}
 	slices.SortStableFunc(r.Manifests, ownFirst)
 	return r
+}
+
+func conditionsOf(m *payload.Manifest, version cvo.Version) condition.Set {
+	conditions := condition.Of(m.Manifest)
+	if !version.ReadsGates() {
+		return conditions.WithoutGates()
+	}
+	return conditions
 }
 
 type outcomeKey struct {
@@ -94,7 +106,9 @@ type Demand struct {
 	wanted   bool
 	// everyCapability judges as if all capabilities that exist were enabled.
 	everyCapability bool
-	skip            []payload.Rule
+	// perhaps is met wherever gates that are not known would decide.
+	perhaps bool
+	skip    []payload.Rule
 }
 
 // Gets demands that the cluster gets m.
@@ -102,8 +116,17 @@ func (r *Release) Gets(m *payload.Manifest) Demand {
 	return Demand{release: r, manifest: m, wanted: true}
 }
 
-// Lacks demands that the cluster does not get m.
-func (r *Release) Lacks(m *payload.Manifest) Demand { return Demand{release: r, manifest: m} }
+// Lacks demands that the cluster does not get m. A file that HyperShift removes does not
+// count as lacking, since HyperShift then provides for it.
+func (r *Release) Lacks(m *payload.Manifest) Demand {
+	return Demand{release: r, manifest: m}.Ignoring(payload.RuleHosted)
+}
+
+// Perhaps gives the demand the benefit of the doubt where the deciding gates are not known.
+func (d Demand) Perhaps() Demand {
+	d.perhaps = true
+	return d
+}
 
 // OnUpdate judges a manifest whose object the cluster already runs, for which an
 // update enables whatever capabilities it needs.

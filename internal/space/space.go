@@ -13,9 +13,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/blang/semver/v4"
-
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/payload"
 )
 
@@ -26,6 +25,10 @@ type Space struct {
 	bases []base
 	// fixedCapabilities reports that the user chose them.
 	fixedCapabilities bool
+	// guessNothing does not even take unknown gates to be off under Default.
+	guessNothing bool
+	// preferred, if set, is a part that is searched first.
+	preferred *Space
 }
 
 // base is a configuration whose capabilities, and perhaps gates, are still open.
@@ -56,14 +59,17 @@ func preferring(names []string, first ...string) []string {
 }
 
 // New returns the configurations that clusters of r have, for the given
-// profiles. Whatever narrow sets is held fixed.
+// profiles. Whatever narrow sets is held fixed. Those with the hosted profile lack
+// what HyperShift removes.
 func New(r *Release, profiles []string, narrow payload.Target) *Space {
 	s := &Space{fixedCapabilities: narrow.BaselineCapabilities != "" || narrow.Capabilities != nil}
 	sets, majors := featureSets(r.Payload), r.majors(narrow)
 	if narrow.FeatureSet != "" {
 		sets = []string{narrow.FeatureSet}
 	}
-	if narrow.Profile != "" {
+	if narrow.Hosted {
+		profiles = []string{payload.HostedProfile}
+	} else if narrow.Profile != "" {
 		profiles = []string{narrow.Profile}
 	}
 	for _, set := range sets {
@@ -71,8 +77,9 @@ func New(r *Release, profiles []string, narrow payload.Target) *Space {
 			for _, major := range majors {
 				t := narrow
 				t.Profile, t.FeatureSet, t.MajorVersion = profile, set, major
+				t.ExternalControlPlane = narrow.ExternalControlPlane || profile == payload.HostedProfile
 				if narrow.FeatureSet != "" || r.hasClusters(t) {
-					s.bases = append(s.bases, newBase(t))
+					s.bases = append(s.bases, newBase(r.spelledOut(t)))
 				}
 			}
 		}
@@ -80,7 +87,7 @@ func New(r *Release, profiles []string, narrow payload.Target) *Space {
 	return s
 }
 
-// hasClusters is false for a feature set that is newer than the payload, and for
+// hasClusters is false for a feature set that the payload makes no use of, and for
 // one whose fixed gates contradict those of t.
 func (r *Release) hasClusters(t payload.Target) bool {
 	pinned := t.FeatureGates
@@ -95,15 +102,34 @@ func (r *Release) hasClusters(t payload.Target) bool {
 		return true
 	}
 	return t.FeatureSet == payload.DefaultFeatureSet || t.FeatureSet == payload.CustomFeatureSet ||
-		r.Names().Gates == nil && !r.predates(t.FeatureSet) ||
+		r.Names().Gates == nil && t.FeatureSet != "LatencySensitive" ||
 		slices.ContainsFunc(r.Manifests, func(m *payload.Manifest) bool { return slices.Contains(r.conditions[m].FeatureSets, t.FeatureSet) })
 }
 
-// predates reports that the release is older than a feature set. It need know
-// only those before 4.16, as later ones have a FeatureGate manifest for each set.
-func (r *Release) predates(featureSet string) bool {
-	version, err := semver.Parse(r.Version)
-	return err == nil && version.Major == 4 && version.Minor < 16 && featureSet != techPreview
+// spelledOut repeats what a cluster or a file has reported as single gates and capabilities,
+// as far as it bears on the release, so that the flags of a witness can say it.
+func (r *Release) spelledOut(t payload.Target) payload.Target {
+	for _, name := range t.ImplicitCapabilities {
+		if t.BaselineCapabilities != "vCurrent" && slices.Contains(r.Names().Capabilities, name) && !slices.Contains(t.Capabilities, name) {
+			t.Capabilities = append(slices.Clip(t.Capabilities), name)
+		}
+	}
+	if t.ReportedGates == nil {
+		return t
+	}
+	reported := r.Resolve(t)
+	usual := r.Resolve(payload.Target{Profile: t.Profile, FeatureSet: t.FeatureSet, MajorVersion: t.MajorVersion})
+	gates := map[string]bool{}
+	maps.Copy(gates, t.FeatureGates)
+	for _, conditions := range r.conditions {
+		for _, gate := range conditions.DecidingGates() {
+			if reported.GateEnabled(gate) != usual.GateEnabled(gate) {
+				gates[gate] = reported.GateEnabled(gate)
+			}
+		}
+	}
+	t.FeatureGates = gates
+	return t
 }
 
 // majors returns the major versions to try, where 0 stands for the payload's
@@ -113,7 +139,7 @@ func (r *Release) majors(narrow payload.Target) []uint64 {
 	for _, c := range r.conditions {
 		named = slices.Concat(named, c.Majors.Only, c.Majors.Except)
 	}
-	if r.Version != "" || narrow.MajorVersion != 0 || len(named) == 0 {
+	if r.ReleaseVersion != "" || narrow.MajorVersion != 0 || len(named) == 0 {
 		return []uint64{narrow.MajorVersion}
 	}
 	slices.Sort(named)
@@ -124,8 +150,32 @@ func (r *Release) majors(narrow payload.Target) []uint64 {
 // Only returns the part of s whose profiles satisfy keep.
 func (s *Space) Only(keep func(profile string) bool) *Space {
 	part := *s
+	if s.preferred != nil {
+		part.preferred = s.preferred.Only(keep)
+	}
 	part.bases = slices.DeleteFunc(slices.Clone(s.bases), func(b base) bool { return !keep(b.target.Profile) })
 	return &part
+}
+
+// GuessingNoGates returns s without the assumption that gates which nothing lists are off under Default.
+func (s *Space) GuessingNoGates() *Space {
+	strict := *s
+	strict.guessNothing = true
+	return &strict
+}
+
+// PreferringUpdatable returns s with the configurations first that can take a minor update.
+func (s *Space) PreferringUpdatable() *Space {
+	first, rest := *s, *s
+	first.bases, rest.bases, rest.preferred = nil, nil, &first
+	for _, b := range s.bases {
+		if cvo.TakesMinorUpdates(b.target.FeatureSet) {
+			first.bases = append(first.bases, b)
+		} else {
+			rest.bases = append(rest.bases, b)
+		}
+	}
+	return &rest
 }
 
 // Witness describes t as flags of "payload select" would.
@@ -137,6 +187,11 @@ func Witness(t payload.Target) *diag.Witness {
 		Capabilities:         t.Capabilities,
 		ExcludeID:            t.ExcludeID,
 		MajorVersion:         t.MajorVersion,
+		Hosted:               t.Hosted,
+		Platform:             t.Platform,
+	}
+	if t.Hosted {
+		w.Profile = payload.HostedProfile
 	}
 	if len(t.FeatureGates) > 0 {
 		w.FeatureGates = maps.Clone(t.FeatureGates)

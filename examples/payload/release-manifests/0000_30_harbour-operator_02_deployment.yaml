@@ -16,4 +16,4 @@ spec:
       serviceAccountName: harbour-operator
       containers:
       - name: operator
-        image: registry.example.com/harbour-operator:4.20.0
+        image: registry.example.com/harbour-operator:4.23.0
