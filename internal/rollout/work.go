@@ -81,6 +81,10 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 		kind, err := options.Allowlist.Handles(m, definitions, options.Version)
 		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("the run ended first")}
 		w.tasks = append(w.tasks, t)
+		if twin := stillShipped(m, selection); twin != nil {
+			t.finish(skipped(m, fmt.Sprintf("HyperShift's deletion marker is ignored, because %s defines the object", twin.Pos)))
+			continue
+		}
 		if err != nil {
 			w.Unsupported = append(w.Unsupported, m)
 			t.finish(skipped(m, err.Error()))
@@ -98,6 +102,20 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 		}
 	}
 	return w, errors.Join(refusals...)
+}
+
+// stillShipped returns the manifest that creates what m, one of HyperShift's deletion markers, deletes. HyperShift
+// removes files by name and so misses some variants, whose objects its CVO deletes and recreates in each update.
+func stillShipped(m *payload.Manifest, selection *payload.Selection) *payload.Manifest {
+	if !selection.Cluster.Target.Hosted || m.File != cvo.CleanupFile {
+		return nil
+	}
+	for _, other := range selection.Included {
+		if other.ID == m.ID && !other.Deletes() {
+			return other
+		}
+	}
+	return nil
 }
 
 // prepare decodes the tasks' manifests, and refuses those that conflict.
