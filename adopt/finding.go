@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/phrase"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // The rules. docs/crds.md explains each, and a test holds it to that.

@@ -20,7 +20,7 @@ import (
 	"github.com/purser/purser/adopt/internal/crd"
 	"github.com/purser/purser/adopt/internal/webhook"
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // Presence says whether to reckon with CCAPIO.

@@ -10,7 +10,7 @@ import (
 	"github.com/purser/purser/adopt/internal/ccapio"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // planSignal works out the names to add to the unmanaged list, and tries that write.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // Blob is one object of a catalog, whole.

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/catalogtest"
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/catalogtest"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/release"
 )
 

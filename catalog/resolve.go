@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // Source is a catalog that a request may be resolved from.

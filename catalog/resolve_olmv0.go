@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // v0Chooser chooses as OLMv0 does: by the graph of one channel, and nothing else.

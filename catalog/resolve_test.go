@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/catalogtest"
+	"github.com/purser/purser/internal/olm/catalogtest"
 )
 
 // ask makes a request of words such as "on installed=1.0.0 version=1.1.0".

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 const strayMessage = "the file is not catalog data, and opm reads every file whatever its name"

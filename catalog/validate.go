@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // Validate reports every fault of the catalog under the root of fsys, in order

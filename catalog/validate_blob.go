@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/release"
 )
 

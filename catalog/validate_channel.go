@@ -10,7 +10,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // channelCheck finds the faults of one channel's graph.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/fbc"
-	"github.com/purser/purser/internal/phrase"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/text/phrase"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // packageCheck finds the faults that lie between the blobs of one package.

@@ -19,10 +19,10 @@ import (
 	"github.com/operator-framework/operator-registry/pkg/registry"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/bundle"
-	"github.com/purser/purser/internal/catalogtest"
-	"github.com/purser/purser/internal/fbc"
-	"github.com/purser/purser/internal/template"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/catalogtest"
+	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/testenv"
 )
 
@@ -111,7 +111,7 @@ func TestSemverTemplateIsOPMs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours, err := template.Render(t.Context(), "template", strings.NewReader(text), &template.Bundles{Dirs: dirs})
+		ours, err := compose.Render(t.Context(), "template", strings.NewReader(text), &compose.Bundles{Dirs: dirs})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/catalogtest"
+	"github.com/purser/purser/internal/olm/catalogtest"
 	"github.com/purser/purser/internal/testenv"
 )
 

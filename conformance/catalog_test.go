@@ -19,8 +19,8 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/conformance/internal/opm"
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/catalogtest"
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/catalogtest"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // sameVerdict returns whether opm accepts the catalog.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 
-	"github.com/purser/purser/internal/seeded"
+	"github.com/purser/purser/internal/testenv/seeded"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
-	"github.com/purser/purser/internal/spelling"
+	"github.com/purser/purser/internal/text/spelling"
 	"github.com/purser/purser/manifest"
 )
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/purser/purser/internal/condition"
-	"github.com/purser/purser/internal/cvo"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // platforms are the types that an Infrastructure or a HostedCluster can have.
@@ -68,7 +68,7 @@ func (p *Payload) withHostedMarkers(all []*Manifest, platform string) []*Manifes
 		if m.Namespace != "" {
 			fmt.Fprintf(&text, "  namespace: %s\n", m.Namespace)
 		}
-		fmt.Fprintf(&text, "  annotations: {%s: 'true', %s: 'true'}\n", condition.ProfilePrefix+HostedProfile, condition.DeleteKey)
+		fmt.Fprintf(&text, "  annotations: {%s: 'true', %s: 'true'}\n", annotation.ProfilePrefix+HostedProfile, annotation.DeleteKey)
 	}
 	cleanup := &file{path: path.Join("(HyperShift)", cvo.CleanupFile), name: cvo.CleanupFile}
 	markers, _ := cleanup.parse(&text) // the text is our own

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/condition"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/payload/annotation"
 )
 
 // Options adjust [Load]. The zero value loads the payload as it is.
@@ -209,12 +209,12 @@ func (p *Payload) read(f located, ownOnly bool) error {
 }
 
 func mayListGates(text []byte) bool {
-	return bytes.Contains(text, []byte(condition.ConfigOperatorOnly)) && bytes.Contains(text, []byte("FeatureGate"))
+	return bytes.Contains(text, []byte(annotation.ConfigOperatorOnly)) && bytes.Contains(text, []byte("FeatureGate"))
 }
 
 // namesProfile ignores an overlay, which says nothing about the payload's age.
 func namesProfile(f *file) bool {
-	isProfile := func(key string) bool { return strings.HasPrefix(key, condition.ProfilePrefix) }
+	isProfile := func(key string) bool { return strings.HasPrefix(key, annotation.ProfilePrefix) }
 	return !f.overlaid && slices.ContainsFunc(f.manifests, func(m *Manifest) bool {
 		for key := range m.Annotations {
 			if isProfile(key) {

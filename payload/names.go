@@ -7,7 +7,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/purser/purser/internal/condition"
+	"github.com/purser/purser/internal/payload/annotation"
 )
 
 // Names are what a payload's annotations and a [Target] may refer to, each in
@@ -84,24 +84,24 @@ func (p *Payload) learnNames() {
 
 func (v *vocabulary) learnConditions(m *Manifest) {
 	if m.Own && v.firstFeatureSets[m.File] == "" {
-		v.firstFeatureSets[m.File] = m.Annotations[condition.FeatureSetKey]
+		v.firstFeatureSets[m.File] = m.Annotations[annotation.FeatureSetKey]
 	}
-	v.namedProfiles = append(v.namedProfiles, condition.Profiles(m.Manifest, "true")...)
+	v.namedProfiles = append(v.namedProfiles, annotation.Profiles(m.Manifest, "true")...)
 	v.namedGates = append(v.namedGates, m.conditions.DecidingGates()...)
 }
 
 func (v *vocabulary) learnContent(m *Manifest) error {
 	switch {
-	case condition.IsFeatureGate(m.ID):
+	case annotation.IsFeatureGate(m.ID):
 		return v.learnGates(m)
-	case condition.IsCRD(m.ID) && m.ID.Name == "clusterversions.config.openshift.io":
+	case annotation.IsCRD(m.ID) && m.ID.Name == "clusterversions.config.openshift.io":
 		return v.learnCapabilities(m)
 	}
 	return nil
 }
 
 func (v *vocabulary) learnGates(m *Manifest) error {
-	profiles := condition.Profiles(m.Manifest, condition.ConfigOperatorOnly)
+	profiles := annotation.Profiles(m.Manifest, annotation.ConfigOperatorOnly)
 	if profiles == nil {
 		return nil
 	}
@@ -184,7 +184,7 @@ func (v *vocabulary) capabilitiesOf(featureSet string) []string {
 	}
 	// Where we know the gates behind a capability, they decide and not the variant.
 	for _, name := range v.Capabilities {
-		if condition.GatesBehind(name) != nil {
+		if annotation.GatesBehind(name) != nil {
 			names = append(names, name)
 		}
 	}

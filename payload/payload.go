@@ -19,8 +19,8 @@ import (
 	"sync"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/condition"
-	"github.com/purser/purser/internal/cvo"
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/manifest"
 )
 
@@ -76,17 +76,17 @@ type Manifest struct {
 	// Overlaid reports that it comes from [Options.Overlay].
 	Overlaid bool
 
-	conditions condition.Set
+	conditions annotation.Set
 }
 
 // CreateOnly reports that the object is created if absent and never updated.
 func (m *Manifest) CreateOnly() bool {
-	return strings.EqualFold(m.Annotations[condition.CreateOnlyKey], "true")
+	return strings.EqualFold(m.Annotations[annotation.CreateOnlyKey], "true")
 }
 
 // Deletes reports that the manifest is a deletion marker: its object is removed
 // on update and never created. That wins over [Manifest.CreateOnly].
-func (m *Manifest) Deletes() bool { return m.Annotations[condition.DeleteKey] == "true" }
+func (m *Manifest) Deletes() bool { return m.Annotations[annotation.DeleteKey] == "true" }
 
 // file is one manifest file.
 type file struct {
@@ -110,7 +110,7 @@ var fileNameForm = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (f *file) wrap(m *manifest.Manifest) *Manifest {
-	wrapped := &Manifest{Manifest: m, File: f.name, Own: f.own, Overlaid: f.overlaid, conditions: condition.Of(m)}
+	wrapped := &Manifest{Manifest: m, File: f.name, Own: f.own, Overlaid: f.overlaid, conditions: annotation.Of(m)}
 	if parts := fileNameForm().FindStringSubmatch(f.name); parts != nil {
 		wrapped.Level, wrapped.Component = parts[1], parts[2]
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/purser/purser/internal/condition"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // Rule names one of the CVO's inclusion rules.
@@ -111,8 +111,8 @@ func (c *Cluster) judgeAnnotations(m *Manifest) (bool, reason) {
 func (c *Cluster) judgeExclusion(m *Manifest) (bool, reason) {
 	id := c.Target.ExcludeID
 	switch {
-	case m.Annotations[condition.ExcludePrefix+id] == "true":
-		return false, func() string { return fmt.Sprintf(`%s%s is "true"`, condition.ExcludePrefix, id) }
+	case m.Annotations[annotation.ExcludePrefix+id] == "true":
+		return false, func() string { return fmt.Sprintf(`%s%s is "true"`, annotation.ExcludePrefix, id) }
 	case id == "":
 		return true, because("the cluster has no exclude identifier")
 	}
@@ -122,7 +122,7 @@ func (c *Cluster) judgeExclusion(m *Manifest) (bool, reason) {
 func (c *Cluster) judgeSetOrGate(m *Manifest) (bool, reason) {
 	if m.conditions.FeatureSets != nil && m.conditions.HasGates {
 		if !c.payload.cvo.ReadsGates() {
-			return true, c.ignores(condition.FeatureGateKey)
+			return true, c.ignores(annotation.FeatureGateKey)
 		}
 		return false, because("it has both a feature-set and a feature-gate annotation")
 	}
@@ -155,7 +155,7 @@ func (c *Cluster) judgeGates(m *Manifest) (bool, reason) {
 		return true, because("it names no feature gate")
 	}
 	if !c.payload.cvo.ReadsGates() {
-		return true, c.ignores(condition.FeatureGateKey)
+		return true, c.ignores(annotation.FeatureGateKey)
 	}
 	for _, gate := range gates {
 		if c.gates[gate.Name] != gate.Enabled {
@@ -164,7 +164,7 @@ func (c *Cluster) judgeGates(m *Manifest) (bool, reason) {
 			}
 		}
 	}
-	return true, func() string { return "the cluster's gates meet " + m.Annotations[condition.FeatureGateKey] }
+	return true, func() string { return "the cluster's gates meet " + m.Annotations[annotation.FeatureGateKey] }
 }
 
 func onOff(enabled bool) string {
@@ -180,14 +180,14 @@ func (c *Cluster) judgeMajorVersion(m *Manifest) (bool, reason) {
 	case majors.Err == nil && majors.Only == nil && majors.Except == nil:
 		return true, because("it is for every major version")
 	case !c.payload.cvo.ReadsGates():
-		return true, c.ignores(condition.MajorVersionKey)
+		return true, c.ignores(annotation.MajorVersionKey)
 	case majors.Err != nil:
-		return false, func() string { return fmt.Sprintf("%s is invalid: %v", condition.MajorVersionKey, majors.Err) }
+		return false, func() string { return fmt.Sprintf("%s is invalid: %v", annotation.MajorVersionKey, majors.Err) }
 	case c.major == nil:
 		return true, because("skipped: the source has no version")
 	}
 	return majors.Allow(*c.major), func() string {
-		return fmt.Sprintf("it is for the major versions %s, and the payload's is %d", m.Annotations[condition.MajorVersionKey], *c.major)
+		return fmt.Sprintf("it is for the major versions %s, and the payload's is %d", m.Annotations[annotation.MajorVersionKey], *c.major)
 	}
 }
 
@@ -195,12 +195,12 @@ func (c *Cluster) judgeProfile(m *Manifest) (bool, reason) {
 	if c.payload.PredatesProfiles {
 		return true, because(predatesProfiles)
 	}
-	value, ok := m.Annotations[condition.ProfilePrefix+c.Target.Profile]
+	value, ok := m.Annotations[annotation.ProfilePrefix+c.Target.Profile]
 	return value == "true", func() string {
 		if !ok {
-			return condition.ProfilePrefix + c.Target.Profile + " is not set"
+			return annotation.ProfilePrefix + c.Target.Profile + " is not set"
 		}
-		return fmt.Sprintf("%s%s is %q", condition.ProfilePrefix, c.Target.Profile, value)
+		return fmt.Sprintf("%s%s is %q", annotation.ProfilePrefix, c.Target.Profile, value)
 	}
 }
 
@@ -220,7 +220,7 @@ func (c *Cluster) judgeCapabilities(m *Manifest) (bool, reason) {
 func (c *Cluster) whyNotEnabled(capability string) string {
 	all := c.payload.names.Capabilities
 	_, known := c.capabilities[capability]
-	switch gates := condition.GatesBehind(capability); {
+	switch gates := annotation.GatesBehind(capability); {
 	case known:
 		return "the capability " + capability + " is not enabled"
 	case !slices.Contains(all, capability):

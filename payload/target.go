@@ -9,8 +9,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/purser/purser/internal/condition"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/manifest"
 )
 
@@ -144,7 +144,7 @@ func (c *Cluster) resolveGates() {
 	base := c.Target.ReportedGates
 	for _, list := range c.payload.names.gateLists {
 		if base == nil &&
-			list.Annotations[condition.ProfilePrefix+c.Target.Profile] == condition.ConfigOperatorOnly &&
+			list.Annotations[annotation.ProfilePrefix+c.Target.Profile] == annotation.ConfigOperatorOnly &&
 			slices.Contains(list.featureSets, c.Target.FeatureSet) &&
 			(c.major == nil || list.conditions.Majors.Allow(*c.major)) {
 			base, c.GatesFrom = list.gates, list.Manifest
@@ -160,7 +160,7 @@ func (c *Cluster) resolveCapabilities() {
 	wanted := slices.Concat(baselineSet(t.BaselineCapabilities), t.Capabilities, t.ImplicitCapabilities)
 	c.capabilities = map[string]bool{}
 	for _, name := range c.payload.names.capabilitiesOf(t.FeatureSet) {
-		if gates := condition.GatesBehind(name); gates == nil || slices.ContainsFunc(gates, c.GateEnabled) {
+		if gates := annotation.GatesBehind(name); gates == nil || slices.ContainsFunc(gates, c.GateEnabled) {
 			c.capabilities[name] = everything || slices.Contains(wanted, name)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/boundedtemplate"
-	"github.com/purser/purser/internal/cvo"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/payload/boundedtemplate"
+	"github.com/purser/purser/internal/payload/cvo"
 )
 
 // placeholderImage stands for the release image when the target names none.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/purser/purser/internal/cvo"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // useVersion settles whose rules apply. It must run before any template does.

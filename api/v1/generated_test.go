@@ -17,7 +17,7 @@ var update = flag.Bool("update", false, "record the checksums; for go generate, 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	const record = "testdata/generated.sum"
 	var sums []byte
-	for _, pattern := range []string{"*.go", "../../internal/extension/crds/*.yaml"} {
+	for _, pattern := range []string{"*.go", "../../internal/olm/extension/crds/*.yaml"} {
 		files, _ := filepath.Glob(pattern) // the patterns are well formed
 		for _, file := range files {
 			data, err := os.ReadFile(file)

@@ -9,7 +9,7 @@
 // +groupName=olm.operatorframework.io
 package v1
 
-//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0 object crd paths=. output:crd:dir=../../internal/extension/crds
+//go:generate go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.22.0 object crd paths=. output:crd:dir=../../internal/olm/extension/crds
 //go:generate go test -run TestGeneratedFilesAreCurrent -count=1 . -update
 
 import (

@@ -12,7 +12,7 @@ import (
 const module = "github.com/purser/purser/"
 
 var (
-	onlyForTests = []string{"internal/testenv", "internal/testenv/standin", "internal/catalogtest", "internal/seeded"}
+	onlyForTests = []string{"internal/testenv", "internal/testenv/standin", "internal/olm/catalogtest", "internal/testenv/seeded"}
 	clients      = []string{"k8s.io/client-go/rest", "github.com/google/go-containerregistry/pkg/v1/remote"}
 )
 
@@ -58,7 +58,7 @@ func TestImportsPointOnlyDown(t *testing.T) {
 		for _, dep := range paths[1:] {
 			switch {
 			case strings.HasPrefix(dep, module) && owner(dep) != name && rows[owner(dep)] <= row,
-				slices.Contains(clients, dep) && row > rows["internal/image"],
+				slices.Contains(clients, dep) && row > rows["internal/oci"],
 				strings.Contains(dep, "k8s.io/") && name == "release":
 				t.Errorf("%s must not depend on %s", name, dep)
 			}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/kinds"
+	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/payload"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/bundle"
+	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/release"

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/bundle"
-	"github.com/purser/purser/internal/image"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -20,7 +20,7 @@ cannot be changed.`,
 		Example: "  purser bundle validate ./bundle",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := sources.open(cmd, args[0], image.Bundle)
+			src, err := sources.open(cmd, args[0], oci.Bundle)
 			if err != nil {
 				return err
 			}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/bundle"
-	"github.com/purser/purser/internal/image"
-	"github.com/purser/purser/internal/template"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/compose"
 )
 
 // bundleFlags are the flags of every command that looks up bundles by image.
@@ -23,8 +23,8 @@ func (f *bundleFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.dirs, "bundle-dir", nil, "take an image's bundle from a folder, given as `IMAGE=DIR`, and do not pull it (repeatable)")
 }
 
-func (f *bundleFlags) bundles() (*template.Bundles, error) {
-	bundles := &template.Bundles{Dirs: map[string]fs.FS{}}
+func (f *bundleFlags) bundles() (*compose.Bundles, error) {
+	bundles := &compose.Bundles{Dirs: map[string]fs.FS{}}
 	for _, pair := range f.dirs {
 		ref, dir, _ := strings.Cut(pair, "=")
 		if ref == "" || dir == "" {
@@ -39,7 +39,7 @@ func (f *bundleFlags) bundles() (*template.Bundles, error) {
 		}
 	}
 	bundles.Pull = func(ctx context.Context, ref string) (*bundle.Bundle, error) {
-		img, err := f.sources.pull(ctx, ref, image.Bundle)
+		img, err := f.sources.pull(ctx, ref, oci.Bundle)
 		if err != nil {
 			return nil, err
 		}

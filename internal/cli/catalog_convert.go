@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/template"
+	"github.com/purser/purser/internal/olm/compose"
 )
 
 func newCatalogConvertCommand() *cobra.Command {
@@ -29,14 +29,14 @@ comes out unchanged.`,
 			defer allowGarbage()()
 			blobs, err := readCatalog(cmd, src, args[0])
 			if err == nil && output.migrate() {
-				err = template.Migrate(blobs)
+				err = compose.Migrate(blobs)
 			}
 			if err != nil {
 				return err
 			}
-			convert := template.Convert
+			convert := compose.Convert
 			if asTemplate {
-				convert = template.AsTemplate
+				convert = compose.AsTemplate
 			}
 			result, err := convert(blobs)
 			if err != nil {

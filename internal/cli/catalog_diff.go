@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/catalogdiff"
+	"github.com/purser/purser/internal/olm/diff"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -29,11 +29,11 @@ Findings have their place in NEW, but for a removed package.`,
 			if err != nil {
 				return err
 			}
-			summary, found := catalogdiff.Compare(before, after)
+			summary, found := diff.Compare(before, after)
 			return findings.write(cmd, report.Findings{List: found, Summary: summary, Path: newSource.path, OldPath: oldSource.path})
 		},
 	}
 	sources.add(cmd)
-	findings.add(cmd, catalogdiff.Rules())
+	findings.add(cmd, diff.Rules())
 	return cmd
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/diagram"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/olm/diagram"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 func newCatalogGraphCommand() *cobra.Command {

@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/bundle"
-	"github.com/purser/purser/internal/image"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // openCatalogOr opens a source that holds a catalog, which may be a single
 // file, or one of the other kinds.
-func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...image.Kind) (*source, error) {
+func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...oci.Kind) (*source, error) {
 	if info, err := os.Stat(arg); err == nil && !info.IsDir() {
 		if !info.Mode().IsRegular() {
 			return nil, usagef("%s is not a regular file; save its content to one first", arg)
@@ -24,7 +24,7 @@ func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...ima
 		dir := filepath.Dir(arg)
 		return &source{FS: oneFile{os.DirFS(dir), filepath.Base(arg), info}, Dir: dir}, nil
 	}
-	return f.open(cmd, arg, image.Catalog, other...)
+	return f.open(cmd, arg, oci.Catalog, other...)
 }
 
 // openCatalog opens a folder, file or image that holds a catalog.
@@ -38,7 +38,7 @@ func (f *sourceFlags) openCatalog(cmd *cobra.Command, arg string) (*source, erro
 
 func holdsBundle(src *source) bool {
 	if src.Image != nil {
-		return src.Image.Kind == image.Bundle
+		return src.Image.Kind == oci.Bundle
 	}
 	return bundle.Is(src.FS)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/safefile"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // The levels of migration, as opm names them.

@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/boundedtemplate"
-	"github.com/purser/purser/internal/bundle"
-	"github.com/purser/purser/internal/fbc"
-	"github.com/purser/purser/internal/image"
-	"github.com/purser/purser/internal/template"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/payload/boundedtemplate"
 )
 
 type catalogRender struct {
@@ -59,7 +59,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 		blobs = append(blobs, more...)
 	}
 	if r.output.migrate() {
-		if err := template.Migrate(blobs); err != nil {
+		if err := compose.Migrate(blobs); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 }
 
 func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, error) {
-	src, err := r.sources.openCatalogOr(cmd, arg, image.Bundle)
+	src, err := r.sources.openCatalogOr(cmd, arg, oci.Bundle)
 	if err != nil {
 		return nil, err
 	}

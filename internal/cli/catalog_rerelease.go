@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/document"
-	"github.com/purser/purser/internal/fbc"
+	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
-	"github.com/purser/purser/internal/template"
 )
 
 type catalogRerelease struct {
@@ -66,8 +66,8 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 		return usagef("--bundle-dir names %s, and not %s", strings.Join(slices.Sorted(maps.Keys(bundles.Dirs)), ", "), ref)
 	}
 	defer allowGarbage()()
-	form := map[string]template.Form{"": template.LikeBase, migrateNone: template.Objects, migrateCSVMetadata: template.CSVMetadata}[r.level]
-	plan, err := template.Rerelease(cmd.Context(), src.FS, ref, bundles, form)
+	form := map[string]compose.Form{"": compose.LikeBase, migrateNone: compose.Objects, migrateCSVMetadata: compose.CSVMetadata}[r.level]
+	plan, err := compose.Rerelease(cmd.Context(), src.FS, ref, bundles, form)
 	// An interrupt while the plan was being made must not be followed by writes.
 	if err := cmp.Or(err, cmd.Context().Err()); err != nil {
 		return err
@@ -87,7 +87,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (r *catalogRerelease) carryOut(out io.Writer, src *source, change template.FileChange) error {
+func (r *catalogRerelease) carryOut(out io.Writer, src *source, change compose.FileChange) error {
 	if r.dryRun {
 		return writeDiff(out, change)
 	}
@@ -101,7 +101,7 @@ func (r *catalogRerelease) carryOut(out io.Writer, src *source, change template.
 
 // writeDiff prints what "patch -p1" applies in the catalog's folder. A terminal
 // gets it with control characters escaped.
-func writeDiff(out io.Writer, change template.FileChange) error {
+func writeDiff(out io.Writer, change compose.FileChange) error {
 	from, to := "a/"+report.Clean(change.Name), "b/"+report.Clean(change.Name)
 	if change.Old == nil {
 		from = "/dev/null"

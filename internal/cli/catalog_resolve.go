@@ -12,7 +12,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 type catalogResolve struct {

@@ -14,7 +14,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
-	"github.com/purser/purser/internal/extension"
+	"github.com/purser/purser/internal/olm/extension"
 	"github.com/purser/purser/manifest"
 )
 

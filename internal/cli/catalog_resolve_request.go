@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/extension"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/olm/extension"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // requestFlags say what is asked of the resolver.

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/template"
 )
 
 type catalogTemplate struct {
@@ -68,10 +68,10 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 		bundles.Reuse = append(bundles.Reuse, blobs...)
 	}
 	bundles.Migrate = t.output.migrate()
-	bundles.Progress = func(pulls int) template.Progress {
+	bundles.Progress = func(pulls int) compose.Progress {
 		return report.NewProgress(cmd.ErrOrStderr(), "pulling bundles", int64(pulls), false)
 	}
-	result, err := template.Render(cmd.Context(), name, in, bundles)
+	result, err := compose.Render(cmd.Context(), name, in, bundles)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // choice is a flag that takes one of a fixed set of words.

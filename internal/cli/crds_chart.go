@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/purser/purser/adopt"
-	"github.com/purser/purser/internal/chart"
-	"github.com/purser/purser/internal/phrase"
+	"github.com/purser/purser/internal/crds/chart"
 	"github.com/purser/purser/internal/safefile"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // chartFlags are the flags of crds chart.

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/purser/purser/internal/chart"
+	"github.com/purser/purser/internal/crds/chart"
 	"github.com/purser/purser/manifest"
 )
 

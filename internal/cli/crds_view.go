@@ -10,8 +10,8 @@ import (
 
 	"github.com/purser/purser/adopt"
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // adoptionView shows a plan, or a run.

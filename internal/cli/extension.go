@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/bundle/render"
+	"github.com/purser/purser/internal/olm/bundle/render"
 )
 
 func newExtensionCommand() *cobra.Command {

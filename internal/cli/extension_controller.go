@@ -9,9 +9,9 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/purser/purser/internal/bundle/render"
-	"github.com/purser/purser/internal/extension"
-	"github.com/purser/purser/internal/image"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle/render"
+	"github.com/purser/purser/internal/olm/extension"
 )
 
 type extensionController struct {
@@ -66,7 +66,7 @@ func (c *extensionController) run(cmd *cobra.Command) error {
 	if opts.Images, err = c.images.options(); err != nil {
 		return err
 	}
-	if _, err := image.NewClient(opts.Images); err != nil {
+	if _, err := oci.NewClient(opts.Images); err != nil {
 		return notStarted(err)
 	}
 	config, err := c.cluster.config()

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/purser/purser/internal/extension"
+	"github.com/purser/purser/internal/olm/extension"
 )
 
 func newExtensionManifestsCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/phrase"
+	"github.com/purser/purser/internal/text/suggest"
 )
 
 // findingFlags are the flags of every command that reports findings.

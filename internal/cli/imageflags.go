@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/image"
+	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -27,10 +27,10 @@ func (f *imageFlags) add(cmd *cobra.Command) {
 }
 
 // options reads the files that the flags name.
-func (f *imageFlags) options() (image.Options, error) {
-	opts := image.Options{AuthFiles: image.DefaultAuthFiles(os.Getenv), Platform: f.platform, Insecure: f.insecure}
+func (f *imageFlags) options() (oci.Options, error) {
+	opts := oci.Options{AuthFiles: oci.DefaultAuthFiles(os.Getenv), Platform: f.platform, Insecure: f.insecure}
 	if f.registryConfig != "" {
-		if err := image.CheckAuthFile(f.registryConfig); err != nil {
+		if err := oci.CheckAuthFile(f.registryConfig); err != nil {
 			return opts, notStarted(err)
 		}
 		opts.AuthFiles = []string{f.registryConfig}
@@ -45,30 +45,30 @@ func (f *imageFlags) options() (image.Options, error) {
 	return opts, nil
 }
 
-func readMirrors(path string) ([]image.Mirror, error) {
+func readMirrors(path string) ([]oci.Mirror, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return image.ReadMirrors(path, file)
+	return oci.ReadMirrors(path, file)
 }
 
 // newClient returns a client that caches layers and shows its progress.
-func (f *imageFlags) newClient(cmd *cobra.Command) (*image.Client, error) {
+func (f *imageFlags) newClient(cmd *cobra.Command) (*oci.Client, error) {
 	opts, err := f.options()
 	if err != nil {
 		return nil, err
 	}
 	opts.CacheDir = cacheDir()
-	opts.Progress = func(title string, size int64) image.Progress {
+	opts.Progress = func(title string, size int64) oci.Progress {
 		const worthABar = 1 << 20 // bundles are smaller, and are pulled several at a time
 		if size < worthABar {
 			return nil
 		}
 		return report.NewProgress(cmd.ErrOrStderr(), title, size, true)
 	}
-	client, err := image.NewClient(opts)
+	client, err := oci.NewClient(opts)
 	return client, notStarted(err)
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // How much a line of text shows of what JSON has in full. The server's reason

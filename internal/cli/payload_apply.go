@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/cvo"
-	"github.com/purser/purser/internal/phrase"
+	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/rollout"
+	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
 )
 

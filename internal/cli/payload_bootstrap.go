@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/rollout"
+	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/payload"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/lint"
+	"github.com/purser/purser/internal/payload/lint"
 	"github.com/purser/purser/internal/report"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/lint"
-	"github.com/purser/purser/internal/phrase"
+	"github.com/purser/purser/internal/payload/lint"
 	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/space"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
 )
 
@@ -68,7 +68,7 @@ type explanation struct {
 	Included bool              `json:"included"`
 	Verdicts []payload.Verdict `json:"verdicts"`
 	// Change is set if the manifest is excluded and some cluster would get it.
-	Change *space.Change `json:"change,omitempty"`
+	Change *configspace.Change `json:"change,omitempty"`
 }
 
 func explain(p *loadedPayload, selection *payload.Selection, pattern string) ([]explanation, error) {
@@ -83,7 +83,7 @@ func explain(p *loadedPayload, selection *payload.Selection, pattern string) ([]
 		}
 		e := explanation{listedManifest: listed(m), Included: cluster.Includes(m), Verdicts: cluster.Explain(m)}
 		if !e.Included {
-			e.Change = space.SmallestChange(p.Payload, cluster.Target, m)
+			e.Change = configspace.SmallestChange(p.Payload, cluster.Target, m)
 		}
 		explained = append(explained, e)
 	}
@@ -130,7 +130,7 @@ func writeExplanations(w io.Writer, explained []explanation) error {
 	return err
 }
 
-func describeChange(change *space.Change) string {
+func describeChange(change *configspace.Change) string {
 	if change == nil {
 		return "no configuration includes it"
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/cvo"
+	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/payload"
 )
 

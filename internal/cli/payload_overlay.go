@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/gitdir"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/payload/gitdir"
+	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/purser/purser/internal/phrase"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
+	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/purser/purser/internal/phrase"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // maxFields is how many changed fields of an object are named outside JSON.

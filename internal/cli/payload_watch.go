@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"github.com/purser/purser/internal/rollout"
+	"github.com/purser/purser/internal/payload/rollout"
 )
 
 // watchFlags are those of payload apply --watch.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/rollout"
-	"github.com/purser/purser/internal/spelling"
-	"github.com/purser/purser/internal/suggest"
+	"github.com/purser/purser/internal/payload/rollout"
+	"github.com/purser/purser/internal/text/spelling"
+	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/phrase"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // Findings is the result of a check, ready to be written.

@@ -1,0 +1,60 @@
+// Package oci turns an image reference into a read-only file system.
+//
+// An image holds one [Kind] of content, in directories that the kind decides. [Client.Pull] reads the layers from the
+// top down, keeps only what lies in those directories, and stacks it as a container runtime would.
+//
+// The name of a layer's entry never becomes a name on disk. What is kept of a layer goes into one file named after the
+// layer's digest, and links are followed in memory, within the image.
+package oci
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
+// The limits on an image, counted over every entry of every layer that is read.
+const (
+	MaxBytes = 8 << 30
+	MaxFiles = 200_000
+)
+
+// Image is the content of a pulled image. Close it when its files have been read.
+type Image struct {
+	// FS is rooted where a directory of the same Kind would be. It is safe for concurrent use, and shows a link as
+	// the file or directory that it leads to.
+	FS     fs.FS
+	Kind   Kind
+	Labels map[string]string
+	// Digest identifies what the reference named: for a multi-platform image, the manifest list.
+	Digest string
+	// Pinned is the reference with Digest in place of a tag. It names the source even if a mirror served the image.
+	Pinned string
+
+	layers []*layer
+}
+
+// Close releases the files behind i.FS.
+func (i *Image) Close() error {
+	var errs []error
+	for _, l := range i.layers {
+		errs = append(errs, l.close())
+	}
+	return errors.Join(errs...)
+}
+
+// ContentError says that the registry answered and the image itself is at fault: it is malformed, past a limit, or of
+// another kind than was asked for. Trying again, or elsewhere, does not help.
+type ContentError struct{ Err error }
+
+func (e *ContentError) Error() string { return e.Err.Error() }
+func (e *ContentError) Unwrap() error { return e.Err }
+
+func contentErrorf(format string, args ...any) error {
+	return &ContentError{Err: fmt.Errorf(format, args...)}
+}
+
+func isContentError(err error) bool {
+	_, ok := errors.AsType[*ContentError](err)
+	return ok
+}

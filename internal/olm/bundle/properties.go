@@ -1,0 +1,231 @@
+package bundle
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/manifest"
+)
+
+// propertiesAnnotation holds further properties, as a JSON list.
+const propertiesAnnotation = "olm.properties"
+
+// decode reads a manifest as opm does, with names in any letter case.
+func decode(m *manifest.Manifest, v any) error {
+	return document.Unmarshal(m.JSON(), v, m.Locate, fbc.Loose)
+}
+
+func (p property) decode(v any) error {
+	if len(p.Value) == 0 {
+		return diag.Errorf(p.pos, "%s has no value", p.Type)
+	}
+	return document.Unmarshal(p.Value, v, func(...string) diag.Pos { return p.pos }, fbc.Loose)
+}
+
+// propertyList gathers a bundle's properties, and the faults met on the way.
+type propertyList struct {
+	list               []fbc.Property
+	identity           fbc.Identity
+	provided, required map[fbc.GVK]bool
+	errs               []error
+}
+
+func (l *propertyList) check(err error) bool {
+	if err != nil {
+		l.errs = append(l.errs, err)
+	}
+	return err == nil
+}
+
+func (l *propertyList) add(propertyType string, value any) {
+	if p, err := fbc.NewProperty(propertyType, value); l.check(err) {
+		l.list = append(l.list, p)
+	}
+}
+
+func (b *Bundle) catalogProperties() ([]fbc.Property, error) {
+	l := &propertyList{provided: map[fbc.GVK]bool{}, required: map[fbc.GVK]bool{}}
+	var csv apis
+	if err := decode(b.CSV, &csv); err != nil {
+		return nil, err
+	}
+	annotated, err := b.annotatedProperties()
+	l.check(err)
+	// As in opm, the CSV's fields override the properties file, and its
+	// annotation overrides them.
+	l.addDeclared(b.properties)
+	l.identity = fbc.Identity{PackageName: b.Package, Version: b.Version, Release: &b.Release}
+	l.addDeclared(annotated)
+	if l.identity.Release != nil && *l.identity.Release == "" {
+		l.identity.Release = nil
+	}
+	l.add(fbc.TypePackage, l.identity)
+
+	l.addDependencies(b.dependencies)
+	l.addAPIs(b, &csv)
+	for _, m := range b.Manifests {
+		if data, err := objectJSON(m); b.embedded(m) && l.check(err) {
+			l.add(fbc.TypeObject, fbc.Object{Data: data})
+		}
+	}
+	sortProperties(l.list)
+	return l.list, errors.Join(l.errs...)
+}
+
+func (b *Bundle) annotatedProperties() ([]property, error) {
+	text := b.CSV.Annotations[propertiesAnnotation]
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	pos := b.CSV.Locate("metadata", "annotations", propertiesAnnotation)
+	var properties []property
+	// opm drops them all with a line in its log, olm.maxOpenShiftVersion included.
+	if (property{Value: []byte(text)}).decode(&properties) != nil {
+		return nil, diag.Errorf(pos, "the annotation %s is not a JSON list of type and value", propertiesAnnotation)
+	}
+	for i := range properties {
+		properties[i].pos = pos
+	}
+	return properties, nil
+}
+
+func (l *propertyList) addDeclared(properties []property) {
+	for _, p := range properties {
+		same := func(q fbc.Property) bool { return q.Type == p.Type && slices.Equal(q.Value, p.Value) }
+		var gvk fbc.GVK
+		switch {
+		case p.Type == fbc.TypePackage:
+			l.identity = fbc.Identity{}
+			l.check(p.decode(&l.identity))
+		case p.Type == fbc.TypeGVK:
+			if l.check(p.decode(&gvk)) {
+				l.provided[gvk] = true
+			}
+		case !slices.ContainsFunc(l.list, same):
+			l.list = append(l.list, fbc.Property{Type: p.Type, Value: p.Value})
+		}
+	}
+}
+
+func (l *propertyList) addDependencies(dependencies []property) {
+	for _, d := range dependencies {
+		var gvk fbc.GVK
+		var pkg fbc.Identity
+		switch d.Type {
+		case fbc.TypeGVK:
+			if l.check(d.decode(&gvk)) {
+				l.required[gvk] = true
+			}
+		case fbc.TypePackage:
+			if l.check(d.decode(&pkg)) {
+				l.add(fbc.TypePackageRequired, fbc.PackageRequired{PackageName: pkg.PackageName, VersionRange: pkg.Version})
+			}
+		default:
+			l.list = append(l.list, fbc.Property{Type: d.Type, Value: d.Value})
+		}
+	}
+}
+
+func (l *propertyList) addAPIs(b *Bundle, csv *apis) {
+	served := map[servedAPI]bool{}
+	for _, m := range b.Manifests {
+		if m.ID.Kind == "CustomResourceDefinition" && b.embedded(m) {
+			l.check(addServed(served, m))
+		}
+	}
+	for _, api := range csv.Spec.APIServices.Owned {
+		served[servedAPI{api.GVK, api.Name}] = true
+	}
+	for api := range served {
+		l.provided[api.GVK] = true
+	}
+	for _, api := range csv.Spec.APIServices.Required {
+		l.required[api.GVK] = true
+	}
+	at := func(list string, i int) diag.Pos {
+		return b.CSV.Locate("spec", "customresourcedefinitions", list, strconv.Itoa(i))
+	}
+	for i, crd := range csv.Spec.CRDs.Owned {
+		if !served[describedAPI(crd)] {
+			l.check(diag.Errorf(at("owned", i), "the bundle owns %s %s of CRD %q, and no manifest that opm reads defines it", crd.Kind, crd.Version, crd.Name))
+		}
+	}
+	for i, crd := range csv.Spec.CRDs.Required {
+		if !strings.Contains(crd.Name, ".") {
+			l.check(diag.Errorf(at("required", i), "the required CRD %q is not named PLURAL.GROUP", crd.Name))
+		}
+		l.required[describedAPI(crd).GVK] = true
+	}
+	for gvk := range l.provided {
+		l.add(fbc.TypeGVK, gvk)
+	}
+	for gvk := range l.required {
+		l.add(fbc.TypeGVKRequired, gvk)
+	}
+}
+
+// apis is the little of a CSV's APIs that a blob needs. opm renders a CSV whose
+// other fields are malformed, but for its annotations.
+type apis struct {
+	Metadata struct {
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		CRDs        apiKeys `json:"customresourcedefinitions"`
+		APIServices apiKeys `json:"apiservicedefinitions"`
+	} `json:"spec"`
+}
+
+type apiKeys struct {
+	Owned    []apiKey `json:"owned"`
+	Required []apiKey `json:"required"`
+}
+
+type apiKey struct {
+	fbc.GVK
+	Name string `json:"name"`
+}
+
+type servedAPI struct {
+	fbc.GVK
+	plural string
+}
+
+func describedAPI(crd apiKey) servedAPI {
+	plural, group, _ := strings.Cut(crd.Name, ".")
+	return servedAPI{fbc.GVK{Group: group, Kind: crd.Kind, Version: crd.Version}, plural}
+}
+
+func addServed(served map[servedAPI]bool, m *manifest.Manifest) error {
+	var crd struct {
+		Spec struct {
+			Group string `json:"group"`
+			Names struct {
+				Kind   string `json:"kind"`
+				Plural string `json:"plural"`
+			} `json:"names"`
+			Version  string `json:"version"`
+			Versions []struct {
+				Name string `json:"name"`
+			} `json:"versions"`
+		} `json:"spec"`
+	}
+	if err := m.Decode(&crd); err != nil {
+		return err
+	}
+	add := func(version string) {
+		served[servedAPI{fbc.GVK{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind, Version: version}, crd.Spec.Names.Plural}] = true
+	}
+	for _, v := range crd.Spec.Versions {
+		add(v.Name)
+	}
+	if m.Version() == "v1beta1" && crd.Spec.Version != "" {
+		add(crd.Spec.Version)
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package bundle
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/release"
+)
+
+// Rules lists what [Validate] checks.
+var Rules = []diag.Rule{
+	malformedBundle, ignoredManifest, untidyFile, document.RepeatedKey,
+	invalidVersion, invalidRelease, releaseName, invalidName, annotationConflict,
+}
+
+var (
+	malformedBundle = diag.Rule{ID: "malformed-bundle", Severity: diag.Error,
+		Doc: "The bundle cannot be rendered for a catalog. It lacks a ClusterServiceVersion, a package name or a CRD that it owns, or a field has the wrong type, as an unquoted release does."}
+	ignoredManifest = diag.Rule{ID: "ignored-manifest", Severity: diag.Warning,
+		Doc: "Something in `manifests` does not get into a catalog. opm passes over folders, files that it cannot read, a second ClusterServiceVersion and all but a file's first document."}
+	untidyFile = diag.Rule{ID: "untidy-file", Severity: diag.Error,
+		Doc: "opm would pass over or misread a file that purser can read. The usual causes are a comment above the first `---`, UTF-16 and a List."}
+	invalidVersion = diag.Rule{ID: "invalid-version", Severity: diag.Error,
+		Doc: "`spec.version` is not a semantic version. It needs three numbers and no leading `v`."}
+	invalidRelease = diag.Rule{ID: "invalid-release", Severity: diag.Error,
+		Doc: "`spec.release` is empty, breaks the grammar, or stands beside build metadata in the version."}
+	releaseName = diag.Rule{ID: "release-name", Severity: diag.Error,
+		Doc: "A bundle with a release is not named `<package>-v<version>-<release>`. A bundle that has such a name and no release is a warning."}
+	invalidName = diag.Rule{ID: "invalid-name", Severity: diag.Error,
+		Doc: "The ClusterServiceVersion or the package has a name that a cluster or a catalog refuses."}
+	annotationConflict = diag.Rule{ID: "annotation-conflict", Severity: diag.Error,
+		Doc: "An annotation contradicts the version or release. `olm.substitutesFor` cannot stand beside `spec.release`, and an `olm.package` in `olm.properties` overrides both fields."}
+)
+
+type check struct {
+	*Bundle
+	found []diag.Finding
+}
+
+// Validate reports the faults of the bundle at the root of fsys.
+func Validate(fsys fs.FS) []diag.Finding {
+	b, err := Load(fsys)
+	c := check{Bundle: b}
+	if err == nil {
+		if _, err = b.Blob(""); err == nil {
+			err = decode(b.CSV, new(fbc.CSV)) // as migrating it would
+		}
+		c.checkFiles()
+		c.checkIdentity()
+		c.checkAnnotations()
+	}
+	for _, fault := range placed(".", err) {
+		c.add(malformedBundle, fault.Pos, fault.Err.Error(), "correct the file; until then no catalog can hold the bundle")
+	}
+	diag.Sort(c.found)
+	return c.found
+}
+
+func (c *check) add(rule diag.Rule, pos diag.Pos, message, remedy string) *diag.Finding {
+	c.found = append(c.found, diag.Finding{Rule: rule.ID, Severity: rule.Severity, Pos: pos, Object: pos.File, Message: message, Remedy: remedy})
+	return &c.found[len(c.found)-1]
+}
+
+func (c *check) checkFiles() {
+	c.found = append(c.found, c.repeats...)
+	for _, ignored := range c.LeftOut() {
+		c.add(ignoredManifest, ignored.Pos, ignored.Err.Error(), "keep one valid manifest in each file, directly in "+manifestsDir)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.files)) {
+		if err := fbc.CheckFirstDocument(c.files[name]); err != nil {
+			c.add(untidyFile, diag.Pos{File: name, Line: 1}, "opm does not read this file: "+err.Error(),
+				`save it as UTF-8 with one object in it, and nothing above its first "---"`)
+		}
+	}
+}
+
+func (c *check) checkIdentity() {
+	// Locating a field parses the whole CSV again, so it waits for a finding.
+	at := c.CSV.Locate
+	if len(content.IsDNS1123Subdomain(c.Name)) > 0 {
+		c.add(invalidName, at("metadata", "name"), fmt.Sprintf("a cluster refuses the name %q", c.Name), "use only lower-case letters, digits, hyphens and dots, in the release too")
+	}
+	if len(content.IsDNS1123Label(c.Package)) > 0 {
+		c.add(invalidName, diag.Pos{File: metadataDir}, fmt.Sprintf("a catalog refuses the package name %q", c.Package), "use at most 63 lower-case letters, digits and hyphens in "+packageAnnotation)
+	}
+	v, versionErr := release.ParseVersion(c.Version)
+	if versionErr != nil {
+		c.add(invalidVersion, at("spec", "version"), versionErr.Error(), "write major.minor.patch, such as 1.2.0, with no leading v")
+	}
+	r, err := release.Parse(c.Release)
+	switch name := release.BundleName(c.Package, v.WithRelease(r)); {
+	case err != nil:
+		c.add(invalidRelease, at("spec", "release"), err.Error(), `use a release such as "1" or "2025.1.24", and name the bundle after it`)
+	case c.hasRelease && r.IsZero():
+		c.add(invalidRelease, at("spec", "release"), "a cluster refuses an empty release", "remove the field")
+	case versionErr != nil:
+	case r.IsZero():
+		if implied, ok := strings.CutPrefix(c.Name, c.Package+"-v"+c.Version+"-"); ok {
+			c.add(releaseName, at("metadata", "name"), fmt.Sprintf("%q is named like a re-release, but has no spec.release", c.Name),
+				fmt.Sprintf("add release: %q to the spec", implied)).Severity = diag.Warning
+		}
+	case len(v.Semver.Build) > 0:
+		c.add(invalidRelease, at("spec", "version"), fmt.Sprintf("version %q has build metadata, which a bundle with a release may not", c.Version),
+			fmt.Sprintf("set the version to %s, and the name to %q", v.Base(), name))
+	case c.Name != name:
+		c.add(releaseName, at("metadata", "name"), fmt.Sprintf("%q has a release, so it must be named %q", c.Name, name), "rename it, with a hyphen before the v")
+	}
+}
+
+func (c *check) checkAnnotations() {
+	if c.Release != "" && c.CSV.Annotations[fbc.SubstitutesFor] != "" {
+		c.add(annotationConflict, c.CSV.Locate("metadata", "annotations", fbc.SubstitutesFor),
+			"the annotation "+fbc.SubstitutesFor+" cannot stand beside spec.release", "remove the annotation; the catalog's edges say what a release supersedes")
+	}
+	annotated, _ := c.annotatedProperties() // rendering reports any error
+	for _, p := range annotated {
+		var id fbc.Identity
+		if p.Type != fbc.TypePackage || p.decode(&id) != nil {
+			continue
+		}
+		if id.Release == nil {
+			id.Release = new(string)
+		}
+		if id.PackageName != c.Package || id.Version != c.Version || *id.Release != c.Release {
+			c.add(annotationConflict, p.pos, fmt.Sprintf("the %s in the annotation %s overrides the package, version and release with other values", fbc.TypePackage, propertiesAnnotation),
+				"remove that property from the annotation")
+		}
+	}
+}

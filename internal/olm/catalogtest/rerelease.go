@@ -1,0 +1,26 @@
+package catalogtest
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"testing/fstest"
+
+	"github.com/purser/purser/internal/olm/compose"
+)
+
+// Rerelease returns the catalog with a release of a version added, as
+// "purser catalog rerelease" would leave it.
+func Rerelease(ctx context.Context, fsys fstest.MapFS, version, release string) (fstest.MapFS, error) {
+	image := Image(Name(version, release))
+	bundles := &compose.Bundles{Dirs: map[string]fs.FS{image: BundleDir(version, release)}}
+	plan, err := compose.Rerelease(ctx, fsys, image, bundles, compose.LikeBase)
+	if err != nil {
+		return nil, err
+	}
+	changed := maps.Clone(fsys)
+	for _, file := range plan.Files {
+		changed[file.Name] = &fstest.MapFile{Data: file.New}
+	}
+	return changed, nil
+}

@@ -1,0 +1,147 @@
+package compose
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
+)
+
+// Form says what a new bundle's blob holds of its manifests.
+type Form int
+
+// The forms of a bundle in a catalog.
+const (
+	LikeBase    Form = iota // whichever its base has
+	Objects                 // every manifest
+	CSVMetadata             // a summary of the CSV
+)
+
+// Plan is what it takes to put a re-release into a catalog.
+type Plan struct {
+	Bundle string
+	// Steps is empty if the catalog has the re-release already.
+	Steps []Step
+	// Files are to be written in order. If that is cut short, planning again
+	// gives the rest.
+	Files []FileChange
+	Notes []string
+}
+
+// Step says that the new bundle supersedes Base in Channel.
+type Step struct{ Channel, Base string }
+
+// Rerelease plans adding the bundle in image to the catalog at the root of
+// fsys. In each channel that has its version it supersedes the highest release.
+// The plan leaves the package valid, and nobody stranded who was not before.
+func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, form Form) (*Plan, error) {
+	rendered, notes, err := bundles.render(ctx, []wanted{{image, diag.Pos{File: image}}})
+	if err != nil {
+		return nil, err
+	}
+	blob := rendered[0]
+	next, err := modelOf(blob)
+	if err != nil {
+		return nil, err
+	}
+	blobs, _, err := catalog.Read(fsys)
+	if err != nil {
+		return nil, err
+	}
+	blobs = slices.DeleteFunc(blobs, func(b catalog.Blob) bool { return b.Package != blob.Package })
+	base, present, err := findBase(blobs, next)
+	if err != nil {
+		return nil, err
+	}
+	if !present {
+		if form == CSVMetadata || form == LikeBase && bundleOf(base).Has(fbc.TypeCSVMetadata) {
+			if err := migrate(&blob); err != nil {
+				return nil, err
+			}
+		}
+		blobs = append(blobs, blob)
+	}
+	plan := &Plan{Bundle: blob.Name}
+	d, err := plan.rewire(blobs, next)
+	if err != nil {
+		return nil, err
+	}
+	files := newFileEditor(fsys)
+	if !present {
+		if err := files.addBundle(blob, base, blobs); err != nil {
+			return nil, err
+		}
+	}
+	for _, b := range d.blobs {
+		if d.changedChannel(b) != nil {
+			if err := files.setChannel(b); err != nil {
+				return nil, err
+			}
+		}
+	}
+	plan.Notes = slices.Concat(notes, d.notes, files.notes)
+	plan.Files, err = files.changes()
+	return plan, err
+}
+
+// findBase returns the blob of the highest release below next, and whether next
+// itself is among the blobs already.
+func findBase(blobs []catalog.Blob, next *catalog.Bundle) (base catalog.Blob, present bool, err error) {
+	model, err := catalog.New(blobs)
+	if err != nil {
+		return base, false, err
+	}
+	pkg := model.Package(next.Package)
+	if pkg == nil {
+		return base, false, fmt.Errorf("the catalog has no package %q", next.Package)
+	}
+	same := pkg.Bundle(next.Name)
+	if same != nil && same.Image != next.Image {
+		return base, false, diag.Errorf(same.Pos, "%q is published already, as %s, and must not change; make its next release with \"purser bundle rerelease\"", same.Name, same.Image)
+	}
+	releases := slices.DeleteFunc(slices.Clone(pkg.Releases(next.Version)), func(b *catalog.Bundle) bool {
+		return b == same || same != nil && b.Version.Compare(next.Version) > 0
+	})
+	switch {
+	case next.Version.Release.IsZero() && next.SubstitutesFor == "":
+		return base, false, fmt.Errorf("%q has no release; make one with \"purser bundle rerelease\"", next.Name)
+	case len(releases) == 0:
+		return base, false, fmt.Errorf("package %q has no bundle of version %s for %q to supersede; a new version is an entry of its own", pkg.Name, next.Version.Base(), next.Name)
+	}
+	highest := releases[len(releases)-1]
+	if err := checkSupersedes(next, highest); err != nil {
+		return base, false, err
+	}
+	i := slices.IndexFunc(blobs, func(b catalog.Blob) bool { return b.Schema == fbc.SchemaBundle && b.Name == highest.Name })
+	return blobs[i], same != nil, nil
+}
+
+func (p *Plan) rewire(blobs []catalog.Blob, next *catalog.Bundle) (*draft, error) {
+	d, err := newDraft(blobs)
+	if err != nil {
+		return nil, err
+	}
+	pkg := d.model.Package(next.Package)
+	next = pkg.Bundle(next.Name)
+	err = d.substitute(pkg, next, func(c *catalog.Channel) *catalog.Entry {
+		entries := family(pkg.Releases(next.Version)).in(c)
+		if len(entries) == 0 || entryOf(c, next) != nil {
+			return nil
+		}
+		base := entries[len(entries)-1]
+		if checkSupersedes(next, base.Bundle) != nil {
+			return nil // the channel has a later release
+		}
+		p.Steps = append(p.Steps, Step{Channel: c.Name, Base: base.Name})
+		return base
+	})
+	if err != nil {
+		return nil, err
+	}
+	_, err = d.finish()
+	return d, err
+}

@@ -1,0 +1,191 @@
+package diff
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/text/phrase"
+)
+
+var olms = []catalog.OLM{catalog.OLMv0, catalog.OLMv1}
+
+// channelComparison is the work on one channel that both catalogs have.
+type channelComparison struct {
+	*comparison
+	channel       *catalog.Channel // the new one
+	before, after *catalog.Graph
+}
+
+func (c *comparison) compareChannel(was, now *catalog.Channel) {
+	cc := channelComparison{c, now, was.Graph(), now.Graph()}
+	if old, head := headOf(cc.before), headOf(cc.after); old != nil && head != nil && head.Version.Compare(old.Version) < 0 {
+		c.report(headMovedDown, now.Pos, now.Name+"/"+head.Name,
+			fmt.Sprintf("the head of channel %q moves down from %q to %q", now.Name, old.Name, head.Name),
+			fmt.Sprintf("to withdraw %q, publish a higher version or release that skips it", old.Name))
+	}
+	installed := offered(was)
+	cc.recordMoves(installed)
+	cc.reportStranded(installed)
+}
+
+// headOf returns nil unless there is one head, and its version is known.
+func headOf(g *catalog.Graph) *catalog.Bundle {
+	if head := g.Head(); head != nil && head.Bundle != nil && head.Bundle.Err == nil {
+		return head.Bundle
+	}
+	return nil
+}
+
+// groups keeps values by key, and the keys in order of arrival.
+type groups[K comparable, V any] struct {
+	keys   []K
+	values map[K][]V
+}
+
+func (g *groups[K, V]) add(key K, value V) {
+	if g.values == nil {
+		g.values = map[K][]V{}
+	}
+	if g.values[key] == nil {
+		g.keys = append(g.keys, key)
+	}
+	g.values[key] = append(g.values[key], value)
+}
+
+// judge calls verdict for each OLM, and add once if they agree or else once for each. The zero verdict is not added.
+func judge[V comparable](verdict func(catalog.OLM) V, add func(olm string, v V)) {
+	var none V
+	verdicts := []V{verdict(olms[0]), verdict(olms[1])}
+	if verdicts[0] == verdicts[1] && verdicts[0] != none {
+		add(bothOLMs, verdicts[0])
+		return
+	}
+	for i, v := range verdicts {
+		if v != none {
+			add(olms[i].String(), v)
+		}
+	}
+}
+
+const bothOLMs = "OLMv0 and OLMv1"
+
+// recordMoves notes the bundles whose upgrades end elsewhere than before.
+func (c *channelComparison) recordMoves(installed []*catalog.Bundle) {
+	type ends struct{ was, now string }
+	type key struct {
+		olm string
+		ends
+	}
+	var moves groups[key, string]
+	for _, b := range installed {
+		judge(func(olm catalog.OLM) ends {
+			// A bundle that goes nowhere does not move. If it should, a finding says so.
+			if e := (ends{c.before.End(olm, b).Name, c.after.End(olm, b).Name}); e.was != e.now && e.now != b.Name {
+				return e
+			}
+			return ends{}
+		}, func(olm string, e ends) { moves.add(key{olm, e}, b.Name) })
+	}
+	for _, k := range moves.keys {
+		c.changes.Moves = append(c.changes.Moves, Move{
+			Channel: c.channel.Name, OLM: strings.Split(k.olm, " and "), From: moves.values[k], To: k.now, Was: k.was,
+		})
+	}
+}
+
+// plight is how a bundle is stranded under one OLM.
+type plight struct {
+	severity diag.Severity
+	edge     catalog.Edge // zero if none helps
+}
+
+func (c *channelComparison) plightOf(olm catalog.OLM, b *catalog.Bundle) (p plight) {
+	was, now := c.before.End(olm, b), c.after.End(olm, b)
+	head := headOf(c.after)
+	above := head != nil && now.Version.Compare(head.Version) > 0
+	// OLMv1 does not count a bundle above the head as stranded, but it has lost an upgrade all the same.
+	lostUpgrade := above && now.Version.Compare(was.Version) < 0
+	wasStranded := c.before.Stranded(olm, b)
+	switch {
+	case lostUpgrade:
+		p.severity = diag.Error
+	case !c.after.Stranded(olm, b), above && !wasStranded && was == b && now == b:
+		return p // the second is a head that was withdrawn, which has its own rule
+	case !wasStranded, now.Version.Compare(was.Version) < 0 && was != b:
+		p.severity = diag.Error
+	default:
+		p.severity = diag.Note
+	}
+	if !above {
+		p.edge, _ = c.after.Mend(olm, b)
+	}
+	return p
+}
+
+// reportStranded gives one finding for all the bundles that a change to one entry would mend.
+func (c *channelComparison) reportStranded(installed []*catalog.Bundle) {
+	type key struct {
+		olm, entry string
+		severity   diag.Severity
+	}
+	type victim struct {
+		name string
+		edge catalog.Edge
+	}
+	var found groups[key, victim]
+	for _, b := range installed {
+		judge(func(olm catalog.OLM) plight { return c.plightOf(olm, b) },
+			func(olm string, p plight) { found.add(key{olm, p.edge.Entry, p.severity}, victim{b.Name, p.edge}) })
+	}
+	for _, k := range found.keys {
+		var names []string
+		var edges []catalog.Edge
+		for _, v := range found.values[k] {
+			names, edges = append(names, v.name), append(edges, v.edge)
+		}
+		verb, head := "can no longer", "the head"
+		if k.severity == diag.Note {
+			verb = "still cannot"
+		}
+		if e := c.after.Head(); e != nil {
+			head += fmt.Sprintf(" %q", e.Name)
+		}
+		c.report(stranded, c.channel.Pos, c.channel.Name+"/"+k.olm+"/"+strings.Join(names, ","),
+			fmt.Sprintf("%s %s upgrade to %s of channel %q under %s", brief(phrase.Quoted(names)), verb, head, c.channel.Name, k.olm),
+			c.remedy(edges)).Severity = k.severity
+	}
+}
+
+// remedy joins edges that all lead to one entry.
+func (c *channelComparison) remedy(edges []catalog.Edge) string {
+	switch {
+	case c.after.Head() == nil:
+		return `give the channel exactly one head; "purser catalog validate" says how`
+	case edges[0].Entry == "":
+		return "publish a higher version or release that is not deprecated, and that skips the last bundle that these reach"
+	}
+	var skips, ranges []string
+	seen := map[catalog.Edge]bool{}
+	for _, e := range edges {
+		switch {
+		case seen[e]:
+		case e.Skip != "":
+			skips = append(skips, e.Skip)
+		case len(ranges) == 0:
+			ranges = []string{e.SkipRange}
+		default: // each starts with the entry's present range
+			ranges = append(ranges, e.SkipRange[strings.LastIndexByte(e.SkipRange, ' ')+1:])
+		}
+		seen[e] = true
+	}
+	var steps []string
+	if len(skips) > 0 {
+		steps = append(steps, fmt.Sprintf("add %s to the skips of %q", strings.Join(phrase.Quoted(skips), ", "), edges[0].Entry))
+	}
+	if len(ranges) > 0 {
+		steps = append(steps, catalog.Edge{Entry: edges[0].Entry, SkipRange: strings.Join(ranges, " || ")}.String())
+	}
+	return strings.Join(steps, ", and ")
+}

@@ -1,0 +1,161 @@
+package kinds
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/payload"
+)
+
+// Effect is what comes of the CVO applying two manifests of one object.
+type Effect int
+
+// The effects, mildest first.
+const (
+	// Identical copies do no harm.
+	Identical Effect = iota
+	// Merge leaves the object with what both copies state.
+	Merge
+	// FirstWins keeps the copy that happens to be applied first.
+	FirstWins
+	// Overwrite has each copy undo the other on every pass.
+	Overwrite
+	// DeleteAndCreate has one copy delete what the other creates.
+	DeleteAndCreate
+)
+
+// Comparison is how two manifests of one object relate.
+type Comparison struct {
+	Effect Effect
+	// Fields describes each difference, those that cause the effect first. It
+	// never quotes a value that could be a secret.
+	Fields []string
+	// FirstCovers reports that the first copy has every field of the second,
+	// but for the annotations that select it.
+	FirstCovers bool
+}
+
+// Conflicts reports that no state of the object satisfies both copies.
+func (c Comparison) Conflicts() bool { return c.Effect > Merge }
+
+// Compare compares two manifests of one object. It ignores their API versions
+// and namespaces, which their identity has settled.
+func Compare(first, second *payload.Manifest) Comparison { return Comparer{}.Compare(first, second) }
+
+// Comparer compares many copies of one object, and decodes each of them once.
+type Comparer map[*payload.Manifest]object
+
+func (c Comparer) applied(m *payload.Manifest) object {
+	if c[m] == nil {
+		c[m] = applied(m)
+	}
+	return c[m]
+}
+
+// Compare gives the result of the function [Compare].
+func (c Comparer) Compare(first, second *payload.Manifest) Comparison {
+	if first.Deletes() != second.Deletes() {
+		return Comparison{Effect: DeleteAndCreate}
+	}
+	result := Comparison{FirstCovers: true}
+	if first.Deletes() || bytes.Equal(first.JSON(), second.JSON()) {
+		return result
+	}
+	row := AnyVersion(first.ID.Group, first.ID.Kind)
+	if row == nil {
+		row = &Kind{}
+	}
+	found := differences(nil, c.applied(first), c.applied(second))
+	effectOf := func(d difference) Effect { return row.effect(d, first.CreateOnly() || second.CreateOnly()) }
+	slices.SortStableFunc(found, func(a, b difference) int { return int(effectOf(b) - effectOf(a)) })
+	for _, d := range found {
+		result.Effect = max(result.Effect, effectOf(d))
+		result.Fields = append(result.Fields, describe(d, first.ID))
+		result.FirstCovers = result.FirstCovers && (d.inA || annotation.Selects(d.path[len(d.path)-1]))
+	}
+	return result
+}
+
+// applied is a manifest without what is never applied, and with each map that
+// merges by key present, so that a difference names the key.
+func applied(m *payload.Manifest) object {
+	o := objectOf(m)
+	withoutBlanks(o)
+	delete(o, "apiVersion")
+	if m.ID.Kind != "ClusterOperator" {
+		delete(o, "status")
+	}
+	written, _ := o["metadata"].(object)
+	metadata := object{"labels": object{}, "annotations": object{}}
+	for _, key := range []string{"labels", "annotations", "ownerReferences", "finalizers"} {
+		if value, ok := written[key]; ok {
+			metadata[key] = value
+		}
+	}
+	o["metadata"] = metadata
+	for _, key := range []string{"spec", "data", "binaryData"} {
+		if o[key] == nil {
+			o[key] = object{}
+		}
+	}
+	return o
+}
+
+func (k *Kind) effect(d difference, createOnly bool) Effect {
+	contested, metadata := d.inA && d.inB, d.path[0] == "metadata"
+	switch {
+	case !contested && (metadata || k.CVOTyped && !k.Owns(d.path.names())):
+		return Merge
+	case createOnly, metadata && !k.CVOTyped, d.path[0] == "status":
+		// The generic handler takes no notice of a difference in metadata alone.
+		return FirstWins
+	}
+	return Overwrite
+}
+
+func describe(d difference, id manifest.ID) string {
+	switch {
+	case !d.inB:
+		return d.path.String() + " (only in the earlier copy)"
+	case !d.inA:
+		return d.path.String() + " (only in the later copy)"
+	}
+	a, okA := harmless(d.a, d.path)
+	b, okB := harmless(d.b, d.path)
+	if okA && okB && id.Kind != "Secret" {
+		return fmt.Sprintf("%s (%s against %s)", d.path, a, b)
+	}
+	return d.path.String()
+}
+
+// harmless renders a value that is short and cannot be a credential.
+func harmless(value any, path Path) (string, bool) {
+	switch value := value.(type) {
+	case bool, float64:
+		return fmt.Sprint(value), true
+	case string:
+		return fmt.Sprintf("%q", value), path[0] == "metadata" && len(value) <= 63
+	}
+	return "", false
+}
+
+// Changed reports whether two manifests of one object state different things.
+func Changed(before, after *payload.Manifest) bool {
+	return before.APIVersion != after.APIVersion ||
+		!bytes.Equal(before.JSON(), after.JSON()) && len(differences(nil, applied(before), applied(after))) > 0
+}
+
+// ChangedFields returns the paths, and never the values, for which [Changed] holds.
+func ChangedFields(before, after *payload.Manifest) []string {
+	var fields []string
+	if before.APIVersion != after.APIVersion {
+		fields = append(fields, "apiVersion")
+	}
+	for _, d := range differences(nil, applied(before), applied(after)) {
+		fields = append(fields, d.path.String())
+	}
+	return fields
+}

@@ -1,0 +1,120 @@
+package lint
+
+import (
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/kinds"
+	"github.com/purser/purser/payload"
+)
+
+var checkRules = []rule[*pass]{
+	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule, releaseBuild,
+	unsupportedKind, unknownField, invalidField, hotLoop, repeatedKey,
+}
+
+// CheckRules describes the rules of [Check].
+func CheckRules() []diag.Rule { return describe(checkRules) }
+
+// Options adjust [Check].
+type Options struct {
+	// Narrow holds fixed whatever it sets; all else is judged for every value.
+	Narrow    payload.Target
+	Allowlist *kinds.Allowlist
+}
+
+// pass is one run of the rules over one payload.
+type pass struct {
+	collector
+	*release
+	Options
+	// space has the configurations that were asked about, and whole all of them.
+	space, whole *configspace.Space
+	// gets has the smallest configuration of space that gets each manifest, if any.
+	gets map[*payload.Manifest]*payload.Target
+	// lookAlikes remembers which real key each key resembles, if any.
+	lookAlikes map[string]string
+	fieldCache map[*payload.Manifest][]fieldFault
+	// originals has, for a manifest that repeats an earlier one exactly, the first
+	// of them. The same clusters get both, so a rule need not try each pairing.
+	originals map[*payload.Manifest]*payload.Manifest
+}
+
+// Check returns the faults of p, in no particular order.
+func Check(p *payload.Payload, opts Options) []diag.Finding {
+	profiles := withProfile(configspace.Profiles(p), opts.Narrow)
+	r := newRelease(p, profiles)
+	run := &pass{
+		release: r, Options: opts,
+		space:      configspace.New(r.Release, profiles, opts.Narrow),
+		whole:      configspace.New(r.Release, profiles, payload.Target{}),
+		gets:       map[*payload.Manifest]*payload.Target{},
+		lookAlikes: map[string]string{},
+		fieldCache: map[*payload.Manifest][]fieldFault{},
+		originals:  findOriginals(r.variants),
+	}
+	for _, m := range r.Manifests {
+		run.gets[m] = run.space.Find(r.Gets(m))
+		if run.gets[m] == nil && r.gatesUnknown(m, opts.Narrow) {
+			run.gets[m] = run.space.Find(r.Gets(m).Perhaps())
+		}
+	}
+	for _, rule := range checkRules {
+		run.rule = rule.Rule
+		for _, fault := range r.Faults {
+			if fault.Rule == rule.ID {
+				run.report(fault)
+			}
+		}
+		if rule.run != nil {
+			rule.run(run)
+		}
+	}
+	return r.inVersion(run.findings)
+}
+
+// reportOn reports a fault that m has in itself, whichever cluster gets it. It is
+// left out if m is only for clusters that were not asked about.
+func (p *pass) reportOn(m *payload.Manifest, f diag.Finding) {
+	if f, asked := p.about(m, f); asked {
+		p.report(f)
+	}
+}
+
+// about fills in what f leaves open with m's location, name and witness. It
+// returns false if m is only for clusters that were not asked about.
+func (p *pass) about(m *payload.Manifest, f diag.Finding) (diag.Finding, bool) {
+	target := p.gets[m]
+	if target == nil {
+		if p.whole.Find(p.Gets(m).Ignoring(payload.RuleHosted)) != nil {
+			return f, false
+		}
+		target = p.intended(m)
+	}
+	if f.Pos == (diag.Pos{}) {
+		f.Pos = m.Pos
+	}
+	if f.Object == "" {
+		f.Object = m.ID.String()
+	}
+	if f.Witness == nil {
+		f.Witness = configspace.Witness(*target)
+	}
+	return f, true
+}
+
+// intended returns a configuration that m, which none gets, comes nearest to.
+func (p *pass) intended(m *payload.Manifest) *payload.Target {
+	lenient := p.Gets(m).Ignoring(payload.RuleSetOrGate, payload.RuleCapabilities, payload.RuleMajorVersion)
+	for _, demand := range []configspace.Demand{lenient, lenient.Ignoring(payload.RuleFeatureSet, payload.RuleFeatureGates)} {
+		if target := p.space.Find(demand); target != nil {
+			return target
+		}
+	}
+	return &p.Narrow
+}
+
+// listsGates reports a FeatureGate manifest that is there to be read, not applied.
+func listsGates(m *payload.Manifest) bool {
+	return annotation.Profiles(m.Manifest, annotation.ConfigOperatorOnly) != nil
+}
