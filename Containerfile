@@ -5,7 +5,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH VERSION=devel
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
-      -ldflags "-s -w -X github.com/purser/purser/internal/cli.buildVersion=$VERSION" \
+      -ldflags "-s -w -X github.com/purser/purser/internal/cli/command.buildVersion=$VERSION" \
       -o /root-fs/usr/bin/purser ./cmd/purser \
  && install -d -m 1777 /root-fs/tmp \
  && install -D -m 0644 /etc/ssl/certs/ca-certificates.crt /root-fs/etc/ssl/certs/ca-certificates.crt

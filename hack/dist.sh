@@ -13,7 +13,7 @@ for platform in "$@"; do
   stage=dist/$name
   mkdir -p "$stage/completions"
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -o "$stage/" \
-    -ldflags "-s -w -X github.com/purser/purser/internal/cli.buildVersion=$version" ./cmd/purser
+    -ldflags "-s -w -X github.com/purser/purser/internal/cli/command.buildVersion=$version" ./cmd/purser
   cp LICENSE README.md "$stage"
   for shell in bash zsh fish powershell; do
     bin/purser completion "$shell" >"$stage/completions/purser.${shell/powershell/ps1}"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
-	"github.com/purser/purser/internal/payload/boundedtemplate"
 	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/text/boundedtemplate"
 )
 
 // placeholderImage stands for the release image when the target names none.

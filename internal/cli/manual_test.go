@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/testenv"
 )
 
@@ -29,7 +30,7 @@ func TestRulesPageIsCurrent(t *testing.T) {
 	want := "# Rules\n\n<!-- Generated from the rule lists by \"make generate\". -->\n\n" +
 		"[Findings](findings.md) says how they are reported, hidden and turned off.\n\n"
 	for _, cmd := range everyCommand(newRoot("purser")) {
-		if rules := cmd.Annotations[rulesAnnotation]; rules != "" {
+		if rules := cmd.Annotations[command.RulesAnnotation]; rules != "" {
 			want += "## " + cmd.CommandPath() + "\n\n" + rules
 		}
 	}
@@ -116,20 +117,20 @@ func TestManual(t *testing.T) {
 
 func runConsole(t *testing.T, dir, block string) {
 	for _, step := range strings.Split("\n"+strings.ReplaceAll(block, "\\\n", " "), "\n$ ")[1:] {
-		command, want, _ := strings.Cut(step, "\n")
-		cmd := exec.Command("sh", "-c", command)
+		line, want, _ := strings.Cut(step, "\n")
+		cmd := exec.Command("sh", "-c", line)
 		cmd.Dir = dir
 		out, err := cmd.CombinedOutput()
 		// A page that shows a command's output may be showing a refusal.
-		if code := cmd.ProcessState.ExitCode(); code != exitOK && (code != exitNo || strings.TrimSpace(want) == "") {
-			t.Errorf("%s: %v\n%s", command, err, out)
+		if code := cmd.ProcessState.ExitCode(); code != command.ExitOK && (code != command.ExitNo || strings.TrimSpace(want) == "") {
+			t.Errorf("%s: %v\n%s", line, err, out)
 			continue
 		}
 		rest := string(out)
 		for part := range strings.SplitSeq(strings.ReplaceAll(want, "...", "\n"), "\n") {
 			var found bool
 			if _, rest, found = strings.Cut(rest, strings.TrimSpace(part)); !found {
-				t.Errorf("%s: the output lacks %q:\n%s", command, part, out)
+				t.Errorf("%s: the output lacks %q:\n%s", line, part, out)
 				break
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/testenv"
 )
 
@@ -31,7 +32,7 @@ func TestApplyRealPayload(t *testing.T) {
 	// install would go on until its timeout.
 	install := start("install")
 	install.awaitStderr("33 objects not done")
-	objects := install.signal(syscall.SIGINT).exits(exitNo).objects()
+	objects := install.signal(syscall.SIGINT).exits(command.ExitNo).objects()
 	tally := map[string]int{}
 	for _, o := range objects {
 		tally[string(o.Action)+regexp.MustCompile(`^namespaces|^the server does not serve|^a deletion marker`).FindString(o.Reason)]++
@@ -45,7 +46,7 @@ func TestApplyRealPayload(t *testing.T) {
 	}
 
 	audit := c.Audit(t)
-	start("reconcile").exits(exitNo)
+	start("reconcile").exits(command.ExitNo)
 	if sent := audit.Where(func(r testenv.Request) bool { return r.Wrote() || r.Code > http.StatusNotFound }); len(sent) > 0 {
 		t.Errorf("reconciling sent %v", sent)
 	}
@@ -56,7 +57,7 @@ func TestApplyRealPayload(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.Remove(t, "networking.k8s.io/v1", "NetworkPolicy", "openshift-network-operator", "default-deny")
-	start("reconcile").exits(exitNo)
+	start("reconcile").exits(command.ExitNo)
 	if got, want := written(audit), []string{"deployments/dns-operator", "networkpolicies/default-deny"}; !slices.Equal(got, want) {
 		t.Errorf("repairing wrote %v, want %v", got, want)
 	}
@@ -147,7 +148,7 @@ func TestApplyWatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	standby.awaitStderr("lost the Lease")
-	standby.exits(exitNo)
+	standby.exits(command.ExitNo)
 	if log := standby.stderr.String(); strings.Contains(log, "deadline exceeded") {
 		t.Errorf("it went on until renewing timed out:\n%s", log)
 	}

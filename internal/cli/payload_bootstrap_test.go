@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/testenv"
 )
 
@@ -68,7 +69,7 @@ func (c hostedCluster) testWaits(t *testing.T) {
 	proxy := c.Proxy(t, testenv.EveryNth(1, testenv.Cut, testenv.ServerError))
 	patient := startPayloadCommand(t, proxy.Access, "bootstrap", release, "-o", "json")
 	impatient := startPayloadCommand(t, proxy.Access, "bootstrap", release, "--timeout", "1s")
-	impatient.exits(exitNotStarted).awaitStderr("cannot reach the cluster")
+	impatient.exits(command.ExitNotStarted).awaitStderr("cannot reach the cluster")
 	patient.awaitStderr("waiting for the API server")
 	proxy.Set(nil)
 	c.clear(t, patient.exits(0).objects())

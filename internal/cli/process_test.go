@@ -82,7 +82,7 @@ func (p *process) exits(code int) *process {
 // objects reads the output of -o json.
 func (p *process) objects() apply.Results {
 	p.t.Helper()
-	var o outcome
+	var o struct{ Objects apply.Results }
 	if err := json.Unmarshal([]byte(p.stdout.String()), &o); err != nil {
 		p.t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
-// Package cli is the command line: one file for each command, which reads flags,
-// calls the library and renders the result. Start with [Main].
+// Package cli is the root of the command line. Below it is a package for each domain, with one file
+// for each command, which reads flags, calls the library and renders the result. Start with [Main].
 package cli
 
 import (
@@ -10,36 +10,38 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/text/suggest"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/cli/crds"
+	"github.com/purser/purser/internal/cli/olm"
+	"github.com/purser/purser/internal/cli/payload"
 )
 
 // Main runs the command named by the process's arguments and returns its exit code.
 func Main() int {
 	ctx, stop := interruptible(windDown, func() {
 		fmt.Fprintln(os.Stderr, "purser: interrupted")
-		os.Exit(exitNo)
+		os.Exit(command.ExitNo)
 	})
 	defer stop()
 
 	cmd, err := newRoot(os.Args[0]).ExecuteContextC(ctx)
-	return exitCode(cmd, err)
+	return command.ExitCode(cmd, err)
 }
 
 func newRoot(program string) *cobra.Command {
-	root := newGroup("purser", "What lands on which OpenShift cluster, and how to put it there safely",
+	root := command.NewGroup("purser", "What lands on which OpenShift cluster, and how to put it there safely",
 		"  purser payload check ./release\n  purser crds plan ./crds\n  purser catalog validate ./catalog",
 
-		newPayloadCommand(),
-		newCRDsCommand(),
+		payload.NewCommand(),
+		crds.NewCommand(),
 
-		newCatalogCommand(),
-		newBundleCommand(),
-		newExtensionCommand(),
+		olm.NewCatalogCommand(),
+		olm.NewBundleCommand(),
+		olm.NewExtensionCommand(),
 
-		newVersionCommand(),
+		command.NewVersionCommand(),
 	)
-	root.Version = version()
+	root.Version = command.Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	// As a plugin, the program is called kubectl-purser or oc-purser.
 	if host, _, ok := strings.Cut(filepath.Base(program), "-purser"); ok && (host == "kubectl" || host == "oc") {
@@ -47,31 +49,8 @@ func newRoot(program string) *cobra.Command {
 	}
 	root.InitDefaultCompletionCmd()
 	addCompletionExamples(root)
-	markRunErrors(root)
+	command.MarkRunErrors(root)
 	return root
-}
-
-// newGroup returns a command that only holds others.
-func newGroup(name, short, example string, commands ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{
-		Use:     name,
-		Short:   short,
-		Example: example,
-		// Left to cobra, a misspelt subcommand prints the help and succeeds.
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			var names []string
-			for _, sub := range cmd.Commands() {
-				names = append(names, sub.Name())
-			}
-			return suggest.Unknown("command", args[0], names)
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	group.AddCommand(commands...)
-	return group
 }
 
 func addCompletionExamples(root *cobra.Command) {
@@ -83,9 +62,4 @@ func addCompletionExamples(root *cobra.Command) {
 	for _, shell := range completion.Commands() {
 		shell.Example = "  purser completion " + shell.Name() + " > purser." + shell.Name()
 	}
-}
-
-// notef writes one line of commentary to stderr.
-func notef(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), report.Clean(fmt.Sprintf(format, args...)))
 }

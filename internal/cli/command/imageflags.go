@@ -1,0 +1,85 @@
+package command
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/report"
+)
+
+// ImageFlags are the flags of every command that may pull an image.
+type ImageFlags struct {
+	registryConfig string
+	mirrorFiles    []string
+	platform       string
+	insecure       bool
+}
+
+func (f *ImageFlags) Add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.registryConfig, "registry-config", "a", "", "take registry credentials from this `FILE`, not from Podman's and Docker's")
+	flags.StringArrayVar(&f.mirrorFiles, "idms-file", nil, "pull through the mirrors of the ImageDigestMirrorSet in this `FILE` (repeatable)")
+	flags.StringVar(&f.platform, "filter-by-os", "", "of a multi-platform image, read the os/arch that matches this `REGEXP`")
+	flags.BoolVar(&f.insecure, "insecure", false, "allow registries with plain HTTP or an unverified certificate")
+}
+
+// Options reads the files that the flags name.
+func (f *ImageFlags) Options() (oci.Options, error) {
+	opts := oci.Options{AuthFiles: oci.DefaultAuthFiles(os.Getenv), Platform: f.platform, Insecure: f.insecure}
+	if f.registryConfig != "" {
+		if err := oci.CheckAuthFile(f.registryConfig); err != nil {
+			return opts, NotStarted(err)
+		}
+		opts.AuthFiles = []string{f.registryConfig}
+	}
+	for _, path := range f.mirrorFiles {
+		mirrors, err := readMirrors(path)
+		if err != nil {
+			return opts, InputError(err)
+		}
+		opts.Mirrors = append(opts.Mirrors, mirrors...)
+	}
+	return opts, nil
+}
+
+func readMirrors(path string) ([]oci.Mirror, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return oci.ReadMirrors(path, file)
+}
+
+// newClient returns a client that caches layers and shows its progress.
+func (f *ImageFlags) newClient(cmd *cobra.Command) (*oci.Client, error) {
+	opts, err := f.Options()
+	if err != nil {
+		return nil, err
+	}
+	opts.CacheDir = cacheDir()
+	opts.Progress = func(title string, size int64) oci.Progress {
+		const worthABar = 1 << 20 // bundles are smaller, and are pulled several at a time
+		if size < worthABar {
+			return nil
+		}
+		return report.NewProgress(cmd.ErrOrStderr(), title, size, true)
+	}
+	client, err := oci.NewClient(opts)
+	return client, NotStarted(err)
+}
+
+// cacheDir is empty if there is to be no cache.
+func cacheDir() string {
+	if dir, set := os.LookupEnv("PURSER_CACHE_DIR"); set {
+		return dir
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "purser")
+}

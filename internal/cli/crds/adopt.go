@@ -1,0 +1,88 @@
+package crds
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/purser/purser/adopt"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/report"
+)
+
+func newCRDsAdoptCommand() *cobra.Command {
+	return newAdoptionCommand(true, &cobra.Command{
+		Use:   "adopt PATH...",
+		Short: "Install Cluster API CRDs, taking them over from the Cluster CAPI Operator",
+		Long: `Install Cluster API CRDs, all or nothing. Where the Cluster CAPI Operator (CCAPIO)
+manages some of them, ask it to let go first. That request cannot be withdrawn,
+so every write is tried as a dry run before it, and again after it.
+
+A run that is cut short is finished by the next. An unchanged rerun writes nothing.
+
+` + crdPathsHelp,
+		Example: `  purser crds adopt ./crds --manager hypershift --bundle-version 4.22.0
+  purser crds adopt ./crds --conversion-service hypershift/operator
+  kubectl kustomize config/crd | purser crds adopt -`,
+	})
+}
+
+func newCRDsPlanCommand() *cobra.Command {
+	return newAdoptionCommand(false, &cobra.Command{
+		Use:   "plan PATH...",
+		Short: "Show what adopting CRDs would do, and write nothing",
+		Long: `Show the owner of each CRD, what 'crds adopt' would do with it, and which of
+those steps cannot be undone. Every write is tried as a dry run, which takes the
+rights of the real one. The exit code is 1 if the adoption would be refused.
+
+` + crdPathsHelp,
+		Example: "  purser crds plan ./crds\n  purser crds plan ./crds --adopt-ipam -o json",
+	})
+}
+
+// newAdoptionCommand completes adopt or plan, which take the same flags.
+func newAdoptionCommand(write bool, cmd *cobra.Command) *cobra.Command {
+	var flags adoptFlags
+	var cluster command.ClusterFlags
+	var format string
+	flags.add(cmd)
+	cluster.Add(cmd)
+	cluster.AddTimeout(cmd, 5*time.Minute)
+	cmd.Flag("timeout").Usage = "how long to wait for CCAPIO's acknowledgement, and for each other step; 0 means for ever"
+	cluster.AddDryRun(cmd)
+	command.AddOutput(cmd, &format, "text", "json")
+	cmd.Args = cobra.MinimumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		bundle, options, err := flags.load(cmd, paths, cluster.Timeout)
+		if err != nil {
+			return err
+		}
+		var config *rest.Config
+		if cluster.DryRun != command.DryRunClient {
+			if config, err = cluster.Config(); err != nil {
+				return err
+			}
+		}
+		write := write && cluster.DryRun == command.DryRunNone
+		call := adopt.Plan
+		if write {
+			call, options.Progress = adopt.Run, func(step string) { command.Notef(cmd, "%s", step) }
+		}
+		result, verdict := call(cmd.Context(), config, bundle, options)
+		if result == nil {
+			return command.NotStarted(verdict)
+		}
+		view := adoptionView{Report: result, carriedOut: write, failed: verdict != nil}
+		if format == "json" {
+			err = report.JSON(cmd.OutOrStdout(), result)
+		} else {
+			err = view.writeText(cmd.OutOrStdout())
+		}
+		if command.Notef(cmd, "%s", view.tally()); err == nil && view.failed {
+			return command.ErrReported
+		}
+		return err
+	}
+	return cmd
+}

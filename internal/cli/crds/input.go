@@ -1,0 +1,137 @@
+package crds
+
+import (
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/crds/chart"
+	"github.com/purser/purser/manifest"
+)
+
+// readPaths reads the objects in files, in folders at any depth and, for "-", in stdin.
+func readPaths(cmd *cobra.Command, paths []string) ([]*manifest.Manifest, error) {
+	var files []string
+	for _, path := range paths {
+		found, err := filesAt(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, slices.DeleteFunc(found, func(file string) bool { return slices.Contains(files, file) })...)
+	}
+	read, errs := make([]manifest.File, len(files)), make([]error, len(files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range files {
+		group.Go(func() error {
+			read[i], errs[i] = readManifests(cmd.InOrStdin(), path)
+			return errs[i]
+		})
+	}
+	if group.Wait() != nil {
+		return nil, errors.Join(errs...)
+	}
+	var manifests []*manifest.Manifest
+	for _, file := range read {
+		noteFileWarnings(cmd, file)
+		manifests = append(manifests, file.Manifests...)
+	}
+	return manifests, nil
+}
+
+func noteFileWarnings(cmd *cobra.Command, file manifest.File) {
+	for _, warning := range file.Warnings {
+		command.Notef(cmd, "%s: warning: %s", warning.Pos, warning.Message)
+	}
+}
+
+func filesAt(path string) ([]string, error) {
+	// A file that is named outright may be a pipe, and may have any name.
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() {
+		return []string{path}, nil
+	}
+	files, err := walkManifests(path, map[string]bool{})
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
+	}
+	return files, err
+}
+
+// walkManifests follows links, entering each real folder once. It passes over
+// hidden names, such as .git and the second copy within a mounted ConfigMap.
+func walkManifests(dir string, entered map[string]bool) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil || entered[resolved] {
+		return nil, err
+	}
+	entered[resolved] = true
+	var files []string
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name())
+		extension := strings.ToLower(filepath.Ext(strings.TrimSuffix(path, ".gz")))
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			return nil, err
+		case info.IsDir():
+			below, err := walkManifests(path, entered)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, below...)
+		case !slices.Contains([]string{".yaml", ".yml", ".json"}, extension):
+		case !info.Mode().IsRegular():
+			return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
+		case strings.HasPrefix(entry.Name(), "kustomization."):
+			return nil, fmt.Errorf("%s: purser does not run kustomize; pipe the output of 'kubectl kustomize' into it, with - as the path", path)
+		default:
+			files = append(files, path)
+		}
+	}
+	return files, nil
+}
+
+func readManifests(stdin io.Reader, path string) (manifest.File, error) {
+	if path == "-" {
+		return manifest.Read("stdin", stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return manifest.File{}, err
+	}
+	defer f.Close()
+	if filepath.Ext(path) != ".gz" {
+		return manifest.Read(path, f)
+	}
+	unpacked, err := gzip.NewReader(f)
+	if err != nil {
+		return manifest.File{}, fmt.Errorf("%s: %w", path, err)
+	}
+	// This is the one reader in the standard library that fails, rather than ends, at its limit.
+	file, err := manifest.Read(path, http.MaxBytesReader(nil, unpacked, chart.MaxInput))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = fmt.Errorf("%s unpacks to more than the limit of %d MiB", path, chart.MaxInput>>20)
+	}
+	return file, err
+}

@@ -1,0 +1,55 @@
+package olm
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/safefile"
+	"github.com/purser/purser/release"
+)
+
+func newBundleRereleaseCommand() *cobra.Command {
+	var to, chosen string
+	cmd := &cobra.Command{
+		Use:   "rerelease DIR --to DIR",
+		Short: "Make the next release of a bundle",
+		Long: `Copy a registry+v1 bundle, give its ClusterServiceVersion the next spec.release
+and the name that goes with it, and print that name. No other line changes.
+
+A freshmaker rebuild becomes a native release: its version loses the build
+metadata, and its olm.substitutesFor annotation goes.`,
+		Example: "  purser bundle rerelease ./bundle --to ./bundle-1\n  purser bundle rerelease ./bundle --to ./bundle-cve --release 2025.1.24",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r, err := release.Parse(chosen)
+			if err != nil {
+				return command.NotStarted(err)
+			}
+			if to == "" || r.IsZero() && cmd.Flags().Changed("release") {
+				return command.Usagef("--to and --release cannot be empty")
+			}
+			fsys, err := openFolder(args[0])
+			if err != nil {
+				return err
+			}
+			next, err := bundle.Rerelease(fsys, r)
+			if err != nil {
+				return err
+			}
+			if err := safefile.WriteDir(to, next.Files, next.Executable...); err != nil {
+				return err
+			}
+			command.Notef(cmd, "wrote %s, a re-release of %s", to, next.Base)
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), report.Clean(next.Name))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&to, "to", "", "write the new bundle to this `DIR`, which must be empty or absent")
+	cmd.Flags().StringVar(&chosen, "release", "", "the new `RELEASE` (default: 1, or the bundle's own raised by one)")
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	return cmd
+}

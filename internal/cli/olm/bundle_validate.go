@@ -1,0 +1,34 @@
+package olm
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/report"
+)
+
+func newBundleValidateCommand() *cobra.Command {
+	var sources sourceFlags
+	var findings command.FindingFlags
+	cmd := &cobra.Command{
+		Use:   "validate SOURCE",
+		Short: "Check a bundle's version, release, name and annotations",
+		Long: `Check the registry+v1 bundle in a folder or image for what would keep it out of
+a catalog or off a cluster. Run it before the image is built: a published name
+cannot be changed.`,
+		Example: "  purser bundle validate ./bundle",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := sources.Open(cmd, args[0], oci.Bundle)
+			if err != nil {
+				return err
+			}
+			return findings.Write(cmd, report.Findings{List: bundle.Validate(src.FS), Path: src.Path})
+		},
+	}
+	sources.Add(cmd)
+	findings.Add(cmd, bundle.Rules)
+	return cmd
+}

@@ -1,0 +1,55 @@
+package olm
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/compose"
+)
+
+func newCatalogConvertCommand() *cobra.Command {
+	var sources sourceFlags
+	var output catalogOutput
+	var asTemplate bool
+	cmd := &cobra.Command{
+		Use:   "convert SOURCE",
+		Short: "Turn freshmaker's olm.substitutesFor annotations into graph edges",
+		Long: `Print the catalog with the edges that its freshmaker rebuilds only imply: in each
+channel the newest rebuild takes the original's place and skips all before it.
+Names and versions stay as they were published.
+
+The catalog may be invalid for lack of those edges. One that has them already
+comes out unchanged.`,
+		Example: "  purser catalog convert ./catalog -o yaml --to ./converted\n  purser catalog convert ./catalog --as-template -o yaml > template.yaml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := sources.openCatalog(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			defer command.AllowGarbage()()
+			blobs, err := readCatalog(cmd, src, args[0])
+			if err == nil && output.migrate() {
+				err = compose.Migrate(blobs)
+			}
+			if err != nil {
+				return err
+			}
+			convert := compose.Convert
+			if asTemplate {
+				convert = compose.AsTemplate
+			}
+			result, err := convert(blobs)
+			if err != nil {
+				return err
+			}
+			printNotes(cmd, result.Notes)
+			return output.write(cmd, result.Blobs)
+		},
+	}
+	sources.Add(cmd)
+	output.add(cmd)
+	cmd.Flags().BoolVar(&asTemplate, "as-template", false, "print a substitutes template whose substitutions are the rebuilds")
+	cmd.MarkFlagsMutuallyExclusive("as-template", "to")
+	return cmd
+}

@@ -1,0 +1,40 @@
+package olm
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/diff"
+	"github.com/purser/purser/internal/report"
+)
+
+func newCatalogDiffCommand() *cobra.Command {
+	var sources sourceFlags
+	var findings command.FindingFlags
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Report what a new catalog does to clusters that use the old one",
+		Long: `Take every bundle of every channel in OLD as installed, and follow it through
+NEW, along edges only, for OLMv0 and OLMv1.
+
+The summary lists new versions and new releases apart, and who moves where.
+Findings have their place in NEW, but for a removed package.`,
+		Example: "  purser catalog diff quay.io/example/catalog:published ./catalog\n  purser catalog diff ./old ./new -o markdown",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			before, oldSource, err := sources.loadCatalog(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			after, newSource, err := sources.loadCatalog(cmd, args[1])
+			if err != nil {
+				return err
+			}
+			summary, found := diff.Compare(before, after)
+			return findings.Write(cmd, report.Findings{List: found, Summary: summary, Path: newSource.Path, OldPath: oldSource.Path})
+		},
+	}
+	sources.Add(cmd)
+	findings.Add(cmd, diff.Rules())
+	return cmd
+}

@@ -1,0 +1,73 @@
+package olm
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/diagram"
+	"github.com/purser/purser/internal/text/suggest"
+)
+
+func newCatalogGraphCommand() *cobra.Command {
+	var sources sourceFlags
+	var format string
+	var names []string
+	cmd := &cobra.Command{
+		Use:   "graph SOURCE PACKAGE",
+		Short: "Draw a package's upgrade graph",
+		Long: `Draw the channels of a package for Mermaid or Graphviz. Arrows lead the way an
+upgrade does. The releases of a version are boxed together, and stranded bundles
+are red. Of the edges that a skipRange makes, only those that an OLM takes are drawn.`,
+		Example: "  purser catalog graph ./catalog demo\n  purser catalog graph ./catalog demo --channel stable -o dot | dot -Tsvg > demo.svg",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, _, err := sources.loadCatalog(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			pkg, err := findPackage(c, args[1])
+			if err != nil {
+				return err
+			}
+			channels, err := findChannels(pkg, names)
+			if err != nil {
+				return err
+			}
+			draw := (*diagram.Diagram).Mermaid
+			if format == "dot" {
+				draw = (*diagram.Diagram).DOT
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), draw(diagram.New(pkg, channels)))
+			return err
+		},
+	}
+	sources.Add(cmd)
+	command.AddOutput(cmd, &format, "mermaid", "dot")
+	cmd.Flags().StringArrayVar(&names, "channel", nil, "draw only this `CHANNEL` (repeatable)")
+	return cmd
+}
+
+func channelNames(pkg *catalog.Package) []string {
+	names := make([]string, len(pkg.Channels))
+	for i, c := range pkg.Channels {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// findChannels returns the named channels, or all if none is named.
+func findChannels(pkg *catalog.Package, names []string) ([]*catalog.Channel, error) {
+	if len(names) == 0 {
+		return pkg.Channels, nil
+	}
+	channels := make([]*catalog.Channel, len(names))
+	for i, name := range names {
+		if channels[i] = pkg.Channel(name); channels[i] == nil {
+			return nil, suggest.Unknown("channel", name, channelNames(pkg))
+		}
+	}
+	return channels, nil
+}

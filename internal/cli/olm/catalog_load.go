@@ -1,0 +1,106 @@
+package olm
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/text/suggest"
+)
+
+// sourceFlags open catalogs and bundles.
+type sourceFlags struct{ command.SourceFlags }
+
+// openCatalogOr opens a source that holds a catalog, which may be a single
+// file, or one of the other kinds.
+func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...oci.Kind) (*command.Source, error) {
+	if info, err := os.Stat(arg); err == nil && !info.IsDir() {
+		if !info.Mode().IsRegular() {
+			return nil, command.Usagef("%s is not a regular file; save its content to one first", arg)
+		}
+		dir := filepath.Dir(arg)
+		return &command.Source{FS: oneFile{os.DirFS(dir), filepath.Base(arg), info}, Dir: dir}, nil
+	}
+	return f.Open(cmd, arg, oci.Catalog, other...)
+}
+
+// openCatalog opens a folder, file or image that holds a catalog.
+func (f *sourceFlags) openCatalog(cmd *cobra.Command, arg string) (*command.Source, error) {
+	src, err := f.openCatalogOr(cmd, arg)
+	if err == nil && holdsBundle(src) {
+		return nil, fmt.Errorf(`%s is a bundle, not a catalog; see "purser bundle validate" and "purser catalog render"`, arg)
+	}
+	return src, err
+}
+
+func holdsBundle(src *command.Source) bool {
+	if src.Image != nil {
+		return src.Image.Kind == oci.Bundle
+	}
+	return bundle.Is(src.FS)
+}
+
+// oneFile is a folder of which only one file shows.
+type oneFile struct {
+	dir  fs.FS
+	name string
+	info fs.FileInfo
+}
+
+func (f oneFile) Open(name string) (fs.File, error) {
+	if name != f.name {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return f.dir.Open(name)
+}
+
+func (f oneFile) ReadDir(string) ([]fs.DirEntry, error) {
+	return []fs.DirEntry{fs.FileInfoToDirEntry(f.info)}, nil
+}
+
+// unreadableSource names the source that the places in err lie in.
+func unreadableSource(arg string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return command.InputError(fmt.Errorf("%s cannot be read:\n%w", arg, err))
+}
+
+// loadCatalog loads the model of the catalog that arg names.
+func (f *sourceFlags) loadCatalog(cmd *cobra.Command, arg string) (*catalog.Catalog, *command.Source, error) {
+	src, err := f.openCatalog(cmd, arg)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer command.AllowGarbage()()
+	c, err := catalog.Load(src.FS)
+	return c, src, unreadableSource(arg, err)
+}
+
+// readCatalog reads every blob of a catalog, and warns of the fields that it drops.
+func readCatalog(cmd *cobra.Command, src *command.Source, arg string) ([]catalog.Blob, error) {
+	blobs, dropped, err := catalog.Read(src.FS)
+	for _, f := range dropped {
+		command.Notef(cmd, "%s: warning: %s", f.Pos, f.Message)
+	}
+	return blobs, unreadableSource(arg, err)
+}
+
+// findPackage refuses a misspelt package with the nearest right one.
+func findPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
+	if pkg := c.Package(name); pkg != nil {
+		return pkg, nil
+	}
+	names := make([]string, len(c.Packages))
+	for i, pkg := range c.Packages {
+		names[i] = pkg.Name
+	}
+	return nil, suggest.Unknown("package", name, names)
+}

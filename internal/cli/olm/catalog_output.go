@@ -1,0 +1,84 @@
+package olm
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/safefile"
+	"github.com/purser/purser/internal/text/phrase"
+)
+
+// The levels of migration, as opm names them.
+const (
+	migrateNone        = "none"
+	migrateCSVMetadata = "bundle-object-to-csv-metadata"
+)
+
+// catalogOutput holds the flags of every command that prints a catalog.
+type catalogOutput struct {
+	format string
+	level  string
+	all    bool
+	to     string
+}
+
+func (o *catalogOutput) add(cmd *cobra.Command) {
+	command.AddOutput(cmd, &o.format, string(catalog.JSON), string(catalog.YAML))
+	o.level = migrateNone
+	command.AddChoice(cmd, &o.level, "migrate-level", "", "replace embedded manifests by a summary of the CSV, as catalogs from OpenShift 4.17 on have it", migrateNone, migrateCSVMetadata)
+	cmd.Flags().BoolVar(&o.all, "migrate", false, "apply every level of migration")
+	cmd.MarkFlagsMutuallyExclusive("migrate", "migrate-level")
+	cmd.Flags().StringVar(&o.to, "to", "", "write one file for each package under this `DIR`, which must be empty or absent")
+}
+
+func (o *catalogOutput) migrate() bool { return o.all || o.level == migrateCSVMetadata }
+
+func (o *catalogOutput) write(cmd *cobra.Command, blobs []catalog.Blob) error {
+	if o.to != "" {
+		return o.writeDir(cmd, blobs)
+	}
+	out := bufio.NewWriterSize(cmd.OutOrStdout(), 1<<16)
+	if err := catalog.Write(out, blobs, catalog.Format(o.format)); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func (o *catalogOutput) writeDir(cmd *cobra.Command, blobs []catalog.Blob) error {
+	byFile := map[string][]catalog.Blob{}
+	for _, b := range blobs {
+		if b.Package == "." || !filepath.IsLocal(cmp.Or(b.Package, ".")) || strings.ContainsAny(b.Package, `/\`) {
+			return fmt.Errorf("%s: package %q cannot be the name of a folder", b.Pos, b.Package)
+		}
+		name := path.Join(b.Package, "catalog."+o.format)
+		byFile[name] = append(byFile[name], b)
+	}
+	files := map[string][]byte{}
+	for name, blobs := range byFile {
+		var text bytes.Buffer
+		if err := catalog.Write(&text, blobs, catalog.Format(o.format)); err != nil {
+			return err
+		}
+		files[name] = text.Bytes()
+	}
+	if err := safefile.WriteDir(o.to, files); err != nil {
+		return err
+	}
+	command.Notef(cmd, "wrote %s under %s", phrase.Count(len(files), "file"), o.to)
+	return nil
+}
+
+func printNotes(cmd *cobra.Command, notes []string) {
+	for _, note := range notes {
+		command.Notef(cmd, "note: %s", note)
+	}
+}

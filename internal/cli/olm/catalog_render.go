@@ -1,0 +1,111 @@
+package olm
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/payload/boundedtemplate"
+)
+
+type catalogRender struct {
+	sources     sourceFlags
+	output      catalogOutput
+	refTemplate string
+	refs        *boundedtemplate.Template
+}
+
+func newCatalogRenderCommand() *cobra.Command {
+	var r catalogRender
+	cmd := &cobra.Command{
+		Use:   "render SOURCE...",
+		Short: "Print catalogs and bundles as one file-based catalog",
+		Long: `Print the catalogs and bundles in the given folders, files and images, with the
+bytes that "opm render" gives. With --to, lay them out as "opm migrate" does.
+
+Nothing is validated, and nothing is lost in silence: custom blobs,
+deprecations and long integers are kept, and an unknown field of a known schema
+is dropped with a warning.`,
+		Example: `  purser catalog render ./catalog -o yaml
+  purser catalog render ./bundle --image-ref-template 'quay.io/example/{{.Package}}:{{.Version}}{{with .Release}}-{{.}}{{end}}'
+  purser catalog render quay.io/example/catalog:v4.16 --migrate-level bundle-object-to-csv-metadata --to ./catalog`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: r.run,
+	}
+	r.sources.Add(cmd)
+	r.output.add(cmd)
+	cmd.Flags().StringVar(&r.refTemplate, "image-ref-template", "", "name the image of a bundle in a folder by this Go `TEMPLATE` of .Package, .Name, .Version and .Release")
+	return cmd
+}
+
+func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
+	const longestReference = 4096
+	var err error
+	if r.refs, err = boundedtemplate.Parse("--image-ref-template", r.refTemplate, longestReference); err != nil {
+		return command.NotStarted(err)
+	}
+	defer command.AllowGarbage()()
+	var blobs []catalog.Blob
+	for _, arg := range args {
+		more, err := r.read(cmd, arg)
+		if err != nil {
+			return err
+		}
+		blobs = append(blobs, more...)
+	}
+	if r.output.migrate() {
+		if err := compose.Migrate(blobs); err != nil {
+			return err
+		}
+	}
+	return r.output.write(cmd, blobs)
+}
+
+func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, error) {
+	src, err := r.sources.openCatalogOr(cmd, arg, oci.Bundle)
+	if err != nil {
+		return nil, err
+	}
+	if src.Image != nil {
+		defer src.Image.Close()
+	}
+	if !holdsBundle(src) {
+		return readCatalog(cmd, src, arg)
+	}
+	b, err := bundle.Load(src.FS)
+	if err != nil {
+		return nil, unreadableSource(arg, err)
+	}
+	for _, leftOut := range b.LeftOut() {
+		command.Notef(cmd, "%s: warning: left out of %s: %v", leftOut.Pos, b.Name, leftOut.Err)
+	}
+	ref := src.Reference
+	if src.Image == nil {
+		if ref, err = r.imageOf(cmd, b); err != nil {
+			return nil, err
+		}
+	}
+	blob, err := b.Blob(ref)
+	return []catalog.Blob{blob}, unreadableSource(arg, err)
+}
+
+func (r *catalogRender) imageOf(cmd *cobra.Command, b *bundle.Bundle) (string, error) {
+	if r.refTemplate == "" {
+		return "", nil
+	}
+	type fields struct{ Package, Name, Version, Release string }
+	ref, err := r.refs.Execute(fields{b.Package, b.Name, b.Version, b.Release})
+	if err != nil {
+		return "", command.NotStarted(fmt.Errorf("%w; the fields are .Package, .Name, .Version and .Release", err))
+	}
+	if err := fbc.CheckImage(string(ref)); err != nil {
+		command.Notef(cmd, "warning: the image %q of %s does not parse: %v", ref, b.Name, err)
+	}
+	return string(ref), nil
+}
