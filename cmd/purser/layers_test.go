@@ -1,9 +1,7 @@
 package main
 
 import (
-	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,60 +9,75 @@ import (
 
 const module = "github.com/purser/purser/"
 
-var (
-	onlyForTests = []string{"internal/testenv", "internal/testenv/standin", "internal/olm/catalogtest", "internal/testenv/seeded"}
-	clients      = []string{"k8s.io/client-go/rest", "github.com/google/go-containerregistry/pkg/v1/remote"}
-)
-
-// documentedRows gives each package's row in the table of docs/architecture.md.
-func documentedRows(t *testing.T) map[string]int {
-	page, err := os.ReadFile("../../docs/architecture.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, table, _ := strings.Cut(string(page), "| package | job |")
-	table, _, _ = strings.Cut(table, "\n\n")
-	rows := map[string]int{}
-	for row, line := range strings.Split(table, "\n")[2:] {
-		for _, name := range regexp.MustCompile("`(.+?)`").FindAllStringSubmatch(strings.Split(line, "|")[1], -1) {
-			rows[name[1]] = row
-		}
-	}
-	return rows
+// domains has the directories of each domain. Every other package is the base, or the root command.
+var domains = map[string][]string{
+	"payload": {"payload", "internal/payload", "internal/cli/payload"},
+	"crds":    {"adopt", "internal/crds", "internal/cli/crds"},
+	"olm":     {"catalog", "bundle", "release", "api", "internal/olm", "internal/cli/olm"},
 }
 
-func TestImportsPointOnlyDown(t *testing.T) {
+// online has the directories whose work needs a cluster or a registry. All others work on files.
+var online = []string{
+	"cmd", "internal/cli", "internal/apply", "internal/oci", "internal/testenv", "image",
+	"adopt", "internal/crds/migrate",
+	"payload/bootstrap", "internal/payload/rollout", "internal/payload/rehearsal",
+	"internal/olm/extension",
+}
+
+var clients = []string{"k8s.io/client-go/rest", "github.com/google/go-containerregistry/pkg/v1/remote"}
+
+func within(pkg string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return pkg == dir || strings.HasPrefix(pkg, dir+"/") })
+}
+
+func domainOf(pkg string) string {
+	for name, dirs := range domains {
+		if within(pkg, dirs) {
+			return name
+		}
+	}
+	return "base"
+}
+
+// brokenRule names the rule that pkg breaks by depending on the import path dep, if any.
+func brokenRule(pkg, dep string) string {
+	ours, isOurs := strings.CutPrefix(dep, module)
+	switch {
+	case slices.Contains(clients, dep) && !within(pkg, online):
+		return "a package that works on files imports no cluster or registry client"
+	case !isOurs || pkg == "cmd/purser" || pkg == "internal/cli" || domainOf(ours) == "base" || domainOf(ours) == domainOf(pkg):
+		return ""
+	case domainOf(pkg) == "base":
+		return "the base imports no domain"
+	}
+	return "no domain imports another"
+}
+
+func TestImportsKeepToTheirDomain(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows := documentedRows(t)
-	// A package's own internal packages share its row.
-	owner := func(path string) string {
-		name, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/internal/")
-		return name
-	}
-	seen := map[string]bool{}
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
-		name := owner(paths[0])
-		if slices.Contains(onlyForTests, name) {
-			continue
-		}
-		row, documented := rows[name]
-		if seen[name] = true; !documented {
-			t.Errorf("%s is not in docs/architecture.md", name)
-		}
+		pkg := strings.TrimPrefix(paths[0], module)
 		for _, dep := range paths[1:] {
-			switch {
-			case strings.HasPrefix(dep, module) && owner(dep) != name && rows[owner(dep)] <= row,
-				slices.Contains(clients, dep) && row > rows["internal/oci"],
-				strings.Contains(dep, "k8s.io/") && name == "release":
-				t.Errorf("%s must not depend on %s", name, dep)
+			if rule := brokenRule(pkg, dep); rule != "" {
+				t.Errorf("%s depends on %s, but %s", pkg, dep, rule)
 			}
 		}
 	}
-	if len(seen) != len(rows) {
-		t.Errorf("docs/architecture.md lists %d packages, and there are %d", len(rows), len(seen))
+}
+
+func TestEachImportRuleCanFail(t *testing.T) {
+	for _, c := range [][3]string{
+		{"internal/payload/lint", module + "catalog", "no domain imports another"},
+		{"internal/cli/olm", module + "adopt", "no domain imports another"},
+		{"internal/apply", module + "payload", "the base imports no domain"},
+		{"payload/check", clients[0], "a package that works on files imports no cluster or registry client"},
+	} {
+		if got := brokenRule(c[0], c[1]); got != c[2] {
+			t.Errorf("%s importing %s: got %q, want %q", c[0], c[1], got, c[2])
+		}
 	}
 }
