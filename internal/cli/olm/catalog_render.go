@@ -11,7 +11,7 @@ import (
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/olm/fbc"
-	"github.com/purser/purser/internal/payload/boundedtemplate"
+	"github.com/purser/purser/internal/text/boundedtemplate"
 )
 
 type catalogRender struct {
