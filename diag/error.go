@@ -13,6 +13,16 @@ func Errorf(pos Pos, format string, args ...any) error {
 	return &PosError{Pos: pos, Err: fmt.Errorf(format, args...)}
 }
 
-func (e *PosError) Error() string { return e.Pos.String() + ": " + e.Err.Error() }
+func (e *PosError) Error() string {
+	if e == nil {
+		return "<nil>"
+	}
+	return fmt.Sprintf("%s: %v", e.Pos, e.Err)
+}
 
-func (e *PosError) Unwrap() error { return e.Err }
+func (e *PosError) Unwrap() error {
+	if e == nil {
+		return nil
+	}
+	return e.Err
+}

@@ -52,21 +52,32 @@ type Manifest struct {
 
 // Version is the API version without its group.
 func (m *Manifest) Version() string {
+	if m == nil {
+		return ""
+	}
 	return m.APIVersion[strings.LastIndexByte(m.APIVersion, '/')+1:]
 }
 
 // JSON returns the whole object. The caller must not change the bytes.
-func (m *Manifest) JSON() []byte { return m.json }
+func (m *Manifest) JSON() []byte {
+	if m == nil {
+		return nil
+	}
+	return m.json
+}
 
 // Decode stores the object in v by its JSON tags, ignoring unknown fields. The
 // error is a [*diag.PosError] at the field that does not fit.
 func (m *Manifest) Decode(v any) error {
-	return document.Unmarshal(m.json, v, m.Locate)
+	return document.Unmarshal(m.JSON(), v, m.Locate)
 }
 
 // Locate returns the place of the field at path, whose elements are keys and
 // list indexes in decimal, or of its nearest parent that exists.
 func (m *Manifest) Locate(path ...string) diag.Pos {
+	if m == nil {
+		return diag.Pos{}
+	}
 	if m.locator == nil || len(path) == 0 {
 		return m.Pos
 	}

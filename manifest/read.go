@@ -31,6 +31,9 @@ type File struct {
 // [*diag.PosError] for each bad document; the good ones are returned with it.
 func Read(name string, r io.Reader) (File, error) {
 	var file File
+	if r == nil {
+		return file, diag.Errorf(diag.Pos{File: name}, "the reader is nil")
+	}
 	stream, err := document.Split(name, r)
 	if stream.Misread != nil {
 		file.Untidy = append(file.Untidy, stream.Misread)
