@@ -12,7 +12,6 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
-	"github.com/purser/purser/release"
 )
 
 // checked is a blob's record, with the faults that show in the blob alone. They
@@ -152,26 +151,23 @@ func (c blobCheck) checkIdentity() {
 	if id.PackageName != c.pkg && c.pkg != "" {
 		c.report(bundleIdentity, at("packageName"), fmt.Sprintf(" is in package %q, but its packageName is %q", c.pkg, id.PackageName), "make the two agree")
 	}
-	v, versionErr := release.ParseVersion(id.Version)
-	if versionErr != nil {
-		c.report(invalidVersion, at("version"), ": "+versionErr.Error(), "write major.minor.patch, such as 1.2.0, with no leading v")
+	var rel string
+	if id.Release != nil {
+		rel = *id.Release
 	}
-	if id.Release == nil || *id.Release == "" {
-		return
+	problems := fbc.CheckNaming(c.pkg, c.name, id.Version, rel)
+	for _, p := range problems {
+		switch p.Kind {
+		case fbc.InvalidVersion:
+			c.report(invalidVersion, at("version"), ": "+p.Message, p.Remedy)
+		case fbc.InvalidRelease, fbc.ReleaseAndBuild:
+			c.report(invalidRelease, at("release"), ": "+p.Message, p.Remedy)
+		case fbc.WrongReleaseName:
+			c.found.add(releaseName, c.blob.Locate("name"), object(c.schema, c.pkg, c.name), "bundle "+p.Message, p.Remedy)
+		}
 	}
-	r, err := release.Parse(*id.Release)
-	switch name := release.BundleName(c.pkg, v.WithRelease(r)); {
-	case err != nil:
-		c.report(invalidRelease, at("release"), ": "+err.Error(), "use a release such as 1 or 2025.1.24, and name the bundle after it")
-	case versionErr != nil:
-	case len(v.Semver.Build) > 0:
-		c.report(invalidRelease, at("release"), fmt.Sprintf(" has both a release and build metadata in its version %q", id.Version),
-			fmt.Sprintf("set the version to %s, and name the bundle %q", v.Base(), name))
-	case c.name != name:
-		c.report(releaseName, []string{"name"}, fmt.Sprintf(" has a release, so it must be named %q", name),
-			"rename it, with a hyphen before the v, in its ClusterServiceVersion and in every channel")
-	case *id.Release != strings.ToLower(*id.Release):
-		c.report(invalidRelease, at("release"), fmt.Sprintf(": release %q has capital letters, which a ClusterServiceVersion's name may not", r),
-			"write the release in lower case").Severity = diag.Warning
+	if len(problems) == 0 && rel != strings.ToLower(rel) {
+		message := fmt.Sprintf(": release %q has capital letters, which a ClusterServiceVersion's name may not", rel)
+		c.report(invalidRelease, at("release"), message, "write the release in lower case").Severity = diag.Warning
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/fbc"
-	"github.com/purser/purser/release"
 )
 
 // Rules lists what [Validate] checks.
@@ -91,27 +90,26 @@ func (c *check) checkIdentity() {
 	if len(content.IsDNS1123Label(c.Package)) > 0 {
 		c.add(invalidName, diag.Pos{File: metadataDir}, fmt.Sprintf("a catalog refuses the package name %q", c.Package), "use at most 63 lower-case letters, digits and hyphens in "+packageAnnotation)
 	}
-	v, versionErr := release.ParseVersion(c.Version)
-	if versionErr != nil {
-		c.add(invalidVersion, at("spec", "version"), versionErr.Error(), "write major.minor.patch, such as 1.2.0, with no leading v")
-	}
-	r, err := release.Parse(c.Release)
-	switch name := release.BundleName(c.Package, v.WithRelease(r)); {
-	case err != nil:
-		c.add(invalidRelease, at("spec", "release"), err.Error(), `use a release such as "1" or "2025.1.24", and name the bundle after it`)
-	case c.hasRelease && r.IsZero():
-		c.add(invalidRelease, at("spec", "release"), "a cluster refuses an empty release", "remove the field")
-	case versionErr != nil:
-	case r.IsZero():
-		if implied, ok := strings.CutPrefix(c.Name, c.Package+"-v"+c.Version+"-"); ok {
-			c.add(releaseName, at("metadata", "name"), fmt.Sprintf("%q is named like a re-release, but has no spec.release", c.Name),
-				fmt.Sprintf("add release: %q to the spec", implied)).Severity = diag.Warning
+	problems := fbc.CheckNaming(c.Package, c.Name, c.Version, c.Release)
+	for _, p := range problems {
+		switch p.Kind {
+		case fbc.InvalidVersion:
+			c.add(invalidVersion, at("spec", "version"), p.Message, p.Remedy)
+		case fbc.InvalidRelease:
+			c.add(invalidRelease, at("spec", "release"), p.Message, p.Remedy)
+		case fbc.ReleaseAndBuild:
+			c.add(invalidRelease, at("spec", "version"), p.Message, p.Remedy)
+		case fbc.WrongReleaseName:
+			c.add(releaseName, at("metadata", "name"), p.Message, p.Remedy)
 		}
-	case len(v.Semver.Build) > 0:
-		c.add(invalidRelease, at("spec", "version"), fmt.Sprintf("version %q has build metadata, which a bundle with a release may not", c.Version),
-			fmt.Sprintf("set the version to %s, and the name to %q", v.Base(), name))
-	case c.Name != name:
-		c.add(releaseName, at("metadata", "name"), fmt.Sprintf("%q has a release, so it must be named %q", c.Name, name), "rename it, with a hyphen before the v")
+	}
+	switch implied, named := strings.CutPrefix(c.Name, c.Package+"-v"+c.Version+"-"); {
+	case c.Release != "":
+	case c.hasRelease:
+		c.add(invalidRelease, at("spec", "release"), "a cluster refuses an empty release", "remove the field")
+	case named && len(problems) == 0:
+		c.add(releaseName, at("metadata", "name"), fmt.Sprintf("%q is named like a re-release, but has no spec.release", c.Name),
+			fmt.Sprintf("add release: %q to the spec", implied)).Severity = diag.Warning
 	}
 }
 
