@@ -23,15 +23,18 @@ func Root(t T) string {
 	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
 }
 
-// Shared returns the path of name in ../shared/data, which holds real payloads,
-// CRDs and catalogs. Where that folder is absent the test is skipped, except in CI.
+// Shared returns the path of name in the directory of real payloads, CRDs and catalogs
+// that PURSER_TEST_DATA names. Without that variable the test is skipped.
 func Shared(t T, name string) string {
-	data := filepath.Join(filepath.Dir(Root(t)), "shared", "data")
+	data := os.Getenv("PURSER_TEST_DATA")
+	if data == "" {
+		t.Skip("PURSER_TEST_DATA is not set")
+	}
+	if !filepath.IsAbs(data) {
+		data = filepath.Join(Root(t), data)
+	}
 	if _, err := os.Stat(data); err != nil {
-		if os.Getenv("CI") != "" {
-			t.Fatal("CI needs the shared data: ", err)
-		}
-		t.Skip("no ../shared/data beside this checkout")
+		t.Fatal("PURSER_TEST_DATA: ", err)
 	}
 	return filepath.Join(data, filepath.FromSlash(name))
 }
