@@ -3,47 +3,24 @@ package command
 import (
 	"os"
 	"runtime/debug"
-	"runtime/metrics"
-	"time"
 )
 
-// loadGCPercent trades memory for time while parsing, which makes garbage at
-// many times the size of what is kept.
-const loadGCPercent = 250
+// Parsing makes garbage at many times the size of what is kept, so collecting it less often saves
+// much time. The soft limit makes the collector catch up on a very large input.
+const (
+	parseGCPercent   = 250
+	parseMemoryLimit = 900 << 20
+)
 
-// CollectLess applies loadGCPercent, for as long as the heap is of a usual size.
-func CollectLess() (restore func()) { return paceCollector(256<<20, loadGCPercent) }
-
-// AllowGarbage is collectLess for work whose memory must stay close to what it keeps.
-func AllowGarbage() (restore func()) { return paceCollector(20<<20, 2*loadGCPercent) }
-
-// paceCollector lets allowance bytes of garbage pile up between collections, but
-// between half and maxPercent of what is kept, until restore is called. It does
-// nothing if the user has set GOGC.
-func paceCollector(allowance uint64, maxPercent int) (restore func()) {
-	if os.Getenv("GOGC") != "" {
+// CollectLess trades memory for time until restore is called, unless the user has set GOGC or GOMEMLIMIT.
+func CollectLess() (restore func()) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
 	}
-	before := debug.SetGCPercent(loadGCPercent)
-	ticker, done := time.NewTicker(10*time.Millisecond), make(chan struct{})
-	go func() {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		for percent := loadGCPercent; ; {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-			}
-			metrics.Read(live)
-			if want := min(max(int(100*allowance/max(live[0].Value.Uint64(), 1<<20)), 50), maxPercent); want != percent {
-				percent = want
-				debug.SetGCPercent(percent)
-			}
-		}
-	}()
-	return func() {
-		ticker.Stop()
-		done <- struct{}{}
-		debug.SetGCPercent(before)
-	}
+	debug.SetMemoryLimit(parseMemoryLimit)
+	percent := debug.SetGCPercent(parseGCPercent)
+	return func() { debug.SetGCPercent(percent) }
 }
+
+// AllowGarbage is [CollectLess].
+func AllowGarbage() (restore func()) { return CollectLess() }
