@@ -38,7 +38,7 @@ func BenchmarkCatalogScale(b *testing.B) {
 	b.Run("bundles", func(b *testing.B) { validate(b, chain(b, 500), chain(b, 5000)) })
 }
 
-// asOneFile renders a catalog to one JSON file in a new folder.
+// asOneFile renders a catalog to one JSON file in a new directory.
 func asOneFile(b *testing.B, from string) string {
 	blobs, _, err := catalog.Read(os.DirFS(from))
 	var text bytes.Buffer

@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// build returns the program in a folder of the checkout, building it once.
+// build returns the program in a directory of the checkout, building it once.
 func build(tb testing.TB, dir string) string {
 	tb.Helper()
 	program := filepath.Join(programs, path.Base(dir))

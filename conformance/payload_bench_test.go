@@ -57,7 +57,7 @@ func BenchmarkPayloadScale(b *testing.B) {
 	})
 }
 
-// copyPayload writes what edit makes of each file of a payload to a new folder.
+// copyPayload writes what edit makes of each file of a payload to a new directory.
 func copyPayload(b *testing.B, from string, edit func(name string, text []byte) map[string][]byte) string {
 	to := b.TempDir()
 	files, err := filepath.Glob(filepath.Join(from, "*manifests", "*"))

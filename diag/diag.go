@@ -1,5 +1,5 @@
 // Package diag holds what every check in purser reports: a [Finding], which
-// says that the input is wrong, where, and how to mend it.
+// says that the input is wrong, where, and how to fix it.
 //
 // A [PosError] is the counterpart for input so broken that the work cannot go on.
 package diag
@@ -21,11 +21,11 @@ const (
 	Note    Severity = "note"
 )
 
-// Pos is a place in the input. Line counts from 1; 0 means the whole file.
+// Pos is a location in the input. Line counts from 1; 0 means the whole file.
 type Pos struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
-	// Old marks a place in the older of two inputs that are compared.
+	// Old marks a location in the older of two inputs that are compared.
 	Old bool `json:"old,omitempty"`
 }
 
@@ -37,7 +37,7 @@ func (p Pos) String() string {
 	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
-// Finding is one fault in the input.
+// Finding is one problem in the input.
 type Finding struct {
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
@@ -50,9 +50,9 @@ type Finding struct {
 	Objects []string `json:"objects,omitempty"`
 	Message string   `json:"message"`
 	Remedy  string   `json:"remedy"`
-	// Related lists the other places involved.
+	// Related lists the other locations involved.
 	Related []Pos `json:"related,omitempty"`
-	// Witness is set where the fault depends on the cluster's configuration.
+	// Witness is set where the problem depends on the cluster's configuration.
 	Witness *Witness `json:"witness,omitempty"`
 }
 
@@ -70,7 +70,7 @@ type Rule struct {
 	Doc string
 }
 
-// Sort orders findings by place, rule and message.
+// Sort orders findings by location, rule and message.
 func Sort(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(

@@ -2,7 +2,7 @@ package diag
 
 import "fmt"
 
-// PosError is an error at a place in the input.
+// PosError is an error at a location in the input.
 type PosError struct {
 	Pos Pos
 	Err error

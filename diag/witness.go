@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Witness is the smallest cluster configuration that shows a fault. A field
+// Witness is the smallest cluster configuration that shows a problem. A field
 // left empty has the default of the flag of the same name.
 type Witness struct {
 	Profile    string `json:"profile"`

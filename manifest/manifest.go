@@ -1,5 +1,5 @@
 // Package manifest reads Kubernetes objects from YAML or JSON, and remembers
-// where each one stands. Start with [Read].
+// where each one is. Start with [Read].
 package manifest
 
 import (
@@ -72,7 +72,7 @@ func (m *Manifest) Decode(v any) error {
 	return document.Unmarshal(m.JSON(), v, m.Locate)
 }
 
-// Locate returns the place of the field at path, whose elements are keys and
+// Locate returns the location of the field at path, whose elements are keys and
 // list indexes in decimal, or of its nearest parent that exists.
 func (m *Manifest) Locate(path ...string) diag.Pos {
 	if m == nil {

@@ -36,7 +36,7 @@ func (d Document) decode(v any, opts ...json.Options) error {
 }
 
 // Unmarshal is [Document.Decode] for a caller that already has the JSON. An
-// error is placed with locate, and never quotes a value.
+// error is located with locate, and never quotes a value.
 func Unmarshal(data []byte, v any, locate func(path ...string) diag.Pos, opts ...json.Options) error {
 	err := json.Unmarshal(data, v, append(opts, lenient)...)
 	if err == nil {
@@ -107,7 +107,7 @@ func (d Document) RequireVersion(format string, version int) error {
 	case err != nil:
 		return err
 	case head.Version == nil:
-		return diag.Errorf(d.Pos, "this is no purser %s: it lacks \"version: %d\"", format, version)
+		return diag.Errorf(d.Pos, "this file is not a purser %s: it lacks \"version: %d\"", format, version)
 	case *head.Version != version:
 		return diag.Errorf(d.Locate("version"), "this purser reads %s version %d, not %d", format, version, *head.Version)
 	}

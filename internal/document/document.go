@@ -1,5 +1,5 @@
 // Package document is the one reader of users' files. It cuts a stream of YAML
-// documents or JSON objects into documents that know their place, enforces the
+// documents or JSON objects into documents that know their location, enforces the
 // limits on size and nesting, and reads YAML as Kubernetes does.
 //
 // Start with [ReadFile] or [Split]; use [Reader] to hold only one part of a
@@ -76,7 +76,7 @@ func (d Document) terminated() []byte {
 	return slices.Concat(d.Text, newline)
 }
 
-// posAt is the place of the byte at offset in d.Text.
+// posAt is the location of the byte at offset in d.Text.
 func (d Document) posAt(offset int) diag.Pos {
 	return diag.Pos{File: d.Pos.File, Line: d.Pos.Line + bytes.Count(d.Text[:min(offset, len(d.Text))], newline)}
 }

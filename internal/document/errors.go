@@ -18,7 +18,7 @@ var yamlErrorLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^line (\d+): (.*)`)
 })
 
-// yamlError places a parser error in the file. It rewords the errors that quote
+// yamlError locates a parser error in the file. It rewords the errors that quote
 // the document, because the document may be a Secret.
 func (d Document) yamlError(err error) error {
 	pos, text := d.Pos, strings.TrimPrefix(err.Error(), "yaml: ")

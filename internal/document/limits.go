@@ -40,7 +40,7 @@ func tooManyEntries(text []byte) bool {
 		}
 		blockParent = -1
 		if last := content[bytes.LastIndexByte(content, ' ')+1:]; last[0] == '|' || last[0] == '>' {
-			// A key in a list item stands further in than the item's dash.
+			// A key in a list item is indented further than the item's dash.
 			blockParent = indent + max(len(content)-len(bytes.TrimLeft(content, "- "))-1, 0)
 		}
 		if entries += max(unquotedCommas(content), 1); entries > MaxEntries {

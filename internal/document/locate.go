@@ -10,8 +10,8 @@ import (
 	"github.com/purser/purser/diag"
 )
 
-// Locate returns the place of the field at path, whose elements are keys and
-// list indexes in decimal. Where the field is absent it is the place of the
+// Locate returns the location of the field at path, whose elements are keys and
+// list indexes in decimal. Where the field is absent it is the location of the
 // nearest parent. It parses the document again, so call it only for a finding,
 // and use [Document.Locator] for several.
 func (d Document) Locate(path ...string) diag.Pos {

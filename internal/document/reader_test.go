@@ -92,7 +92,7 @@ func TestDocumentsAcrossWindows(t *testing.T) {
 	}
 }
 
-// endless repeats its text for ever.
+// endless repeats its text forever.
 type endless string
 
 func (e endless) Read(p []byte) (int, error) {
@@ -190,7 +190,7 @@ func FuzzSplit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		stream, err := Split("f", strings.NewReader(text))
 		if _, placed := errors.AsType[*diag.PosError](err); err != nil && !placed {
-			t.Fatalf("an error without a place: %v", err)
+			t.Fatalf("an error without a location: %v", err)
 		}
 		line, clean := 1, UTF8([]byte(text))
 		for _, doc := range stream.Documents {

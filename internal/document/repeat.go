@@ -18,7 +18,7 @@ var RepeatedKey = diag.Rule{ID: "repeated-key", Severity: diag.Warning,
 	Doc: "A document repeats a top-level key with another value, and only the last counts. The usual cause is a missing " +
 		"`---`, which loses the object above it."}
 
-// Repeat is a place where a document's top-level keys start over.
+// Repeat is a location where a document's top-level keys start over.
 type Repeat struct {
 	pos, earlier diag.Pos
 	key          string
@@ -68,7 +68,7 @@ func fieldsOf(root *yamlnode.Node) func(...string) string {
 	}
 }
 
-// Repeats returns the places where top-level keys start over, except where they
+// Repeats returns the locations where top-level keys start over, except where they
 // only say the same again. It parses d only if a quick scan finds a repeat.
 func (d Document) Repeats() []Repeat {
 	var root *yamlnode.Node

@@ -25,7 +25,7 @@ type Stream struct {
 }
 
 // Split reads all of r, which is called file in positions. With an error it
-// also returns the documents before the fault.
+// also returns the documents before the problem.
 func Split(file string, r io.Reader) (Stream, error) {
 	var raw bytes.Buffer
 	var stream Stream
@@ -57,7 +57,7 @@ func ReadFile(fsys fs.FS, name string) (Stream, error) {
 }
 
 // Open opens a file met while walking fsys. It refuses all but regular files and
-// links to them, because opening a pipe blocks for ever.
+// links to them, because opening a pipe blocks forever.
 func Open(fsys fs.FS, name string) (fs.File, error) {
 	info, err := fs.Stat(fsys, name)
 	if err != nil {

@@ -23,7 +23,7 @@ type Findings struct {
 	// Strict makes warnings fail.
 	Strict bool
 	// Path, if set, leads from the working directory to a file of a finding,
-	// as SARIF needs. OldPath does so for a place that is [diag.Pos.Old].
+	// as SARIF needs. OldPath does so for a location that is [diag.Pos.Old].
 	Path, OldPath func(file string) string
 }
 

@@ -29,10 +29,10 @@ func Write(path string, data []byte) error {
 }
 
 // ErrNotEmpty is why [WriteDir] refuses to mix its files with others.
-var ErrNotEmpty = errors.New("the folder is not empty; remove it or name another")
+var ErrNotEmpty = errors.New("the directory is not empty; remove it or name another")
 
-// WriteDir makes the folder dir, which must be absent or empty, hold exactly
-// files. Their names are slash-separated and may not leave the folder.
+// WriteDir makes the directory dir, which must be absent or empty, hold exactly
+// files. Their names are slash-separated and may not leave the directory.
 // Those named in executable may be run.
 func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 	entries, err := os.ReadDir(dir)
@@ -43,7 +43,7 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 	if len(entries) > 0 {
 		return fmt.Errorf("write %s: %w", dir, ErrNotEmpty)
 	}
-	// A folder that exists may be a mount point or the working directory, so it
+	// A directory that exists may be a mount point or the working directory, so it
 	// is filled and not replaced.
 	parent := dir
 	if !exists {

@@ -23,7 +23,7 @@ func TestWriteDirIsAllOrNothing(t *testing.T) {
 	parent := t.TempDir()
 	dir := filepath.Join(parent, "out")
 	if err := WriteDir(dir, map[string][]byte{"a": nil, "../../escape": nil}); err == nil {
-		t.Error("a name that leaves the folder was accepted")
+		t.Error("a name that leaves the directory was accepted")
 	}
 	if left, _ := os.ReadDir(parent); len(left) > 0 {
 		t.Errorf("a failed write left %v", left)

@@ -48,12 +48,12 @@ func program(t testing.TB, name string) string {
 	t.Helper()
 	dir, err := assets()
 	if err != nil {
-		t.Fatalf("get %s (or set KUBEBUILDER_ASSETS to a folder that has it): %v", name, err)
+		t.Fatalf("get %s (or set KUBEBUILDER_ASSETS to a directory that has it): %v", name, err)
 	}
 	return filepath.Join(dir, name)
 }
 
-// assets returns the folder that holds kube-apiserver, etcd and kubectl.
+// assets returns the directory that holds kube-apiserver, etcd and kubectl.
 var assets = sync.OnceValues(func() (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
 		return dir, nil
@@ -72,7 +72,7 @@ var assets = sync.OnceValues(func() (string, error) {
 	return output(exec.Command("go", "run", setupEnvtest, "use", kubernetesVersion+".x", "--bin-dir", dir, "-p", "path"))
 })
 
-// installOnce returns the bin folder of the named installation, running
+// installOnce returns the bin directory of the named installation, running
 // install first unless all the programs are there.
 func installOnce(name string, install func(dir string) *exec.Cmd, programs ...string) (string, error) {
 	dir, unlock, err := lockCache(name)
@@ -96,7 +96,7 @@ func installOnce(name string, install func(dir string) *exec.Cmd, programs ...st
 }
 
 // lockCache keeps the test binaries of other packages, which run at the same
-// time, out of one folder of the cache.
+// time, out of one directory of the cache.
 func lockCache(name string) (dir string, unlock func(), err error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {

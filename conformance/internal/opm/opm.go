@@ -1,4 +1,4 @@
-// Package opm does what opm's commands do with a folder, by the library that opm
+// Package opm does what opm's commands do with a directory, by the library that opm
 // is built on. The commands themselves would bring a container runtime's
 // dependencies with them.
 package opm

@@ -42,7 +42,7 @@ func (f *ClusterFlags) Add(cmd *cobra.Command) {
 
 // AddTimeout adds --timeout and --request-timeout, for a command that comes to an end.
 func (f *ClusterFlags) AddTimeout(cmd *cobra.Command, timeout time.Duration) {
-	cmd.Flags().DurationVar(&f.Timeout, "timeout", timeout, "how long to keep trying; 0 means for ever")
+	cmd.Flags().DurationVar(&f.Timeout, "timeout", timeout, "how long to keep trying; 0 means forever")
 	cmd.Flags().DurationVar(&f.requestTimeout, "request-timeout", apply.DefaultRequestTimeout, "how long to wait for one answer before asking again")
 }
 

@@ -17,7 +17,7 @@ func NewGroup(name, short, example string, commands ...*cobra.Command) *cobra.Co
 		Use:     name,
 		Short:   short,
 		Example: example,
-		// Left to cobra, a misspelt subcommand prints the help and succeeds.
+		// Left to cobra, a misspelled subcommand prints the help and succeeds.
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil

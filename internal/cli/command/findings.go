@@ -79,7 +79,7 @@ func InputError(err error) error {
 	return &exitError{ExitNo, err}
 }
 
-// OutputError is [InputError] for writing: only a missing folder is 2.
+// OutputError is [InputError] for writing: only a missing directory is 2.
 func OutputError(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return NotStarted(err)

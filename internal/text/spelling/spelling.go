@@ -1,4 +1,4 @@
-// Package spelling finds misspelt keys in the parts of users' configuration files
+// Package spelling finds misspelled keys in the parts of users' configuration files
 // that purser reads. Other unknown keys pass, because each release adds some.
 package spelling
 
@@ -29,7 +29,7 @@ type Keys struct {
 	AnyCase bool
 }
 
-// Check returns an error, with the nearest name, for the first misspelt key of source.
+// Check returns an error, with the nearest name, for the first misspelled key of source.
 func (k Keys) Check(source Source) error {
 	var value any
 	if err := source.Decode(&value); err != nil {
