@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -44,10 +45,14 @@ func DefaultAuthFiles(getenv func(string) string) []string {
 // CheckAuthFile reports why the file at path, which a user has named, holds no credentials.
 func CheckAuthFile(path string) error {
 	f, err := readAuthFile(path)
-	if err == nil && f.Kind != "" {
-		return diag.Errorf(diag.Pos{File: path}, "this is a %s; pass the JSON with the key \"auths\" that it holds", f.Kind)
+	return cmp.Or(err, f.checkKind(path))
+}
+
+func (f authFile) checkKind(source string) error {
+	if f.Kind != "" {
+		return diag.Errorf(diag.Pos{File: source}, "this is a %s; pass the JSON with the key \"auths\" that it holds", f.Kind)
 	}
-	return err
+	return nil
 }
 
 // authFile is the format of Docker's config.json and Podman's auth.json.
@@ -72,7 +77,11 @@ func readAuthFile(path string) (f authFile, err error) {
 		return f, err
 	}
 	defer r.Close()
-	stream, err := document.Split(path, r)
+	return decodeAuth(path, r)
+}
+
+func decodeAuth(source string, r io.Reader) (f authFile, err error) {
+	stream, err := document.Split(source, r)
 	if err != nil || len(stream.Documents) == 0 {
 		return f, err
 	}
@@ -82,7 +91,13 @@ func readAuthFile(path string) (f authFile, err error) {
 
 // keychain is a list of auth files. Unlike the registry library's own, it goes on to the next file when one has nothing
 // for a repository, and knows Podman's entries for a part of a registry.
-type keychain []string
+type keychain struct {
+	secret authFile // searched first
+	files  []string
+}
+
+// pullSecret is what messages call credentials that came from memory.
+const pullSecret = "the pull secret"
 
 func (k keychain) Resolve(repo authn.Resource) (authn.Authenticator, error) {
 	config, file, err := k.find(repo)
@@ -94,7 +109,14 @@ func (k keychain) Resolve(repo authn.Resource) (authn.Authenticator, error) {
 
 // find returns the credentials for repo and the file that gave them, which is empty if none did.
 func (k keychain) find(repo authn.Resource) (config authn.AuthConfig, file string, err error) {
-	for _, file := range k {
+	config, err = k.secret.find(repo)
+	if err != nil {
+		return config, "", fmt.Errorf("credentials for %s in %s: %w", repo.RegistryStr(), pullSecret, err)
+	}
+	if config != (authn.AuthConfig{}) {
+		return config, pullSecret, nil
+	}
+	for _, file := range k.files {
 		f, err := readAuthFile(file)
 		// /run/containers is closed to all but root.
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && strings.HasPrefix(file, "/run/containers/") {

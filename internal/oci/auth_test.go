@@ -40,7 +40,7 @@ func TestWhichCredentials(t *testing.T) {
 	script := "#!/bin/sh\nread server\necho '{\"Username\": \"helper for '$server'\", \"Secret\": \"s\"}'\n"
 	ok(0, os.WriteFile(filepath.Join(bin, "docker-credential-test"), []byte(script), 0o700))(t)
 	t.Setenv("PATH", bin)
-	keys := keychain{
+	files := []string{
 		writeFile(t, `{"credsStore": "not-installed", "credHelpers": {"c.example": "test"}, "auths": {
 			"a.example": {"username": "registry"}, "a.example/team": {"username": "team"}, "b.example/team": {"username": "team"},
 			"https://index.docker.io/v1/": {"username": "hub"}}}`),
@@ -54,7 +54,7 @@ func TestWhichCredentials(t *testing.T) {
 		"d.example/app":       "helper for https://d.example",
 		"docker.io/team/app":  "hub",
 	} {
-		if got, _, err := keys.find(ok(name.NewRepository(repo))(t)); got.Username != want {
+		if got, _, err := keychain{files: files}.find(ok(name.NewRepository(repo))(t)); got.Username != want {
 			t.Errorf("%s: user %q, error %v; want %q", repo, got.Username, err, want)
 		}
 	}

@@ -1,12 +1,16 @@
 package oci
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,22 +18,22 @@ import (
 	"github.com/distribution/reference"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/purser/purser/internal/text/phrase"
 )
 
-// Options configure a Client. The zero value pulls anonymously and keeps nothing.
+// Options configure a Client. The public package image documents those that it shares.
 type Options struct {
-	// AuthFiles are searched in order for each repository's credentials. See [DefaultAuthFiles].
-	AuthFiles []string
-	Mirrors   []Mirror
-	// Platform is a regular expression on os/architecture[/variant], which picks an image from a manifest list.
-	// Empty means Linux on this machine's architecture or, failing that, on any.
-	Platform string
-	// Insecure allows plain HTTP and unverified certificates. Loopback may use plain HTTP without it.
-	Insecure bool
-	// CacheDir is where layers are kept. If it is empty or cannot be written, they last until [Image.Close].
-	CacheDir string
-	// Progress, if set, is called as the download of a layer of size bytes begins.
-	Progress func(title string, size int64) Progress
+	PullSecret []byte
+	AuthFiles  []string
+	Mirrors    []Mirror
+	Platform   string
+	CacheDir   string
+	Proxy      func(*http.Request) (*url.URL, error)
+	RootCAs    *x509.CertPool
+	Insecure   bool
+	Progress   func(title string, size int64) Progress
+	Hints      phrase.Hints
 	// Stall is how long a registry may send nothing before the request is made again. Zero means 20 seconds.
 	Stall time.Duration
 	// Backoff is the pause before the first retry, which then doubles. Zero means 200 ms.
@@ -58,11 +62,22 @@ func NewClient(opts Options) (*Client, error) {
 	opts.Backoff = cmp.Or(opts.Backoff, 200*time.Millisecond)
 	c := &Client{
 		opts:     opts,
-		keychain: keychain(opts.AuthFiles),
+		keychain: keychain{files: opts.AuthFiles},
 		network:  newTransport(opts),
 		cache:    sync.OnceValue(func() cache { return openCache(opts.CacheDir) }),
 	}
+	for _, mirror := range opts.Mirrors {
+		if err := mirror.validate(); err != nil {
+			return nil, fmt.Errorf("mirrors of %q: %w", mirror.Source, err)
+		}
+	}
 	var err error
+	if len(opts.PullSecret) > 0 {
+		c.keychain.secret, err = decodeAuth(pullSecret, bytes.NewReader(opts.PullSecret))
+		if err := cmp.Or(err, c.keychain.secret.checkKind(pullSecret)); err != nil {
+			return nil, err
+		}
+	}
 	if opts.Platform != "" {
 		if c.platform, err = regexp.Compile(opts.Platform); err != nil {
 			return nil, fmt.Errorf("platform filter: %w", err)
@@ -114,11 +129,19 @@ func (c *Client) Resolve(ctx context.Context, ref string) (pinned string, err er
 	return pinned, err
 }
 
-// Pull fetches the content of ref, which must be of one of the accepted kinds. If the image is at fault, and not the
-// way to it, the error is a [*ContentError].
-func (c *Client) Pull(ctx context.Context, ref string, accept Kind, alsoAccept ...Kind) (img *Image, err error) {
+// Pull fetches the content of ref, which must be of one of the accepted kinds, by default any.
+// An error about the image itself matches [ErrContent].
+func (c *Client) Pull(ctx context.Context, ref string, accept ...Kind) (img *Image, err error) {
+	if len(accept) == 0 {
+		accept = allKinds
+	}
+	for _, kind := range accept {
+		if !slices.Contains(allKinds, kind) {
+			return nil, fmt.Errorf("unknown kind of image %q", kind)
+		}
+	}
 	err = c.atEachLocation(ctx, ref, func(source reference.Named, at name.Reference) error {
-		if img, err = c.pull(ctx, at, append([]Kind{accept}, alsoAccept...)); err == nil {
+		if img, err = c.pull(ctx, at, accept); err == nil {
 			img.Pinned = source.Name() + "@" + img.Digest
 		}
 		return err

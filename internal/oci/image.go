@@ -43,18 +43,16 @@ func (i *Image) Close() error {
 	return errors.Join(errs...)
 }
 
-// ContentError says that the registry answered and the image itself is at fault: it is malformed, past a limit, or of
-// another kind than was asked for. Trying again, or elsewhere, does not help.
-type ContentError struct{ Err error }
+// ErrContent matches the errors about an image itself: it is malformed, exceeds a limit, or is of another kind than
+// was asked for. Neither a retry nor a mirror helps.
+var ErrContent = errors.New("invalid image content")
 
-func (e *ContentError) Error() string { return e.Err.Error() }
-func (e *ContentError) Unwrap() error { return e.Err }
+type contentError struct{ error }
+
+func (e contentError) Unwrap() []error { return []error{e.error, ErrContent} }
 
 func contentErrorf(format string, args ...any) error {
-	return &ContentError{Err: fmt.Errorf(format, args...)}
+	return contentError{fmt.Errorf(format, args...)}
 }
 
-func isContentError(err error) bool {
-	_, ok := errors.AsType[*ContentError](err)
-	return ok
-}
+func isContentError(err error) bool { return errors.Is(err, ErrContent) }

@@ -16,6 +16,8 @@ const (
 	Bundle  Kind = "bundle"
 )
 
+var allKinds = []Kind{Payload, Catalog, Bundle}
+
 // The labels by which an image tells its kind.
 const (
 	ReleaseLabel = "io.openshift.release"

@@ -124,8 +124,8 @@ func (c *Client) pickPlatform(list []v1.Descriptor) (v1.Hash, error) {
 	}
 	matches := slices.DeleteFunc(slices.Clone(platforms), func(p string) bool { return !c.platform.MatchString(p) })
 	if len(matches) != 1 {
-		return v1.Hash{}, fmt.Errorf("--filter-by-os=%s must match one of the image's platforms, and matches %d: %s",
-			c.opts.Platform, len(matches), strings.Join(platforms, ", "))
+		return v1.Hash{}, fmt.Errorf("the platform filter %q%s must match exactly one platform, but matches %d of: %s",
+			c.opts.Platform, c.opts.Hints.For("Platform"), len(matches), strings.Join(platforms, ", "))
 	}
 	return digests[matches[0]], nil
 }

@@ -193,7 +193,7 @@ func TestBadImagesAreRefused(t *testing.T) {
 			ref := newRegistry(t).Push("bad:v1", testenv.Image(t, catalogLabels, blob))
 			_, err := pullFiles(t, Options{CacheDir: t.TempDir()}, ref, Catalog)
 			if wantError(t, err, want); !isContentError(err) {
-				t.Errorf("%v is not a ContentError", err)
+				t.Errorf("%v is not ErrContent", err)
 			}
 		})
 	}
@@ -299,7 +299,7 @@ func TestManifestList(t *testing.T) {
 		}
 	}
 	_, err := pullFiles(t, Options{Platform: "linux/.*"}, pinned, Catalog)
-	wantError(t, err, "matches 2: darwin/amd64, linux/ppc64le, linux/s390x")
+	wantError(t, err, "matches 2 of: darwin/amd64, linux/ppc64le, linux/s390x")
 	if got := ok(ok(NewClient(Options{}))(t).Resolve(t.Context(), r.Host+"/multi:v1"))(t); got != pinned {
 		t.Errorf("Resolve = %s, want %s", got, pinned)
 	}

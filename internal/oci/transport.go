@@ -26,7 +26,7 @@ const (
 
 var (
 	errStalled   = errors.New("the registry stalled")
-	errPlainHTTP = errors.New("plain HTTP needs --insecure")
+	errPlainHTTP = errors.New("plain HTTP is not allowed")
 )
 
 // transientError is a failure that may not come again.
@@ -79,11 +79,13 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 
 // explain adds to err what the user can do about it.
 func (c *Client) explain(err error, repo name.Repository) error {
+	hints := c.opts.Hints
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("%w; trust the registry's CA with SSL_CERT_FILE, or pass --insecure", err)
+		return fmt.Errorf("%w; trust the registry's CA%s, or allow insecure registries%s",
+			err, hints.For("RootCAs"), hints.For("Insecure"))
 	}
-	if errors.Is(err, http.ErrSchemeMismatch) && repo.Scheme() == "https" {
-		return fmt.Errorf("%w; %w", err, errPlainHTTP)
+	if errors.Is(err, errPlainHTTP) || errors.Is(err, http.ErrSchemeMismatch) && repo.Scheme() == "https" {
+		return fmt.Errorf("%w; to use plain HTTP, allow insecure registries%s", err, hints.For("Insecure"))
 	}
 	refusal, ok := errors.AsType[*transport.Error](err)
 	if !ok || refusal.StatusCode != http.StatusUnauthorized && refusal.StatusCode != http.StatusForbidden {
@@ -92,7 +94,8 @@ func (c *Client) explain(err error, repo name.Repository) error {
 	if _, file, _ := c.keychain.find(repo); file != "" {
 		return fmt.Errorf("%w; the credentials in %s were refused, or the repository does not exist", err, file)
 	}
-	return fmt.Errorf("%w; no credentials for %s were found: log in with podman or docker, or pass --registry-config", err, repo.RegistryStr())
+	return fmt.Errorf("%w; no credentials for %s were found: provide a pull secret%s",
+		err, repo.RegistryStr(), hints.For("AuthFiles"))
 }
 
 // guardedTransport keeps credentials off plain HTTP, and gives up on a registry that stops sending.
@@ -104,7 +107,8 @@ type guardedTransport struct {
 
 func newTransport(opts Options) *http.Transport {
 	next := remote.DefaultTransport.(*http.Transport).Clone()
-	next.TLSClientConfig = &tls.Config{InsecureSkipVerify: opts.Insecure} //nolint:gosec // the user's explicit choice
+	next.TLSClientConfig = &tls.Config{RootCAs: opts.RootCAs, InsecureSkipVerify: opts.Insecure} //nolint:gosec // opt-in
+	next.Proxy = opts.Proxy
 	next.DialContext = (&net.Dialer{Timeout: opts.Stall / 2}).DialContext
 	return next
 }

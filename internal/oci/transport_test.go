@@ -79,7 +79,7 @@ func TestUnverifiedCertificateNeedsInsecure(t *testing.T) {
 	defer secure.Close()
 	ref := strings.Replace(pushCatalog(t, r, entries{file("configs/a", "1")}), r.Host, secure.Listener.Addr().String(), 1)
 	_, err := pullFiles(t, Options{}, ref, Catalog)
-	wantError(t, err, "or pass --insecure")
+	wantError(t, err, "or allow insecure registries")
 	ok(pullFiles(t, Options{Insecure: true}, ref, Catalog))(t)
 }
 

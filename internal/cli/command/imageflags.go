@@ -1,11 +1,14 @@
 package command
 
 import (
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/report"
 )
@@ -26,9 +29,19 @@ func (f *ImageFlags) Add(cmd *cobra.Command) {
 	flags.BoolVar(&f.insecure, "insecure", false, "allow registries with plain HTTP or an unverified certificate")
 }
 
+var imageHints = map[string]string{
+	"AuthFiles": "--registry-config, or log in with podman or docker",
+	"Insecure":  "--insecure",
+	"Platform":  "--filter-by-os",
+	"RootCAs":   "SSL_CERT_FILE",
+}
+
 // Options reads the files that the flags name.
-func (f *ImageFlags) Options() (oci.Options, error) {
-	opts := oci.Options{AuthFiles: oci.DefaultAuthFiles(os.Getenv), Platform: f.platform, Insecure: f.insecure}
+func (f *ImageFlags) Options() (image.Options, error) {
+	opts := image.Options{
+		AuthFiles: image.DefaultAuthFiles(os.Getenv), Proxy: http.ProxyFromEnvironment,
+		Platform: f.platform, Insecure: f.insecure, Hints: imageHints,
+	}
 	if f.registryConfig != "" {
 		if err := oci.CheckAuthFile(f.registryConfig); err != nil {
 			return opts, NotStarted(err)
@@ -45,30 +58,30 @@ func (f *ImageFlags) Options() (oci.Options, error) {
 	return opts, nil
 }
 
-func readMirrors(path string) ([]oci.Mirror, error) {
+func readMirrors(path string) ([]image.Mirror, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return oci.ReadMirrors(path, file)
+	return image.ReadMirrors(path, file)
 }
 
 // newClient returns a client that caches layers and shows its progress.
-func (f *ImageFlags) newClient(cmd *cobra.Command) (*oci.Client, error) {
+func (f *ImageFlags) newClient(stderr io.Writer) (*image.Client, error) {
 	opts, err := f.Options()
 	if err != nil {
 		return nil, err
 	}
 	opts.CacheDir = cacheDir()
-	opts.Progress = func(title string, size int64) oci.Progress {
+	opts.Progress = func(title string, size int64) image.Progress {
 		const worthABar = 1 << 20 // bundles are smaller, and are pulled several at a time
 		if size < worthABar {
 			return nil
 		}
-		return report.NewProgress(cmd.ErrOrStderr(), title, size, true)
+		return report.NewProgress(stderr, title, size, true)
 	}
-	client, err := oci.NewClient(opts)
+	client, err := image.NewClient(opts)
 	return client, NotStarted(err)
 }
 

@@ -11,31 +11,32 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/oci"
 )
 
 // SourceFlags are the flags of every command that takes a source.
 type SourceFlags struct {
 	images ImageFlags
-	client func() (*oci.Client, error)
+	client func() (*image.Client, error)
 	// ReleaseVersion is --release-version, which only the payload commands have.
 	ReleaseVersion string
 }
 
 func (f *SourceFlags) Add(cmd *cobra.Command) {
 	f.images.Add(cmd)
-	f.client = sync.OnceValues(func() (*oci.Client, error) { return f.images.newClient(cmd) })
+	f.client = sync.OnceValues(func() (*image.Client, error) { return f.images.newClient(cmd.ErrOrStderr()) })
 }
 
 // Source is an opened SOURCE argument.
 type Source struct {
 	FS fs.FS
-	// Dir is the folder as the user named it; empty for an image.
+	// Dir is the directory as the user named it; empty for an image.
 	Dir string
-	// Reference is the image's, as the user named it; empty for a folder.
+	// Reference is the image's, as the user named it; empty for a directory.
 	Reference string
-	// Image is nil for a folder. It need be closed only by a command that opens many.
-	Image *oci.Image
+	// Image is nil for a directory. Only a command that opens many needs to close it.
+	Image *image.Image
 }
 
 // Path leads from the working directory to a file of the source.
@@ -45,19 +46,19 @@ func (s *Source) Path(file string) string {
 
 // OpenPayload opens a source that holds a release payload.
 func (f *SourceFlags) OpenPayload(cmd *cobra.Command, arg string) (*Source, error) {
-	return f.Open(cmd, arg, oci.Payload)
+	return f.Open(cmd, arg, image.Payload)
 }
 
-// Open opens a folder, or else an image that holds one of the accepted kinds.
+// Open opens a directory, or else an image that holds one of the accepted kinds.
 // It is safe for concurrent use.
-func (f *SourceFlags) Open(cmd *cobra.Command, arg string, accept oci.Kind, alsoAccept ...oci.Kind) (*Source, error) {
+func (f *SourceFlags) Open(cmd *cobra.Command, arg string, accept image.Kind, alsoAccept ...image.Kind) (*Source, error) {
 	info, err := os.Stat(arg)
 	switch {
 	case err == nil && info.IsDir():
 		return &Source{FS: os.DirFS(arg), Dir: arg}, nil
 	case err == nil:
-		return nil, Usagef("%s is a file; name the folder that holds it", arg)
-	case !oci.IsReference(arg) || startsInFolder(arg):
+		return nil, Usagef("%s is a file; name the directory that holds it", arg)
+	case !oci.IsReference(arg) || startsInDirectory(arg):
 		return nil, NotStarted(err)
 	}
 	img, err := f.Pull(cmd.Context(), arg, accept, alsoAccept...)
@@ -67,21 +68,21 @@ func (f *SourceFlags) Open(cmd *cobra.Command, arg string, accept oci.Kind, also
 	return &Source{FS: img.FS, Reference: strings.TrimPrefix(arg, "docker://"), Image: img}, nil
 }
 
-// startsInFolder tells the mistyped path "release.old/manifest" from an image on a host of that name.
-func startsInFolder(arg string) bool {
+// startsInDirectory tells the mistyped path "release.old/manifest" from an image on a host of that name.
+func startsInDirectory(arg string) bool {
 	first, _, _ := strings.Cut(arg, "/")
 	info, err := os.Stat(first)
 	return err == nil && info.IsDir() && !strings.ContainsAny(arg, ":@")
 }
 
 // Pull fetches an image, and gives a failure its exit code. It is safe for concurrent use.
-func (f *SourceFlags) Pull(ctx context.Context, ref string, accept oci.Kind, alsoAccept ...oci.Kind) (*oci.Image, error) {
+func (f *SourceFlags) Pull(ctx context.Context, ref string, accept image.Kind, alsoAccept ...image.Kind) (*image.Image, error) {
 	client, err := f.client()
 	if err != nil {
 		return nil, err
 	}
-	img, err := client.Pull(ctx, ref, accept, alsoAccept...)
-	if _, malformed := errors.AsType[*oci.ContentError](err); malformed {
+	img, err := client.Open(ctx, ref, append([]image.Kind{accept}, alsoAccept...)...)
+	if errors.Is(err, image.ErrContent) {
 		return nil, err
 	}
 	return img, NotStarted(err)

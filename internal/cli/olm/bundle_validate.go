@@ -3,8 +3,8 @@ package olm
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/report"
 )
@@ -21,7 +21,7 @@ cannot be changed.`,
 		Example: "  purser bundle validate ./bundle",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := sources.Open(cmd, args[0], oci.Bundle)
+			src, err := sources.Open(cmd, args[0], image.Bundle)
 			if err != nil {
 				return err
 			}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/compose"
 )
@@ -40,7 +40,7 @@ func (f *bundleFlags) bundles() (*compose.Bundles, error) {
 		}
 	}
 	bundles.Pull = func(ctx context.Context, ref string) (*bundle.Bundle, error) {
-		img, err := f.sources.Pull(ctx, ref, oci.Bundle)
+		img, err := f.sources.Pull(ctx, ref, image.Bundle)
 		if err != nil {
 			return nil, err
 		}

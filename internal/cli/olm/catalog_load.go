@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/text/suggest"
 )
@@ -20,7 +20,7 @@ type sourceFlags struct{ command.SourceFlags }
 
 // openCatalogOr opens a source that holds a catalog, which may be a single
 // file, or one of the other kinds.
-func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...oci.Kind) (*command.Source, error) {
+func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...image.Kind) (*command.Source, error) {
 	if info, err := os.Stat(arg); err == nil && !info.IsDir() {
 		if !info.Mode().IsRegular() {
 			return nil, command.Usagef("%s is not a regular file; save its content to one first", arg)
@@ -28,7 +28,7 @@ func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...oci
 		dir := filepath.Dir(arg)
 		return &command.Source{FS: oneFile{os.DirFS(dir), filepath.Base(arg), info}, Dir: dir}, nil
 	}
-	return f.Open(cmd, arg, oci.Catalog, other...)
+	return f.Open(cmd, arg, image.Catalog, other...)
 }
 
 // openCatalog opens a folder, file or image that holds a catalog.
@@ -42,7 +42,7 @@ func (f *sourceFlags) openCatalog(cmd *cobra.Command, arg string) (*command.Sour
 
 func holdsBundle(src *command.Source) bool {
 	if src.Image != nil {
-		return src.Image.Kind == oci.Bundle
+		return src.Image.Kind == image.Bundle
 	}
 	return bundle.Is(src.FS)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/olm/fbc"
@@ -68,7 +68,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 }
 
 func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, error) {
-	src, err := r.sources.openCatalogOr(cmd, arg, oci.Bundle)
+	src, err := r.sources.openCatalogOr(cmd, arg, image.Bundle)
 	if err != nil {
 		return nil, err
 	}

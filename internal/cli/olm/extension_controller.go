@@ -9,8 +9,8 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/bundle/render"
 	"github.com/purser/purser/internal/olm/extension"
 )
@@ -67,7 +67,7 @@ func (c *extensionController) run(cmd *cobra.Command) error {
 	if opts.Images, err = c.images.Options(); err != nil {
 		return err
 	}
-	if _, err := oci.NewClient(opts.Images); err != nil {
+	if _, err := image.NewClient(opts.Images); err != nil {
 		return command.NotStarted(err)
 	}
 	config, err := c.cluster.Config()

@@ -16,7 +16,7 @@ import (
 
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/internal/oci"
+	"github.com/purser/purser/image"
 )
 
 // catalogReconciler keeps the index in step with the ClusterCatalogs and their images.
@@ -116,7 +116,7 @@ func (r *catalogReconciler) fetch(ctx context.Context, ref string) (pinned strin
 	found, err = r.index.content(digestOf(pinned), func() (*content, error) {
 		loaded := &content{digest: digestOf(pinned)}
 		// Pulling by digest would ask other mirrors than those that have just served the tag.
-		img, err := r.opts.pull(ctx, ref, oci.Catalog)
+		img, err := r.opts.pull(ctx, ref, image.Catalog)
 		if isContentError(err) {
 			loaded.err = err
 			return loaded, nil
@@ -139,6 +139,5 @@ func (r *catalogReconciler) fetch(ctx context.Context, ref string) (pinned strin
 }
 
 func isContentError(err error) bool {
-	_, ok := errors.AsType[*oci.ContentError](err)
-	return ok
+	return errors.Is(err, image.ErrContent)
 }

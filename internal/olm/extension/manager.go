@@ -27,8 +27,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	olmv1 "github.com/purser/purser/api/v1"
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/bundle/render"
 )
 
@@ -45,7 +45,7 @@ type Gates struct {
 type Options struct {
 	Gates        Gates
 	Certificates render.CertificateProvider
-	Images       oci.Options
+	Images       image.Options
 
 	// LeaseNamespace, if set, turns leader election on.
 	LeaseNamespace          string
@@ -125,17 +125,17 @@ func (o Options) controllerOptions(workers int, timeout time.Duration) controlle
 }
 
 // pull uses a new client each time, and so sees credentials that have been replaced.
-func (o Options) pull(ctx context.Context, ref string, kind oci.Kind) (*oci.Image, error) {
-	client, err := oci.NewClient(o.Images)
+func (o Options) pull(ctx context.Context, ref string, kind image.Kind) (*image.Image, error) {
+	client, err := image.NewClient(o.Images)
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
-	return client.Pull(ctx, ref, kind)
+	return client.Open(ctx, ref, kind)
 }
 
 func (o Options) pin(ctx context.Context, ref string) (string, error) {
-	client, err := oci.NewClient(o.Images)
+	client, err := image.NewClient(o.Images)
 	if err != nil {
 		return "", err
 	}

@@ -14,8 +14,8 @@ import (
 
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/bundle/render"
 )
@@ -110,7 +110,7 @@ func (p *pass) pullBundle(ctx context.Context, ref string) (*bundle.Bundle, erro
 	if last, ok := p.bundles.Load(p.ext.Name); ok && last.(pulledBundle).image == ref {
 		return last.(pulledBundle).content, nil
 	}
-	img, err := p.opts.pull(ctx, ref, oci.Bundle)
+	img, err := p.opts.pull(ctx, ref, image.Bundle)
 	if isContentError(err) {
 		return nil, blocked(err)
 	} else if err != nil {
