@@ -40,9 +40,9 @@ func Read(fsys fs.FS) (blobs []Blob, dropped []diag.Finding, err error) {
 	}
 	results, err := scan(fsys, func(b *fbc.Blob) result {
 		r := result{blob: Blob{Pos: b.Locate(), Schema: b.Schema, Package: b.PackageName, Name: b.Name}}
-		for _, fault := range b.Faults {
-			if fault.Kind == fbc.Unknown {
-				r.dropped = append(r.dropped, faultFinding(b, fault))
+		for _, problem := range b.Problems {
+			if problem.Kind == fbc.Unknown {
+				r.dropped = append(r.dropped, problemFinding(b, problem))
 			}
 		}
 		if r.blob.JSON, r.err = b.Canonical(); r.err != nil {

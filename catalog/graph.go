@@ -105,7 +105,7 @@ func (g *Graph) findEnds(olm OLM) {
 	g.ends[olm] = ends
 	head := g.Head()
 	if olm == OLMv0 && head != nil {
-		// An edge out of the head is a fault of its own, and strands nobody.
+		// An edge out of the head is a problem of its own, and strands nobody.
 		ends[head.Name] = head.Bundle
 	}
 	for _, e := range g.ranked {

@@ -33,7 +33,7 @@ func New(blobs []Blob) (*Catalog, error) {
 	records := make([]*record, len(blobs))
 	for i, b := range blobs {
 		decoded := b.decode()
-		errs = append(errs, refusals(decoded.Faults, decoded.Locate)...)
+		errs = append(errs, refusals(decoded.Problems, decoded.Locate)...)
 		records[i] = newRecord(decoded)
 	}
 	if len(errs) > 0 {
@@ -54,7 +54,7 @@ func scan[T any](fsys fs.FS, keep func(*fbc.Blob) T) ([]T, error) {
 		errs   []error
 	}
 	files := fbc.Scan(fsys, listing.Files, func(b *fbc.Blob) result {
-		return result{keep(b), b.Schema != "", refusals(b.Faults, b.Locate)}
+		return result{keep(b), b.Schema != "", refusals(b.Problems, b.Locate)}
 	})
 	var kept []T
 	var errs []error
@@ -76,9 +76,9 @@ func scan[T any](fsys fs.FS, keep func(*fbc.Blob) T) ([]T, error) {
 	return kept, errors.Join(errs...)
 }
 
-func refusals(faults []fbc.Fault, locate fbc.Locator) []error {
+func refusals(problems []fbc.Problem, locate fbc.Locator) []error {
 	var errs []error
-	for _, f := range faults {
+	for _, f := range problems {
 		if f.Refused() {
 			errs = append(errs, diag.Errorf(locate(f.Path...), "%s; %s", f.Message, f.Remedy))
 		}
@@ -121,7 +121,7 @@ func version(f fbc.Facts) (release.Version, error) {
 	case f.Identities != 1:
 		return release.Version{}, fmt.Errorf("it has %d %s properties, and must have one", f.Identities, fbc.TypePackage)
 	case f.Garbled:
-		return release.Version{}, errors.New(f.Faults[slices.IndexFunc(f.Faults, fbc.Fault.Refused)].Message)
+		return release.Version{}, errors.New(f.Problems[slices.IndexFunc(f.Problems, fbc.Problem.Refused)].Message)
 	}
 	v, err := release.ParseVersion(f.Identity.Version)
 	if err != nil || f.Identity.Release == nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
-// Validate reports every fault of the catalog under the root of fsys, in order
+// Validate reports every problem of the catalog under the root of fsys, in order
 // of place. There are errors exactly if "opm validate" would refuse the catalog;
 // what opm misses is a warning or a note. [Rules] lists what is checked.
 //

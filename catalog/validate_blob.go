@@ -14,7 +14,7 @@ import (
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
-// checked is a blob's record, with the faults that show in the blob alone. They
+// checked is a blob's record, with the problems that show in the blob alone. They
 // are found while its text is at hand, so that the text need not be kept.
 type checked struct {
 	*record
@@ -31,8 +31,8 @@ type blobCheck struct {
 
 func checkBlob(b *fbc.Blob) *checked {
 	c := blobCheck{&checked{record: newRecord(b)}, b}
-	for _, fault := range slices.Concat(b.Faults, c.facts.Faults) {
-		c.found = append(c.found, faultFinding(b, fault))
+	for _, problem := range slices.Concat(b.Problems, c.facts.Problems) {
+		c.found = append(c.found, problemFinding(b, problem))
 	}
 	for _, repeat := range b.Repeats {
 		c.found = append(c.found, repeat.Finding(nameOf))
@@ -68,18 +68,18 @@ func nameOf(field func(...string) string) (string, string) {
 	return object(schema, pkg, name), subject(schema, pkg, name)
 }
 
-func faultFinding(b *fbc.Blob, fault fbc.Fault) diag.Finding {
+func problemFinding(b *fbc.Blob, problem fbc.Problem) diag.Finding {
 	f := diag.Finding{
-		Rule: misspeltField.ID, Severity: diag.Warning, Pos: b.Locate(fault.Path...),
-		Object: object(b.Schema, b.PackageName, b.Name), Message: fault.Message, Remedy: fault.Remedy,
+		Rule: misspeltField.ID, Severity: diag.Warning, Pos: b.Locate(problem.Path...),
+		Object: object(b.Schema, b.PackageName, b.Name), Message: problem.Message, Remedy: problem.Remedy,
 	}
 	if b.Schema != "" {
 		f.Message = subject(b.Schema, b.PackageName, b.Name) + ": " + f.Message
 	}
-	if f.Object = cmp.Or(f.Object, f.File); len(fault.Path) > 0 {
-		f.Object += "#" + fault.Path[len(fault.Path)-1]
+	if f.Object = cmp.Or(f.Object, f.File); len(problem.Path) > 0 {
+		f.Object += "#" + problem.Path[len(problem.Path)-1]
 	}
-	switch fault.Kind {
+	switch problem.Kind {
 	case fbc.Malformed:
 		f.Rule, f.Severity = malformedBlob.ID, diag.Error
 	case fbc.Miscased:

@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
-// channelCheck finds the faults of one channel's graph.
+// channelCheck finds the problems of one channel's graph.
 type channelCheck struct {
 	*packageCheck
 	channel *Channel
@@ -51,7 +51,7 @@ func (c *channelCheck) reportEntry(rule diag.Rule, e *Entry, pos diag.Pos, messa
 	return c.found.add(rule, pos, object(fbc.SchemaChannel, c.Name, c.channel.Name)+"/"+e.Name, message, remedy)
 }
 
-// reportOnce is for a fault that channels often copy from each other. Later
+// reportOnce is for a problem that channels often copy from each other. Later
 // channels only add their place to the first finding.
 func (c *channelCheck) reportOnce(rule diag.Rule, e *Entry, pos diag.Pos, message, remedy string) *diag.Finding {
 	if i, repeated := c.once[message]; repeated {

@@ -10,7 +10,7 @@ import (
 	"github.com/purser/purser/internal/text/suggest"
 )
 
-// packageCheck finds the faults that lie between the blobs of one package.
+// packageCheck finds the problems that lie between the blobs of one package.
 type packageCheck struct {
 	*Package
 	records  []*record
@@ -74,7 +74,7 @@ func (c *packageCheck) record(schema, name string) *record {
 	return c.first[fbc.Reference{Schema: schema, Name: name}]
 }
 
-// hint suggests a name for the first few faults only: each search is linear.
+// hint suggests a name for the first few problems only: each search is linear.
 func (c *packageCheck) hint(name string, known func() []string) string {
 	if c.hints++; c.hints > 20 {
 		return ""

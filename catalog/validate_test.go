@@ -45,7 +45,7 @@ var validateCases = []struct {
 	{name: "byte order mark loses what is needed", edit: []string{`{"schema": "olm.package", "name"`, "\ufeff" + `{"schema": "olm.package", "name"`}, want: "1 error untidy-file", says: "only 1 of the file's 6"},
 	{name: "no schema", add: `{"name": "x"}`, want: "11 error malformed-blob"},
 	{name: "template entry", add: `{"schema": "olm.bundle", "image": "r.example/e"}`, want: "11 error malformed-blob", says: "catalog template"},
-	{name: "unquoted release is one fault", edit: []string{`"release": "1"`, `"release": 1`}, want: "9 error malformed-blob", says: "in quotes"},
+	{name: "unquoted release is one problem", edit: []string{`"release": "1"`, `"release": 1`}, want: "9 error malformed-blob", says: "in quotes"},
 	{name: "misspelt release", edit: []string{`"release": "1"`, `"relase": "1"`}, want: "8 error duplicate-version, 9 warning misspelt-field", says: `did you mean "release"`},
 	{name: "misspelt schema", add: `{"schema": "olm.deprecation", "package": "demo"}`, want: "11 warning misspelt-field"},
 	{name: "other letter case", edit: []string{"skipRange", "skiprange"}, want: "6 note misspelt-field"},
@@ -153,7 +153,7 @@ func TestValidateHasOPMsRecordedVerdicts(t *testing.T) {
 		row := strings.Split(line, "\t")
 		findings, err := catalog.Validate(os.DirFS(filepath.Join(dir, row[0])))
 		errors := diag.Count(findings, diag.Error)
-		if err != nil || (errors > 0) != (row[1] == "refuse") || row[0] == "three-faults" && errors != 3 {
+		if err != nil || (errors > 0) != (row[1] == "refuse") || row[0] == "three-problems" && errors != 3 {
 			t.Errorf("%s: opm would %s it, and we find %v, %v", row[0], row[1], findings, err)
 		}
 	}

@@ -135,7 +135,7 @@ func (e *fileEditor) setChannel(blob catalog.Blob) error {
 
 func says(doc *edit.Document, want []byte) bool {
 	b, err := decodeDocument(doc)
-	if err != nil || slices.ContainsFunc(b.Faults, fbc.Fault.Refused) {
+	if err != nil || slices.ContainsFunc(b.Problems, fbc.Problem.Refused) {
 		return false
 	}
 	got, err := b.Canonical()

@@ -85,7 +85,7 @@ type template struct {
 }
 
 // refuse returns the faults that are errors, and notes the unknown fields.
-func (t *template) refuse(faults []fbc.Fault, locate fbc.Locator) error {
+func (t *template) refuse(faults []fbc.Problem, locate fbc.Locator) error {
 	var errs []error
 	for _, f := range faults {
 		switch f.Kind {
@@ -134,7 +134,7 @@ func (t *template) readEntries(entries []jsontext.Value) (blobs []catalog.Blob, 
 	var errs []error
 	for i, entry := range entries {
 		b := fbc.Decode(entry, t.locate.Under("entries", strconv.Itoa(i)))
-		errs = append(errs, t.refuse(b.Faults, b.Locate))
+		errs = append(errs, t.refuse(b.Problems, b.Locate))
 		if bundle := b.Bundle; bundle != nil && bundle.Image != "" && bundle.Package == "" && len(bundle.Properties)+len(bundle.RelatedImages) == 0 {
 			images = append(images, wanted{bundle.Image, b.Locate()})
 			continue

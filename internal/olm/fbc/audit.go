@@ -17,9 +17,9 @@ import (
 )
 
 // audit is the slow way to decode, for a value that is not exactly its Go type.
-// A decoder stops at the first fault; an audit finds all, and cuts the value
+// A decoder stops at the first problem; an audit finds all, and cuts the value
 // down to what fits.
-type audit struct{ faults []Fault }
+type audit struct{ problems []Problem }
 
 // decodeTree reads valid JSON into maps and slices, keeping numbers as text.
 func decodeTree(data []byte) any {
@@ -35,8 +35,8 @@ func encodeTree(tree any) []byte {
 	return data
 }
 
-func (a *audit) add(kind FaultKind, path []string, message, remedy string) {
-	a.faults = append(a.faults, Fault{Kind: kind, Path: slices.Clone(path), Message: message, Remedy: remedy})
+func (a *audit) add(kind ProblemKind, path []string, message, remedy string) {
+	a.problems = append(a.problems, Problem{Kind: kind, Path: slices.Clone(path), Message: message, Remedy: remedy})
 }
 
 // fit returns the part of value that decodes into t.

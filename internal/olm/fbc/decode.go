@@ -26,9 +26,9 @@ type Blob struct {
 	Deprecations *Deprecations
 	Custom       jsontext.Value
 
-	// Faults leaves out the values of properties; see [Bundle.Facts].
-	Faults []Fault
-	Locate Locator
+	// Problems leaves out the values of properties; see [Bundle.Facts].
+	Problems []Problem
+	Locate   Locator
 	// Repeats is set by [Scan] alone.
 	Repeats []document.Repeat
 
@@ -36,21 +36,21 @@ type Blob struct {
 	tidy bool
 }
 
-// Fault is a field that does not fit its schema.
-type Fault struct {
-	Kind            FaultKind
+// Problem is a field that does not fit its schema.
+type Problem struct {
+	Kind            ProblemKind
 	Path            []string
 	Message, Remedy string
 }
 
-// FaultKind says what opm does about a [Fault].
-type FaultKind int
+// ProblemKind says what opm does about a [Problem].
+type ProblemKind int
 
-// The kinds of fault.
+// The kinds of problem.
 const (
-	Malformed FaultKind = iota // opm refuses it
-	Unknown                    // opm ignores the field
-	Miscased                   // opm reads the field, whose name is in another letter case
+	Malformed ProblemKind = iota // opm refuses it
+	Unknown                      // opm ignores the field
+	Miscased                     // opm reads the field, whose name is in another letter case
 )
 
 // Decode reads a blob from valid JSON as opm does: names match in any letter
@@ -64,27 +64,27 @@ func Decode(data []byte, locate Locator) *Blob {
 		return b
 	}
 	b.decodeHeader(data)
-	var faults []Fault
+	var problems []Problem
 	switch b.Schema {
 	case "":
 	case SchemaPackage:
-		b.Package, faults = DecodeAs[Package](data)
+		b.Package, problems = DecodeAs[Package](data)
 		b.PackageName = b.Name
 	case SchemaChannel:
-		b.Channel, faults = DecodeAs[Channel](data)
+		b.Channel, problems = DecodeAs[Channel](data)
 	case SchemaBundle:
-		b.Bundle, faults = DecodeAs[Bundle](data)
+		b.Bundle, problems = DecodeAs[Bundle](data)
 	case SchemaDeprecations:
-		b.Deprecations, faults = DecodeAs[Deprecations](data)
+		b.Deprecations, problems = DecodeAs[Deprecations](data)
 	default:
 		b.Custom = data
 		if !b.Custom.IsValid() { // a repeated key, or text that is not UTF-8
 			b.Custom = encodeTree(decodeTree(data))
 		}
 	}
-	// A field of the header has had its fault reported already.
-	b.Faults = append(b.Faults, slices.DeleteFunc(faults, func(fault Fault) bool {
-		return slices.ContainsFunc(b.Faults, func(f Fault) bool { return slices.Equal(f.Path, fault.Path) })
+	// A field of the header has had its problem reported already.
+	b.Problems = append(b.Problems, slices.DeleteFunc(problems, func(problem Problem) bool {
+		return slices.ContainsFunc(b.Problems, func(f Problem) bool { return slices.Equal(f.Path, problem.Path) })
 	})...)
 	return b
 }
@@ -98,7 +98,7 @@ var (
 func (b *Blob) decodeHeader(data []byte) {
 	var fields map[string]jsontext.Value
 	if json.Unmarshal(data, &fields, lenient) != nil || fields == nil {
-		b.Faults = []Fault{{
+		b.Problems = []Problem{{
 			Message: "the document is " + describe(decodeTree(data)) + ", not a blob",
 			Remedy:  "remove it; a catalog holds only maps that have a schema field",
 		}}
@@ -109,7 +109,7 @@ func (b *Blob) decodeHeader(data []byte) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		folded := strings.ToLower(key)
 		if other, repeated := seen[folded]; repeated {
-			b.Faults = append(b.Faults, Fault{Path: []string{key}, Message: fmt.Sprintf("the keys %q and %q differ only in letter case", other, key), Remedy: "remove one of them"})
+			b.Problems = append(b.Problems, Problem{Path: []string{key}, Message: fmt.Sprintf("the keys %q and %q differ only in letter case", other, key), Remedy: "remove one of them"})
 		}
 		seen[folded] = key
 		if field := header[folded]; field != nil {
@@ -117,7 +117,7 @@ func (b *Blob) decodeHeader(data []byte) {
 		}
 	}
 	if b.Schema == "" {
-		b.Faults = append(b.Faults, Fault{Message: "the document has no schema", Remedy: "add a schema field, such as " + SchemaBundle + ", or remove the document"})
+		b.Problems = append(b.Problems, Problem{Message: "the document has no schema", Remedy: "add a schema field, such as " + SchemaBundle + ", or remove the document"})
 	}
 }
 
@@ -127,13 +127,13 @@ func (b *Blob) headerField(key string, value any) string {
 		a.wrongType([]string{key}, value, "a string")
 	}
 	text, _ := a.fit(value, reflect.TypeFor[string](), []string{key}).(string)
-	b.Faults = append(b.Faults, a.faults...)
+	b.Problems = append(b.Problems, a.problems...)
 	return text
 }
 
 // DecodeAs decodes all of data that fits T, and says what does not. The
-// paths of the faults start with path.
-func DecodeAs[T any](data []byte, path ...string) (*T, []Fault) {
+// paths of the problems start with path.
+func DecodeAs[T any](data []byte, path ...string) (*T, []Problem) {
 	if v := new(T); json.Unmarshal(data, v, exact) == nil {
 		return v, nil
 	}
@@ -143,5 +143,5 @@ func DecodeAs[T any](data []byte, path ...string) (*T, []Fault) {
 	if err := json.Unmarshal(encodeTree(fitted), v); err != nil {
 		a.add(Malformed, path, err.Error(), "correct the value")
 	}
-	return v, a.faults
+	return v, a.problems
 }

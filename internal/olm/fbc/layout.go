@@ -78,20 +78,20 @@ func (l *Layout) ReadByOPM(fsys fs.FS, name string) Reading {
 		}
 		reading.Refusals = append(reading.Refusals, Untidiness{diag.Pos{File: name, Line: l.after(before)}, "opm refuses a document that is empty or holds only comments", remedy})
 	}
-	fault := Untidiness{Pos: diag.Pos{File: name, Line: l.after(read)}, Remedy: `separate all documents by lines of "---", or write only JSON objects`}
+	problem := Untidiness{Pos: diag.Pos{File: name, Line: l.after(read)}, Remedy: `separate all documents by lines of "---", or write only JSON objects`}
 	why := "the way its documents are separated"
 	if l.quirk != nil {
-		fault.Pos, why = l.quirk.Pos, l.quirk.Cause
+		problem.Pos, why = l.quirk.Pos, l.quirk.Cause
 		if strings.Contains(why, "byte order mark") || strings.Contains(why, "UTF-16") {
-			fault.Remedy = saveAsUTF8
+			problem.Remedy = saveAsUTF8
 		}
 	}
 	if err != nil {
-		fault.Message = "opm refuses the file because of " + why
-		reading.Refusals = append(reading.Refusals, fault)
+		problem.Message = "opm refuses the file because of " + why
+		reading.Refusals = append(reading.Refusals, problem)
 	} else if read < len(l.ends) {
-		fault.Message = fmt.Sprintf("because of %s, opm reads only %d of the file's %d blobs and drops the rest without a word", why, read, len(l.ends))
-		reading.Loss, reading.Kept = &fault, kept
+		problem.Message = fmt.Sprintf("because of %s, opm reads only %d of the file's %d blobs and drops the rest without a word", why, read, len(l.ends))
+		reading.Loss, reading.Kept = &problem, kept
 	}
 	return reading
 }

@@ -67,7 +67,7 @@ type Facts struct {
 	Requires       []string // the types of dependency, once each
 	Objects        int
 	SubstitutesFor string
-	Faults         []Fault
+	Problems       []Problem
 }
 
 // Facts decodes every property of a known type.
@@ -76,7 +76,7 @@ func (b *Bundle) Facts() Facts {
 	for i, p := range b.Properties {
 		path := []string{"properties", strconv.Itoa(i), "value"}
 		if len(p.Value) == 0 {
-			f.Faults = append(f.Faults, Fault{Path: path[:2], Message: fmt.Sprintf("property %q has no value", p.Type), Remedy: "give it a value, or remove it"})
+			f.Problems = append(f.Problems, Problem{Path: path[:2], Message: fmt.Sprintf("property %q has no value", p.Type), Remedy: "give it a value, or remove it"})
 			continue
 		}
 		f.read(p, path)
@@ -90,10 +90,10 @@ func (b *Bundle) Facts() Facts {
 func (f *Facts) read(p Property, path []string) {
 	switch p.Type {
 	case TypePackage:
-		identity, faults := DecodeAs[Identity](p.Value, path...)
-		f.Faults = append(f.Faults, faults...)
+		identity, problems := DecodeAs[Identity](p.Value, path...)
+		f.Problems = append(f.Problems, problems...)
 		if f.Identities++; f.Identities == 1 {
-			f.Identity, f.IdentityPath, f.Garbled = *identity, path, slices.ContainsFunc(faults, Fault.Refused)
+			f.Identity, f.IdentityPath, f.Garbled = *identity, path, slices.ContainsFunc(problems, Problem.Refused)
 		}
 	case TypePackageRequired:
 		readValue[PackageRequired](f, p, path)
@@ -111,16 +111,16 @@ func (f *Facts) read(p Property, path []string) {
 	}
 }
 
-// Refused reports whether opm refuses the fault.
-func (f Fault) Refused() bool { return f.Kind == Malformed }
+// Refused reports whether opm refuses the problem.
+func (f Problem) Refused() bool { return f.Kind == Malformed }
 
-// readValue keeps only the faults that opm refuses: other tools add fields to
+// readValue keeps only the problems that opm refuses: other tools add fields to
 // these values, and rendering keeps them.
 func readValue[T any](f *Facts, p Property, path []string) *T {
-	v, faults := DecodeAs[T](p.Value, path...)
-	for _, fault := range faults {
-		if fault.Refused() {
-			f.Faults = append(f.Faults, fault)
+	v, problems := DecodeAs[T](p.Value, path...)
+	for _, problem := range problems {
+		if problem.Refused() {
+			f.Problems = append(f.Problems, problem)
 		}
 	}
 	return v
@@ -129,7 +129,7 @@ func readValue[T any](f *Facts, p Property, path []string) *T {
 func (f *Facts) readManifest(manifest []byte, path []string) {
 	data, err := manifestJSON(manifest)
 	if err != nil {
-		f.Faults = append(f.Faults, Fault{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
+		f.Problems = append(f.Problems, Problem{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
 		return
 	}
 	if !bytes.Contains(data, []byte(SubstitutesFor)) {
