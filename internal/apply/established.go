@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/purser/purser/internal/crdcheck"
 )
 
 // Condition is one item of an object's status.conditions.
@@ -68,13 +70,11 @@ func (e *Engine) awaitEstablished(ctx context.Context, s *step) error {
 
 // discoverable returns an error until discovery, which lags a little, lists each version that crd serves.
 func (e *Engine) discoverable(ctx context.Context, crd *unstructured.Unstructured) error {
-	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
-	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-	value, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
-	versions, _ := value.([]any)
-	for _, item := range versions {
-		if version, _ := item.(map[string]any); version["served"] == true {
-			if _, err := e.resolve(ctx, schema.GroupVersionKind{Group: group, Version: nameOf(item), Kind: kind}); err != nil {
+	id := crdcheck.IdentifyObject(crd.Object)
+	for _, version := range id.Versions {
+		if version.Served {
+			gvk := schema.GroupVersionKind{Group: id.Group, Version: version.Name, Kind: id.Names.Kind}
+			if _, err := e.resolve(ctx, gvk); err != nil {
 				return err
 			}
 		}

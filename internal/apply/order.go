@@ -2,6 +2,8 @@ package apply
 
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/purser/purser/internal/crdcheck"
 )
 
 // Need is something that one object provides and others cannot exist without.
@@ -13,9 +15,8 @@ const rbacGroup = "rbac.authorization.k8s.io"
 func Provides(u *unstructured.Unstructured) (Need, bool) {
 	switch ref := RefOf(u); {
 	case ref.isCRD():
-		group, _, _ := unstructured.NestedString(u.Object, "spec", "group")
-		kind, _, _ := unstructured.NestedString(u.Object, "spec", "names", "kind")
-		return Need{kind: ref.Kind, name: kind + "." + group}, true
+		id := crdcheck.IdentifyObject(u.Object)
+		return Need{kind: ref.Kind, name: id.Names.Kind + "." + id.Group}, true
 	case ref.is("", "Namespace"), ref.is(rbacGroup, "ClusterRole"):
 		return Need{kind: ref.Kind, name: ref.Name}, true
 	case ref.is(rbacGroup, "Role"):

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
 )
@@ -65,16 +66,8 @@ func (a *additionalSchema) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 // NewCRD reads what m defines. Its schemas are read only when needed.
 func NewCRD(m *payload.Manifest) (*CRD, error) {
-	var head struct {
-		Spec struct {
-			Group string `json:"group"`
-			Scope string `json:"scope"`
-			Names struct {
-				Kind string `json:"kind"`
-			} `json:"names"`
-		} `json:"spec"`
-	}
-	if err := m.Decode(&head); err != nil {
+	id, err := crdcheck.Identify(m.Decode)
+	if err != nil {
 		return nil, err
 	}
 	versions := sync.OnceValue(func() []crdVersion {
@@ -89,7 +82,7 @@ func NewCRD(m *payload.Manifest) (*CRD, error) {
 		}
 		return body.Spec.Versions
 	})
-	return &CRD{m, head.Spec.Group, head.Spec.Names.Kind, head.Spec.Scope != "Cluster", versions}, nil
+	return &CRD{m, id.Group, id.Names.Kind, id.Scope != "Cluster", versions}, nil
 }
 
 // Serves reports whether objects of the given version can exist, as far as we can tell.

@@ -8,6 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/payload"
 )
@@ -44,7 +45,8 @@ func findStrangers(own []*payload.Manifest) *strangers {
 			s.roles[binding.RoleRef.Name] = (only || !seen) && s.whyNotOwn(m) != ""
 		}
 		if isCRD(m) && s.whyNotOwn(m) != "" {
-			s.kinds[definedKind(m)] = m.ID.Name
+			id, _ := crdcheck.Identify(m.Decode) // a malformed CRD defines nothing
+			s.kinds[id.Names.Kind+"."+id.Group] = m.ID.Name
 		}
 	}
 	return s
@@ -109,20 +111,6 @@ func (s *strangers) whyNotOwnClusterWide(m *payload.Manifest) string {
 func isNamespace(m *payload.Manifest) bool { return m.ID.Group == "" && m.ID.Kind == "Namespace" }
 
 func isCRD(m *payload.Manifest) bool { return annotation.IsCRD(m.ID) }
-
-// definedKind returns the "Kind.group" of a CRD.
-func definedKind(crd *payload.Manifest) string {
-	var object struct {
-		Spec struct {
-			Group string `json:"group"`
-			Names struct {
-				Kind string `json:"kind"`
-			} `json:"names"`
-		} `json:"spec"`
-	}
-	_ = crd.Decode(&object) // a malformed CRD defines nothing
-	return object.Spec.Names.Kind + "." + object.Spec.Group
-}
 
 // asBinding reads a RoleBinding too, whose fields are the same.
 func asBinding(m *payload.Manifest) (binding rbacv1.ClusterRoleBinding, ok bool) {
