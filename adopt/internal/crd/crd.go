@@ -11,6 +11,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/purser/purser/internal/crdcheck"
 )
 
 // GVK is the kind of a CRD.
@@ -25,11 +27,8 @@ type CRD struct {
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		Group      string                                        `json:"group"`
-		Names      apiextensionsv1.CustomResourceDefinitionNames `json:"names"`
-		Scope      apiextensionsv1.ResourceScope                 `json:"scope"`
-		Versions   []Version                                     `json:"versions"`
-		Conversion Conversion                                    `json:"conversion"`
+		crdcheck.Identity `json:",inline"`
+		Conversion        Conversion `json:"conversion"`
 	} `json:"spec"`
 	Status struct {
 		AcceptedNames  apiextensionsv1.CustomResourceDefinitionNames `json:"acceptedNames"`
@@ -38,11 +37,7 @@ type CRD struct {
 }
 
 // Version is one API version of a CRD.
-type Version struct {
-	Name    string `json:"name"`
-	Served  bool   `json:"served"`
-	Storage bool   `json:"storage"`
-}
+type Version = crdcheck.APIVersion
 
 // Of reads u, which may be nil.
 func Of(u *unstructured.Unstructured) (CRD, error) {

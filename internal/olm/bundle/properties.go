@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/manifest"
@@ -202,30 +203,18 @@ func describedAPI(crd apiKey) servedAPI {
 }
 
 func addServed(served map[servedAPI]bool, m *manifest.Manifest) error {
-	var crd struct {
-		Spec struct {
-			Group string `json:"group"`
-			Names struct {
-				Kind   string `json:"kind"`
-				Plural string `json:"plural"`
-			} `json:"names"`
-			Version  string `json:"version"`
-			Versions []struct {
-				Name string `json:"name"`
-			} `json:"versions"`
-		} `json:"spec"`
-	}
-	if err := m.Decode(&crd); err != nil {
+	crd, err := crdcheck.Identify(m.Decode)
+	if err != nil {
 		return err
 	}
 	add := func(version string) {
-		served[servedAPI{fbc.GVK{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind, Version: version}, crd.Spec.Names.Plural}] = true
+		served[servedAPI{fbc.GVK{Group: crd.Group, Kind: crd.Names.Kind, Version: version}, crd.Names.Plural}] = true
 	}
-	for _, v := range crd.Spec.Versions {
+	for _, v := range crd.Versions {
 		add(v.Name)
 	}
-	if m.Version() == "v1beta1" && crd.Spec.Version != "" {
-		add(crd.Spec.Version)
+	if m.Version() == "v1beta1" && crd.LegacyVersion != "" {
+		add(crd.LegacyVersion)
 	}
 	return nil
 }
