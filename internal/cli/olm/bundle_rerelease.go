@@ -1,14 +1,14 @@
 package olm
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/bundle"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/release"
 )
 
@@ -36,11 +36,14 @@ metadata, and its olm.substitutesFor annotation goes.`,
 			if err != nil {
 				return err
 			}
-			next, err := bundle.Rerelease(fsys, r)
+			next, err := bundle.Rerelease(fsys, bundle.RereleaseOptions{Release: r})
+			if errors.Is(err, bundle.ErrNoNextRelease) {
+				return fmt.Errorf("%w; choose one with --release", err)
+			}
 			if err != nil {
 				return err
 			}
-			if err := safefile.WriteDir(to, next.Files, next.Executable...); err != nil {
+			if err := next.Write(to); err != nil {
 				return err
 			}
 			command.Notef(cmd, "wrote %s, a re-release of %s", to, next.Base)

@@ -3,9 +3,9 @@ package olm
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/bundle"
 	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -25,10 +25,14 @@ cannot be changed.`,
 			if err != nil {
 				return err
 			}
-			return findings.Write(cmd, report.Findings{List: bundle.Validate(src.FS), Path: src.Path})
+			found, err := bundle.Validate(src.FS, bundle.ValidateOptions{})
+			if err != nil {
+				return err
+			}
+			return findings.Write(cmd, report.Findings{List: found, Path: src.Path})
 		},
 	}
 	sources.Add(cmd)
-	findings.Add(cmd, bundle.Rules)
+	findings.Add(cmd, bundle.Rules())
 	return cmd
 }

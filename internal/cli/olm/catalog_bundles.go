@@ -2,15 +2,15 @@ package olm
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/catalog/template"
 	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/olm/bundle"
-	"github.com/purser/purser/internal/olm/compose"
 )
 
 // bundleFlags are the flags of every command that looks up bundles by image.
@@ -24,28 +24,28 @@ func (f *bundleFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.dirs, "bundle-dir", nil, "take an image's bundle from a folder, given as `IMAGE=DIR`, and do not pull it (repeatable)")
 }
 
-func (f *bundleFlags) bundles() (*compose.Bundles, error) {
-	bundles := &compose.Bundles{Dirs: map[string]fs.FS{}}
+func (f *bundleFlags) bundles() (template.Bundles, error) {
+	bundles := template.Bundles{Dirs: map[string]fs.FS{}}
 	for _, pair := range f.dirs {
 		ref, dir, _ := strings.Cut(pair, "=")
 		if ref == "" || dir == "" {
-			return nil, command.Usagef("--bundle-dir %s is not IMAGE=DIR", pair)
+			return bundles, command.Usagef("--bundle-dir %s is not IMAGE=DIR", pair)
 		}
 		if bundles.Dirs[ref] != nil {
-			return nil, command.Usagef("--bundle-dir names %s twice", ref)
+			return bundles, command.Usagef("--bundle-dir names %s twice", ref)
 		}
-		var err error
-		if bundles.Dirs[ref], err = openFolder(dir); err != nil {
-			return nil, err
+		fsys, err := openFolder(dir)
+		if err != nil {
+			return bundles, err
 		}
+		bundles.Dirs[ref] = fsys
 	}
-	bundles.Pull = func(ctx context.Context, ref string) (*bundle.Bundle, error) {
+	bundles.Open = func(ctx context.Context, ref string) (fs.FS, io.Closer, error) {
 		img, err := f.sources.Pull(ctx, ref, image.Bundle)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		defer img.Close()
-		return bundle.Load(img.FS)
+		return img.FS, img, nil
 	}
 	return bundles, nil
 }

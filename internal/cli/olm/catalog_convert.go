@@ -3,8 +3,8 @@ package olm
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/catalog/template"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/olm/compose"
 )
 
 func newCatalogConvertCommand() *cobra.Command {
@@ -29,17 +29,14 @@ comes out unchanged.`,
 			}
 			defer command.AllowGarbage()()
 			blobs, err := readCatalog(cmd, src, args[0])
-			if err == nil && output.migrate() {
-				err = compose.Migrate(blobs)
-			}
 			if err != nil {
 				return err
 			}
-			convert := compose.Convert
+			opts := template.ConvertOptions{Migrate: output.migrate()}
 			if asTemplate {
-				convert = compose.AsTemplate
+				opts.As = template.Substitutes
 			}
-			result, err := convert(blobs)
+			result, err := template.Convert(blobs, opts)
 			if err != nil {
 				return err
 			}

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/bundle"
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/text/boundedtemplate"
@@ -82,7 +82,7 @@ func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, er
 	if err != nil {
 		return nil, unreadableSource(arg, err)
 	}
-	for _, leftOut := range b.LeftOut() {
+	for _, leftOut := range b.Ignored {
 		command.Notef(cmd, "%s: warning: left out of %s: %v", leftOut.Pos, b.Name, leftOut.Err)
 	}
 	ref := src.Reference
@@ -91,7 +91,7 @@ func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, er
 			return nil, err
 		}
 	}
-	blob, err := b.Blob(ref)
+	blob, err := bundle.Render(b, bundle.RenderOptions{Image: ref})
 	return []catalog.Blob{blob}, unreadableSource(arg, err)
 }
 

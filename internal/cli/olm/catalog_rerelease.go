@@ -2,6 +2,7 @@ package olm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,12 +12,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/catalog/template"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/document"
-	"github.com/purser/purser/internal/olm/compose"
-	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/safefile"
 )
 
 type catalogRerelease struct {
@@ -56,9 +55,6 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	ref := strings.TrimPrefix(args[1], "docker://")
-	if err := fbc.CheckImage(ref); err != nil {
-		return command.Usagef("%s is not an image reference: %v; give a bundle in a folder with --bundle-dir IMAGE=DIR", ref, err)
-	}
 	bundles, err := r.bundles()
 	if err != nil {
 		return err
@@ -67,10 +63,15 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 		return command.Usagef("--bundle-dir names %s, and not %s", strings.Join(slices.Sorted(maps.Keys(bundles.Dirs)), ", "), ref)
 	}
 	defer command.AllowGarbage()()
-	form := map[string]compose.Form{"": compose.LikeBase, migrateNone: compose.Objects, migrateCSVMetadata: compose.CSVMetadata}[r.level]
-	plan, err := compose.Rerelease(cmd.Context(), src.FS, ref, bundles, form)
-	// An interrupt while the plan was being made must not be followed by writes.
-	if err := cmp.Or(err, cmd.Context().Err()); err != nil {
+	forms := map[string]template.Form{migrateNone: template.Objects, migrateCSVMetadata: template.CSVMetadata}
+	opts := template.RereleaseOptions{Bundles: bundles, Form: forms[r.level]}
+	plan, err := template.Rerelease(cmd.Context(), src.FS, ref, opts)
+	switch {
+	case errors.Is(err, template.ErrInvalidImage):
+		return command.Usagef("%v; to use a bundle in a directory, pass --bundle-dir IMAGE=DIR", err)
+	case errors.Is(err, template.ErrNeedsRelease):
+		return fmt.Errorf(`%w with "purser bundle rerelease"`, err)
+	case err != nil:
 		return err
 	}
 	for _, step := range plan.Steps {
@@ -80,29 +81,29 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	if len(plan.Files) == 0 {
 		command.Notef(cmd, "%s is in the catalog already; nothing to change", plan.Bundle)
 	}
-	for _, change := range plan.Files {
-		if err := r.carryOut(cmd.OutOrStdout(), src, change); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.apply(cmd.OutOrStdout(), plan, args[0])
 }
 
-func (r *catalogRerelease) carryOut(out io.Writer, src *command.Source, change compose.FileChange) error {
+func (r *catalogRerelease) apply(out io.Writer, plan *template.Plan, dir string) error {
 	if r.dryRun {
-		return writeDiff(out, change)
+		for _, change := range plan.Files {
+			if err := writeDiff(out, change); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	path := src.Path(change.Name)
-	if err := safefile.Write(path, change.New); err != nil {
-		return err
+	written, err := plan.Write(dir)
+	for _, path := range written {
+		_, printErr := fmt.Fprintln(out, "wrote", report.Clean(path))
+		err = cmp.Or(err, printErr)
 	}
-	_, err := fmt.Fprintln(out, "wrote", report.Clean(path))
 	return err
 }
 
 // writeDiff prints what "patch -p1" applies in the catalog's folder. A terminal
 // gets it with control characters escaped.
-func writeDiff(out io.Writer, change compose.FileChange) error {
+func writeDiff(out io.Writer, change template.FileChange) error {
 	from, to := "a/"+report.Clean(change.Name), "b/"+report.Clean(change.Name)
 	if change.Old == nil {
 		from = "/dev/null"

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/catalog/template"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -68,11 +68,19 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 		}
 		bundles.Reuse = append(bundles.Reuse, blobs...)
 	}
-	bundles.Migrate = t.output.migrate()
-	bundles.Progress = func(pulls int) compose.Progress {
-		return report.NewProgress(cmd.ErrOrStderr(), "pulling bundles", int64(pulls), false)
+	var progress *report.Progress
+	bundles.Progress = func(done, total int) {
+		if done == 0 {
+			progress = report.NewProgress(cmd.ErrOrStderr(), "pulling bundles", int64(total), false)
+		} else {
+			progress.Add(1)
+		}
 	}
-	result, err := compose.Render(cmd.Context(), name, in, bundles)
+	opts := template.RenderOptions{Name: name, Bundles: bundles, Migrate: t.output.migrate()}
+	result, err := template.Render(cmd.Context(), in, opts)
+	if progress != nil {
+		progress.Done()
+	}
 	if err != nil {
 		return err
 	}

@@ -64,9 +64,15 @@ func Is(fsys fs.FS) bool {
 	return isDir(manifestsDir) && isDir(metadataDir)
 }
 
+// ErrNilFS is the error for a nil file system.
+var ErrNilFS = errors.New("the file system of the bundle is nil")
+
 // Load reads the bundle at the root of fsys. It fails if the bundle has no CSV or
 // no package name; the error then joins one [*diag.PosError] for each cause.
 func Load(fsys fs.FS) (*Bundle, error) {
+	if fsys == nil {
+		return nil, ErrNilFS
+	}
 	b := &Bundle{later: map[*manifest.Manifest]bool{}, files: map[string][]byte{}}
 	if err := errors.Join(b.readManifests(fsys), b.readMetadata(fsys)); err != nil {
 		return nil, err

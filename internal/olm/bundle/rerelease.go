@@ -17,6 +17,9 @@ import (
 	"github.com/purser/purser/release"
 )
 
+// ErrNoNextRelease says that the bundle's own release cannot be incremented.
+var ErrNoNextRelease = errors.New("cannot determine the next release")
+
 // Rereleased is a bundle's next release.
 type Rereleased struct {
 	Base, Name string // the old bundle's name and the new one's
@@ -58,7 +61,7 @@ func (b *Bundle) nextVersion(r release.Release) (release.Version, error) {
 	}
 	current, err := release.Parse(b.Release)
 	if err != nil && r.IsZero() {
-		return v, diag.Errorf(b.CSV.Locate("spec", "release"), "%w; choose one with --release", err)
+		return v, diag.Errorf(b.CSV.Locate("spec", "release"), "%w: %w", ErrNoNextRelease, err)
 	}
 	rebuild := b.Release == "" && !v.Release.IsZero()
 	if rebuild {
@@ -71,7 +74,7 @@ func (b *Bundle) nextVersion(r release.Release) (release.Version, error) {
 			r, err = current.Next()
 		}
 		if err != nil {
-			return v, fmt.Errorf("no release follows %s: %w; choose one with --release", current, err)
+			return v, fmt.Errorf("%w after %s: %w", ErrNoNextRelease, current, err)
 		}
 	case r.Compare(current) < 0, r == current && !rebuild:
 		return v, fmt.Errorf("release %s would not supersede %q, which is release %s", r, b.Name, current)

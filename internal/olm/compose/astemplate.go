@@ -43,7 +43,10 @@ func AsTemplate(blobs []catalog.Blob) (*Result, error) {
 		}
 	}
 	data, err := fbc.Marshal(spec)
-	return &Result{Blobs: []catalog.Blob{{Schema: spec.Schema, JSON: data}}, Notes: d.notes}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Blobs: []catalog.Blob{{Schema: spec.Schema, JSON: data}}, Notes: d.notes}, nil
 }
 
 // fold undoes the substitutions of a family in one channel: the original takes

@@ -1,12 +1,15 @@
 package compose
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,31 +17,27 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/parallel"
 )
 
 // parallelPulls is high enough to hide a registry's latency, and low enough not to be throttled.
 const parallelPulls = 8
 
 // Bundles is where the bundle behind an image comes from: the first of Dirs,
-// Reuse and Pull that has it.
+// Reuse and Open that has it.
 type Bundles struct {
 	// Dirs holds bundles that are on disk, by the image that they are published as.
 	Dirs map[string]fs.FS
 	// Reuse holds the blobs of catalogs rendered before. One of its bundles is
 	// taken, as it is, for its own image and for the same digest on another host.
 	Reuse []catalog.Blob
-	// Pull fetches an image, and is called from several goroutines.
-	Pull func(ctx context.Context, image string) (*bundle.Bundle, error)
-	// Progress, if set, is told how many images are to be pulled.
-	Progress func(pulls int) Progress
+	// Open fetches an image, and is called from several goroutines. It may be nil.
+	// The Closer, which may be nil, is closed once the bundle has been read.
+	Open func(ctx context.Context, image string) (fs.FS, io.Closer, error)
+	// Progress, if set, is called before the first pull and after each, one call at a time.
+	Progress func(done, total int)
 	// Migrate applies [Migrate] to the bundles that images give.
 	Migrate bool
-}
-
-// Progress is told of each pull that ends.
-type Progress interface {
-	Add(n int64)
-	Done()
 }
 
 // wanted is an image, and where it is asked for.
@@ -68,12 +67,7 @@ func (s *Bundles) render(ctx context.Context, images []wanted) (blobs []catalog.
 			remote = append(remote, w)
 		}
 	}
-	pulled := func() {}
-	if s.Progress != nil && len(remote) > 0 {
-		progress := s.Progress(len(remote))
-		defer progress.Done()
-		pulled = func() { progress.Add(1) }
-	}
+	pulled := s.startProgress(len(remote))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelPulls)
 	for i, w := range slices.Concat(local, remote) {
@@ -95,16 +89,44 @@ func (s *Bundles) render(ctx context.Context, images []wanted) (blobs []catalog.
 	return blobs, notes, nil
 }
 
-func (s *Bundles) fetch(ctx context.Context, w wanted, into *fetched) (err error) {
+// startProgress returns the function to call after each pull.
+func (s *Bundles) startProgress(total int) func() {
+	if s.Progress == nil || total == 0 {
+		return func() {}
+	}
+	var mu sync.Mutex
+	done := 0
+	s.Progress(done, total)
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		s.Progress(done, total)
+	}
+}
+
+func (s *Bundles) load(ctx context.Context, image string) (*bundle.Bundle, error) {
+	if dir := s.Dirs[image]; dir != nil {
+		return bundle.Load(dir)
+	}
+	if s.Open == nil {
+		return nil, errors.New("the image is not in Bundles.Dirs or Bundles.Reuse, and Bundles.Open is nil")
+	}
+	fsys, closer, err := s.Open(ctx, image)
+	if err != nil {
+		return nil, err
+	}
+	if closer != nil {
+		defer closer.Close()
+	}
+	return bundle.Load(fsys)
+}
+
+func (s *Bundles) fetch(ctx context.Context, w wanted, into *fetched) error {
 	if ctx.Err() != nil {
 		return ctx.Err() // another image has failed
 	}
-	var b *bundle.Bundle
-	if dir := s.Dirs[w.image]; dir != nil {
-		b, err = bundle.Load(dir)
-	} else {
-		b, err = s.Pull(ctx, w.image)
-	}
+	b, err := s.load(ctx, w.image)
 	if err == nil {
 		into.blob, err = b.Blob(w.image)
 	}
@@ -168,18 +190,22 @@ func bundleOf(b catalog.Blob) *fbc.Bundle {
 // Migrate replaces the manifests embedded in each bundle by a summary of its
 // ClusterServiceVersion: opm's level bundle-object-to-csv-metadata.
 func Migrate(blobs []catalog.Blob) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	var bundles []*catalog.Blob
 	for i := range blobs {
-		if b := &blobs[i]; b.Schema == fbc.SchemaBundle {
-			group.Go(func() error { return migrate(b) })
+		if blobs[i].Schema == fbc.SchemaBundle {
+			bundles = append(bundles, &blobs[i])
 		}
 	}
-	return group.Wait()
+	return cmp.Or(parallel.Map(bundles, migrate)...)
 }
 
 func migrate(b *catalog.Blob) error {
-	decoded := bundleOf(*b)
+	decoded, problems := fbc.DecodeAs[fbc.Bundle](b.JSON)
+	for _, p := range problems {
+		if p.Kind == fbc.Malformed {
+			return diag.Errorf(b.Pos, "migrate bundle %q: %s", b.Name, p.Message)
+		}
+	}
 	err := decoded.Migrate()
 	if err == nil {
 		b.JSON, err = fbc.Marshal(decoded)

@@ -2,6 +2,7 @@ package compose
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -10,6 +11,9 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
 )
+
+// ErrNeedsRelease says that a bundle has no release, or one that is already published.
+var ErrNeedsRelease = errors.New("give the bundle a new release")
 
 // Form says what a new bundle's blob holds of its manifests.
 type Form int
@@ -58,6 +62,9 @@ func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, 
 		return nil, err
 	}
 	if !present {
+		if form == Objects && !bundleOf(blob).Has(fbc.TypeObject) {
+			return nil, fmt.Errorf("the reused bundle %q does not contain its manifests", blob.Name)
+		}
 		if form == CSVMetadata || form == LikeBase && bundleOf(base).Has(fbc.TypeCSVMetadata) {
 			if err := migrate(&blob); err != nil {
 				return nil, err
@@ -101,14 +108,15 @@ func findBase(blobs []catalog.Blob, next *catalog.Bundle) (base catalog.Blob, pr
 	}
 	same := pkg.Bundle(next.Name)
 	if same != nil && same.Image != next.Image {
-		return base, false, diag.Errorf(same.Pos, "%q is published already, as %s, and must not change; make its next release with \"purser bundle rerelease\"", same.Name, same.Image)
+		return base, false, diag.Errorf(same.Pos, "%q is already published as %s, and must not change; %w",
+			same.Name, same.Image, ErrNeedsRelease)
 	}
 	releases := slices.DeleteFunc(slices.Clone(pkg.Releases(next.Version)), func(b *catalog.Bundle) bool {
 		return b == same || same != nil && b.Version.Compare(next.Version) > 0
 	})
 	switch {
 	case next.Version.Release.IsZero() && next.SubstitutesFor == "":
-		return base, false, fmt.Errorf("%q has no release; make one with \"purser bundle rerelease\"", next.Name)
+		return base, false, fmt.Errorf("%q has no release; %w", next.Name, ErrNeedsRelease)
 	case len(releases) == 0:
 		return base, false, fmt.Errorf("package %q has no bundle of version %s for %q to supersede; a new version is an entry of its own", pkg.Name, next.Version.Base(), next.Name)
 	}
