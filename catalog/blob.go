@@ -1,17 +1,23 @@
 package catalog
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
+	"maps"
+	"path"
+	"path/filepath"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"strings"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/parallel"
+	"github.com/purser/purser/internal/rule"
 )
 
 // Blob is one object of a catalog, whole.
@@ -22,6 +28,30 @@ type Blob struct {
 	Name    string
 	// JSON is compact, and in the order that [Write] prints.
 	JSON []byte
+}
+
+// NewBlob makes a blob of an object in memory, for [New], [Check], [Write] and [Files]. The object is
+// anything that encoding/json marshals to a blob: a struct, a map or a [json.RawMessage]. Errors and
+// findings have name as their file. As in [Read], unknown fields of the four known schemas are dropped.
+func NewBlob(name string, object any) (Blob, error) {
+	pos := diag.Pos{File: name}
+	data, err := json.Marshal(object)
+	if err != nil {
+		return Blob{}, &diag.PosError{Pos: pos, Err: err}
+	}
+	decoded := Blob{Pos: pos, JSON: data}.decode()
+	if errs := refusals(decoded.Problems, decoded.Locate); len(errs) > 0 {
+		return Blob{}, errors.Join(errs...)
+	}
+	return canonical(decoded)
+}
+
+func canonical(b *fbc.Blob) (Blob, error) {
+	data, err := b.Canonical()
+	if err != nil {
+		return Blob{}, &diag.PosError{Pos: b.Locate(), Err: err}
+	}
+	return Blob{Pos: b.Locate(), Schema: b.Schema, Package: b.PackageName, Name: b.Name, JSON: data}, nil
 }
 
 func (b Blob) decode() *fbc.Blob {
@@ -35,23 +65,23 @@ func (b Blob) decode() *fbc.Blob {
 func Read(fsys fs.FS) (blobs []Blob, dropped []diag.Finding, err error) {
 	type result struct {
 		blob    Blob
-		dropped []diag.Finding
+		dropped rule.Findings
 		err     error
 	}
 	results, err := scan(fsys, func(b *fbc.Blob) result {
-		r := result{blob: Blob{Pos: b.Locate(), Schema: b.Schema, Package: b.PackageName, Name: b.Name}}
+		var r result
 		for _, problem := range b.Problems {
 			if problem.Kind == fbc.Unknown {
-				r.dropped = append(r.dropped, problemFinding(b, problem))
+				reportProblem(&r.dropped, b, problem)
 			}
 		}
-		if r.blob.JSON, r.err = b.Canonical(); r.err != nil {
-			r.err = &diag.PosError{Pos: r.blob.Pos, Err: r.err}
-		}
+		r.blob, r.err = canonical(b)
 		return r
 	})
 	for _, r := range results {
-		blobs, dropped, err = append(blobs, r.blob), append(dropped, r.dropped...), cmp.Or(err, r.err)
+		blobs = append(blobs, r.blob)
+		dropped = append(dropped, r.dropped...)
+		err = cmp.Or(err, r.err)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -75,21 +105,20 @@ func Write(w io.Writer, blobs []Blob, format Format) error {
 	if format != JSON && format != YAML {
 		return fmt.Errorf("unknown catalog format %q", format)
 	}
+	if w == nil {
+		return errors.New("write the catalog: the writer is nil")
+	}
 	blobs = slices.Clone(blobs)
 	slices.SortStableFunc(blobs, compareBlobs)
-	texts := make([][]byte, len(blobs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, b := range blobs {
-		group.Go(func() (err error) {
-			if texts[i], err = b.format(format); err != nil {
-				return &diag.PosError{Pos: b.Pos, Err: err}
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
+	texts, errs := parallel.TryMap(blobs, func(b Blob) ([]byte, error) {
+		text, err := b.format(format)
+		if err != nil {
+			return nil, &diag.PosError{Pos: b.Pos, Err: err}
+		}
+		return text, nil
+	})
+	if len(errs) > 0 {
+		return errs[0]
 	}
 	for _, text := range texts {
 		if _, err := w.Write(text); err != nil {
@@ -97,6 +126,28 @@ func Write(w io.Writer, blobs []Blob, format Format) error {
 		}
 	}
 	return nil
+}
+
+// Files lays blobs out as "opm migrate" does, and returns the content of each file by its
+// slash-separated path: "<package>/catalog.json" or ".yaml". Blobs of no package go in a file at the root.
+func Files(blobs []Blob, format Format) (map[string][]byte, error) {
+	byFile := map[string][]Blob{}
+	for _, b := range blobs {
+		if b.Package == "." || !filepath.IsLocal(cmp.Or(b.Package, ".")) || strings.ContainsAny(b.Package, `/\`) {
+			return nil, diag.Errorf(b.Pos, "package %q cannot be the name of a directory", b.Package)
+		}
+		name := path.Join(b.Package, "catalog."+string(format))
+		byFile[name] = append(byFile[name], b)
+	}
+	files := map[string][]byte{}
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
+		var text bytes.Buffer
+		if err := Write(&text, byFile[name], format); err != nil {
+			return nil, err
+		}
+		files[name] = text.Bytes()
+	}
+	return files, nil
 }
 
 func (b Blob) format(format Format) ([]byte, error) {

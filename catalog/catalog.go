@@ -5,7 +5,11 @@
 // which are what gets installed, and channels, whose entries say which bundle
 // may follow which. [Load] gives that model, [Channel.Graph] follows its edges
 // as OLMv0 and OLMv1 do, and [Validate] reports what is wrong with it. To
-// rewrite a catalog, take its blobs from [Read] and give them to [Write].
+// rewrite a catalog, take its blobs from [Read] and give them to [Write] or [Files].
+// For objects in memory, use [NewBlob] and [New]. [Resolve] says what a cluster installs.
+//
+// A nil *Catalog, *Package, *Channel, *Entry or *Graph behaves as an empty one.
+// The lists inside them must be in the documented order, and hold no nil.
 package catalog
 
 import (
@@ -71,7 +75,12 @@ type Bundle struct {
 
 // Package returns the package of that name, or nil.
 func (c *Catalog) Package(name string) *Package {
-	i, ok := slices.BinarySearchFunc(c.Packages, name, func(p *Package, name string) int { return strings.Compare(p.Name, name) })
+	if c == nil {
+		return nil
+	}
+	i, ok := slices.BinarySearchFunc(c.Packages, name, func(p *Package, name string) int {
+		return strings.Compare(p.Name, name)
+	})
 	if !ok {
 		return nil
 	}
@@ -80,7 +89,12 @@ func (c *Catalog) Package(name string) *Package {
 
 // Channel returns the channel of that name, or nil.
 func (p *Package) Channel(name string) *Channel {
-	i, ok := slices.BinarySearchFunc(p.Channels, name, func(c *Channel, name string) int { return strings.Compare(c.Name, name) })
+	if p == nil {
+		return nil
+	}
+	i, ok := slices.BinarySearchFunc(p.Channels, name, func(c *Channel, name string) int {
+		return strings.Compare(c.Name, name)
+	})
 	if !ok {
 		return nil
 	}
@@ -90,18 +104,21 @@ func (p *Package) Channel(name string) *Channel {
 // Bundle returns the bundle of that name, or nil. It searches the whole list;
 // to go from a channel to its bundles, use [Entry.Bundle].
 func (p *Package) Bundle(name string) *Bundle {
-	for _, b := range p.Bundles {
-		if b.Name == name {
-			return b
-		}
+	if p == nil {
+		return nil
 	}
-	return nil
+	return firstWhere(p.Bundles, func(b *Bundle) bool { return b.Name == name })
 }
 
 // Releases returns the bundles that have the version of v, whatever their
 // release, in ascending order. The result is part of p.Bundles.
 func (p *Package) Releases(v release.Version) []*Bundle {
-	from, _ := slices.BinarySearchFunc(p.Bundles, v, func(b *Bundle, v release.Version) int { return b.Version.Semver.Compare(v.Semver) })
+	if p == nil {
+		return nil
+	}
+	from, _ := slices.BinarySearchFunc(p.Bundles, v, func(b *Bundle, v release.Version) int {
+		return b.Version.Semver.Compare(v.Semver)
+	})
 	to := from
 	for to < len(p.Bundles) && p.Bundles[to].Version.Semver.EQ(v.Semver) {
 		to++
@@ -111,7 +128,12 @@ func (p *Package) Releases(v release.Version) []*Bundle {
 
 // Ascending returns the channel's entries in release order. Those whose version
 // is not known come first.
-func (c *Channel) Ascending() []*Entry { return sortEntries(c.Entries) }
+func (c *Channel) Ascending() []*Entry {
+	if c == nil {
+		return nil
+	}
+	return sortEntries(c.Entries)
+}
 
 func sortEntries(entries []*Entry) []*Entry {
 	entries = slices.Clone(entries)

@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"log"
 	"os"
@@ -51,6 +52,47 @@ func ExampleValidate() {
 		fmt.Println(f.Pos, f.Severity, f.Rule)
 	}
 	// Output: catalog.yaml:10 warning stranded
+}
+
+func ExampleNewBlob() {
+	var blobs []catalog.Blob
+	for _, object := range []any{
+		map[string]string{"schema": "olm.package", "name": "demo", "defaultChannel": "stable"},
+		json.RawMessage(`{"schema": "olm.channel", "package": "demo", "name": "stable", "entries": [{"name": "demo.v1.0.0"}]}`),
+		json.RawMessage(`{"schema": "olm.bundle", "package": "demo", "name": "demo.v1.0.0", "image": "registry.example/demo:1",
+			"properties": [{"type": "olm.package", "value": {"packageName": "demo", "version": "1.0.0"}}]}`),
+	} {
+		blob, err := catalog.NewBlob("generated", object)
+		if err != nil {
+			log.Fatal(err)
+		}
+		blobs = append(blobs, blob)
+	}
+	c, err := catalog.New(blobs)
+	if err != nil {
+		log.Fatal(err)
+	}
+	resolved, err := catalog.Resolve(catalog.Request{OLM: catalog.OLMv1, Package: "demo"}, catalog.Source{Catalog: c})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(resolved.Next.Name, "with", len(catalog.Check(blobs)), "findings")
+	// Output: demo.v1.0.0 with 0 findings
+}
+
+func ExampleFiles() {
+	blobs, _, err := catalog.Read(os.DirFS("../examples/catalog"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	files, err := catalog.Files(blobs, catalog.YAML)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for name := range files {
+		fmt.Println(name)
+	}
+	// Output: lighthouse/catalog.yaml
 }
 
 func ExampleWrite() {

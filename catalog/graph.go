@@ -7,7 +7,8 @@ import (
 
 // Graph says where each OLM takes a bundle within one channel, along edges
 // only. The installed bundle that its methods take need not be in the channel,
-// or even in the catalog: only its name and version count.
+// or even in the catalog: only its name and version count. A nil bundle means
+// that nothing is installed, so there is no upgrade and nothing is stranded.
 //
 // A Graph does not change once it is made, so goroutines may share it.
 type Graph struct {
@@ -28,6 +29,9 @@ type Graph struct {
 
 // Graph works out the channel's upgrades, in time close to linear.
 func (c *Channel) Graph() *Graph {
+	if c == nil {
+		return &Graph{}
+	}
 	g := &Graph{
 		entries:   make(map[string]*Entry, len(c.Entries)),
 		skipped:   map[string]bool{},
@@ -127,7 +131,7 @@ func (g *Graph) findEnds(olm OLM) {
 // Head returns the one entry that no entry replaces or skips. It returns nil if
 // there are none or several, in which case OLMv0 cannot use the channel.
 func (g *Graph) Head() *Entry {
-	if len(g.heads) != 1 {
+	if g == nil || len(g.heads) != 1 {
 		return nil
 	}
 	return g.heads[0]
@@ -136,6 +140,10 @@ func (g *Graph) Head() *Entry {
 // Next returns the bundle that olm upgrades the installed one to, or nil if it
 // stays. Under OLMv1 a tie never moves an installed bundle.
 func (g *Graph) Next(olm OLM, installed *Bundle) *Bundle {
+	if g == nil || installed == nil {
+		return nil
+	}
+	olm = olm.known()
 	var next *Bundle
 	if e := g.successors[olm].first(installed); e != nil {
 		next = e.Bundle
@@ -159,14 +167,14 @@ func (g *Graph) Next(olm OLM, installed *Bundle) *Bundle {
 // End returns the bundle on which upgrading hop by hop ends: installed itself,
 // if it has nowhere to go. Under OLMv0, reaching the head is the end.
 func (g *Graph) End(olm OLM, installed *Bundle) *Bundle {
-	if head := g.Head(); olm == OLMv0 && head != nil && head.Name == installed.Name {
+	if head := g.Head(); olm == OLMv0 && head != nil && installed != nil && head.Name == installed.Name {
 		return installed
 	}
 	next := g.Next(olm, installed)
 	if next == nil {
 		return installed
 	}
-	return cmp.Or(g.ends[olm][next.Name], next)
+	return cmp.Or(g.ends[olm.known()][next.Name], next)
 }
 
 // Stranded reports whether upgrading from the installed bundle ends below the
@@ -176,12 +184,14 @@ func (g *Graph) End(olm OLM, installed *Bundle) *Bundle {
 func (g *Graph) Stranded(olm OLM, installed *Bundle) bool {
 	head, end := g.Head(), g.End(olm, installed)
 	switch {
+	case installed == nil:
+		return false
 	case olm == OLMv0:
 		return head == nil || end.Name != head.Name
 	case head.versioned():
 		return end.Version.Compare(head.Bundle.Version) < 0
 	default:
-		return len(g.ranked) == 0 || end.Version.Compare(g.ranked[0].Bundle.Version) < 0
+		return g == nil || len(g.ranked) == 0 || end.Version.Compare(g.ranked[0].Bundle.Version) < 0
 	}
 }
 

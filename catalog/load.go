@@ -27,7 +27,7 @@ func Load(fsys fs.FS) (*Catalog, error) {
 	return link(records), nil
 }
 
-// New is [Load] for blobs that are already in memory.
+// New is [Load] for blobs that are already in memory; see [NewBlob]. It reads only their JSON and Pos.
 func New(blobs []Blob) (*Catalog, error) {
 	var errs []error
 	records := make([]*record, len(blobs))

@@ -37,6 +37,9 @@ func (g *Graph) findHavens() {
 // higher entry that gets there. It reports false if no edge would help, as when
 // there is no single head, or OLMv1 declines every way on as deprecated.
 func (g *Graph) Mend(olm OLM, installed *Bundle) (Edge, bool) {
+	if g == nil || installed == nil {
+		return Edge{}, false
+	}
 	end := g.End(olm, installed)
 	to := g.haven(olm, end)
 	if to == nil || end.Err != nil {

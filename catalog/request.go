@@ -12,7 +12,10 @@ import (
 	"github.com/purser/purser/release"
 )
 
-// Request is what a ClusterExtension or a Subscription asks for.
+// Request is what a ClusterExtension or a Subscription asks for. Only Package is required.
+//
+// The zero value of OLM is [OLMv0], so a Request that does not set it is resolved as a
+// Subscription. Set it to [OLMv1] for a ClusterExtension.
 type Request struct {
 	OLM     OLM
 	Package string
@@ -37,6 +40,9 @@ type Request struct {
 	// in place of the head. OLMv0 only.
 	StartingBundle string
 }
+
+// ErrReleaseSupportOff is the error for a [Request] that sets Release without ReleaseSupport.
+var ErrReleaseSupportOff = errors.New("pinning a release needs the feature gate BundleReleaseSupport")
 
 // Validate reports what is wrong with the request whatever the catalogs hold.
 func (r Request) Validate() error {
@@ -72,7 +78,7 @@ func (r Request) filter() (f filter, err error) {
 	case r.OLM != OLMv0 && r.StartingBundle != "":
 		return f, errors.New("OLMv1 has no starting CSV; ask for a version")
 	case r.Release != nil && !r.ReleaseSupport:
-		return f, errors.New("pinning a release needs the feature gate BundleReleaseSupport (--feature-gates BundleReleaseSupport=true)")
+		return f, ErrReleaseSupportOff
 	}
 	if r.Version != "" {
 		if f.versions, err = mastersemver.NewConstraint(r.Version); err != nil {

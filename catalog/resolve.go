@@ -63,7 +63,12 @@ type ResolveError struct {
 	Losers []Loser
 }
 
-func (e *ResolveError) Error() string { return e.Message }
+func (e *ResolveError) Error() string {
+	if e == nil {
+		return "<nil>"
+	}
+	return e.Message
+}
 
 func failf(failure Failure, format string, args ...any) *ResolveError {
 	return &ResolveError{Failure: failure, Message: fmt.Sprintf(format, args...)}
@@ -87,7 +92,7 @@ type offer struct {
 }
 
 // Resolve says which bundle the request leads to, and why no other does. The
-// error is that of [Request.Validate], or a [*ResolveError].
+// error is a [*ResolveError], unless [Request.Validate] fails or a source has no catalog.
 //
 // Under OLMv1 it goes beyond [Graph] in one way: with ReleaseSupport, an edge
 // to any release of a version leads to all of them. Under OLMv0 it does not
@@ -104,6 +109,8 @@ func Resolve(req Request, sources ...Source) (*Resolution, error) {
 	r := resolver{req: req, sources: sources}
 	for _, s := range sources {
 		switch p := s.Catalog.Package(req.Package); {
+		case s.Catalog == nil: // treating it as empty could install from a catalog of lower priority
+			return nil, fmt.Errorf("source %q has no catalog", s.Name)
 		case p != nil && req.OLM == OLMv0:
 			r.offers = append(r.offers, offer{s, newV0Chooser(req, p), p})
 		case p != nil:

@@ -29,10 +29,21 @@ func (o OLM) String() string {
 	return "OLMv1"
 }
 
+// known takes any value other than OLMv0 as OLMv1, as String does.
+func (o OLM) known() OLM {
+	if o == OLMv0 {
+		return OLMv0
+	}
+	return OLMv1
+}
+
 // Succeeds reports whether e has an edge from the installed bundle: it replaces
 // or skips its name, or has a skipRange that contains its version. A range
 // cannot tell releases apart, and one that does not parse contains nothing.
 func (e *Entry) Succeeds(installed *Bundle) bool {
+	if e == nil || installed == nil {
+		return false
+	}
 	if e.names(installed.Name) {
 		return true
 	}

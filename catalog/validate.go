@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/rule"
 )
 
 // Validate reports every problem of the catalog under the root of fsys, in order
@@ -22,10 +23,10 @@ func Validate(fsys fs.FS) ([]diag.Finding, error) {
 	}
 	v := validation{damaged: map[string]bool{}}
 	for _, link := range listing.Unreadable {
-		v.files.add(unreadableFile, link.Pos, link.Pos.File, link.Err.Error(), "remove the link, or list it in "+fbc.IgnoreFile)
+		v.files.Add(unreadableFile, link.Pos, link.Pos.File, link.Err.Error(), "remove the link, or list it in "+fbc.IgnoreFile)
 	}
 	for _, untidy := range listing.Untidy {
-		v.files.addUntidy(untidy)
+		addUntidy(&v.files, untidy)
 	}
 	for _, file := range fbc.Scan(fsys, listing.Files, checkBlob) {
 		v.addFile(fsys, file)
@@ -44,10 +45,10 @@ func Check(blobs []Blob) []diag.Finding {
 }
 
 type validation struct {
-	files report // what is wrong with files as such
+	files rule.Findings // what is wrong with files as such
 	blobs []*checked
 	// losses are the files of which opm silently drops blobs; seenByOPM is what it keeps.
-	losses    report
+	losses    rule.Findings
 	seenByOPM []*checked
 	// damaged holds the folders in which some blob could not be read.
 	damaged map[string]bool
@@ -62,25 +63,25 @@ func (v *validation) addFile(fsys fs.FS, file fbc.File[*checked]) {
 	}
 	// A README of nothing but headings is, as YAML, nothing but comments.
 	if stray || len(opm.Refusals) > 0 && len(file.Values) == 0 && !hasDataExtension(name) {
-		v.files.add(strayFile, diag.Pos{File: name, Line: 1}, name, strayMessage, strayRemedy(name))
+		v.files.Add(strayFile, diag.Pos{File: name, Line: 1}, name, strayMessage, strayRemedy(name))
 		return
 	}
 	v.blobs = append(v.blobs, file.Values...)
 	for _, unreadable := range file.Unreadable {
-		v.files.add(unreadableFile, unreadable.Pos, name, unreadable.Err.Error(), "correct the file or, if it is not catalog data, list it in "+fbc.IgnoreFile)
+		v.files.Add(unreadableFile, unreadable.Pos, name, unreadable.Err.Error(), "correct the file or, if it is not catalog data, list it in "+fbc.IgnoreFile)
 		v.damaged[path.Dir(name)] = true
 	}
 	if file.List != nil {
-		v.files.add(untidyFile, *file.List, name, "opm refuses a list of blobs", "write the blobs one after another, with no list around them")
+		v.files.Add(untidyFile, *file.List, name, "opm refuses a list of blobs", "write the blobs one after another, with no list around them")
 	}
 	for _, refusal := range opm.Refusals {
-		v.files.addUntidy(refusal)
+		addUntidy(&v.files, refusal)
 	}
 	if opm.Loss == nil {
 		v.seenByOPM = append(v.seenByOPM, file.Values...)
 		return
 	}
-	v.losses.addUntidy(*opm.Loss)
+	addUntidy(&v.losses, *opm.Loss)
 	for _, data := range opm.Kept {
 		v.seenByOPM = append(v.seenByOPM, checkBlob(Blob{JSON: data}.decode()))
 	}
@@ -101,8 +102,8 @@ func (v *validation) findings() []diag.Finding {
 	return found
 }
 
-func (v *validation) checkBlobs(blobs []*checked) report {
-	var found report
+func (v *validation) checkBlobs(blobs []*checked) rule.Findings {
+	var found rule.Findings
 	records := make([]*record, len(blobs))
 	details := make(map[*record]*checked, len(blobs))
 	for i, c := range blobs {
@@ -129,17 +130,8 @@ func declaredPackages(records []*record) []string {
 	return names
 }
 
-// report collects findings.
-type report []diag.Finding
-
-// add returns the finding, for the caller to adjust before it adds another.
-func (r *report) add(rule diag.Rule, pos diag.Pos, object, message, remedy string) *diag.Finding {
-	*r = append(*r, diag.Finding{Rule: rule.ID, Severity: rule.Severity, Pos: pos, Object: object, Message: message, Remedy: remedy})
-	return &(*r)[len(*r)-1]
-}
-
-func (r *report) addUntidy(u fbc.Untidiness) {
-	r.add(untidyFile, u.Pos, u.Pos.File, u.Message, u.Remedy)
+func addUntidy(found *rule.Findings, u fbc.Untidiness) {
+	found.Add(untidyFile, u.Pos, u.Pos.File, u.Message, u.Remedy)
 }
 
 // subject names a blob in messages and baselines: `bundle "demo.v1.0.0"`.

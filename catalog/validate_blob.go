@@ -12,13 +12,14 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/rule"
 )
 
 // checked is a blob's record, with the problems that show in the blob alone. They
 // are found while its text is at hand, so that the text need not be kept.
 type checked struct {
 	*record
-	found report
+	found rule.Findings
 	// Places that checks of the whole package report at.
 	defaultChannelPos diag.Pos
 	deprecationPos    []diag.Pos
@@ -32,7 +33,7 @@ type blobCheck struct {
 func checkBlob(b *fbc.Blob) *checked {
 	c := blobCheck{&checked{record: newRecord(b)}, b}
 	for _, problem := range slices.Concat(b.Problems, c.facts.Problems) {
-		c.found = append(c.found, problemFinding(b, problem))
+		reportProblem(&c.found, b, problem)
 	}
 	for _, repeat := range b.Repeats {
 		c.found = append(c.found, repeat.Finding(nameOf))
@@ -68,34 +69,33 @@ func nameOf(field func(...string) string) (string, string) {
 	return object(schema, pkg, name), subject(schema, pkg, name)
 }
 
-func problemFinding(b *fbc.Blob, problem fbc.Problem) diag.Finding {
-	f := diag.Finding{
-		Rule: misspeltField.ID, Severity: diag.Warning, Pos: b.Locate(problem.Path...),
-		Object: object(b.Schema, b.PackageName, b.Name), Message: problem.Message, Remedy: problem.Remedy,
-	}
+func reportProblem(found *rule.Findings, b *fbc.Blob, problem fbc.Problem) {
+	f := diag.Finding{Pos: b.Locate(problem.Path...), Message: problem.Message, Remedy: problem.Remedy}
 	if b.Schema != "" {
 		f.Message = subject(b.Schema, b.PackageName, b.Name) + ": " + f.Message
 	}
-	if f.Object = cmp.Or(f.Object, f.File); len(problem.Path) > 0 {
+	f.Object = cmp.Or(object(b.Schema, b.PackageName, b.Name), f.File)
+	if len(problem.Path) > 0 {
 		f.Object += "#" + problem.Path[len(problem.Path)-1]
 	}
 	switch problem.Kind {
 	case fbc.Malformed:
-		f.Rule, f.Severity = malformedBlob.ID, diag.Error
+		found.Report(malformedBlob, f)
+	case fbc.Unknown:
+		found.Report(misspeltField, f)
 	case fbc.Miscased:
-		f.Severity = diag.Note
+		found.Report(misspeltField, f).Severity = diag.Note
 	}
-	return f
 }
 
 // report adds a finding at path, whose message goes on from the blob's name.
-func (c blobCheck) report(rule diag.Rule, path []string, message, remedy string) *diag.Finding {
-	return c.found.add(rule, c.blob.Locate(path...), object(c.schema, c.pkg, c.name), subject(c.schema, c.pkg, c.name)+message, remedy)
+func (c blobCheck) report(broken diag.Rule, path []string, message, remedy string) *diag.Finding {
+	return c.found.Add(broken, c.blob.Locate(path...), object(c.schema, c.pkg, c.name), subject(c.schema, c.pkg, c.name)+message, remedy)
 }
 
 func (c blobCheck) require(field, value string) {
 	if value == "" {
-		c.found.add(malformedBlob, c.pos, object(c.schema, c.pkg, c.name)+"#"+field,
+		c.found.Add(malformedBlob, c.pos, object(c.schema, c.pkg, c.name)+"#"+field,
 			fmt.Sprintf("the %s blob has no %s", c.schema, field), fmt.Sprintf("add the %s field", field))
 	}
 }
@@ -120,7 +120,7 @@ func (c blobCheck) checkPackage() {
 func (c blobCheck) checkBundle() {
 	b := c.blob.Bundle
 	if c.pkg == "" && b.Image != "" && len(b.Properties) == 0 {
-		c.found.add(malformedBlob, c.pos, b.Image, "the bundle has only an image, as in a template", "render the template with \"purser catalog template\"")
+		c.found.Add(malformedBlob, c.pos, b.Image, "the bundle has only an image, as in a template", "render the template with \"purser catalog template\"")
 		return
 	}
 	c.require("name", c.name)
@@ -163,7 +163,7 @@ func (c blobCheck) checkIdentity() {
 		case fbc.InvalidRelease, fbc.ReleaseAndBuild:
 			c.report(invalidRelease, at("release"), ": "+p.Message, p.Remedy)
 		case fbc.WrongReleaseName:
-			c.found.add(releaseName, c.blob.Locate("name"), object(c.schema, c.pkg, c.name), "bundle "+p.Message, p.Remedy)
+			c.found.Add(releaseName, c.blob.Locate("name"), object(c.schema, c.pkg, c.name), "bundle "+p.Message, p.Remedy)
 		}
 	}
 	if len(problems) == 0 && rel != strings.ToLower(rel) {

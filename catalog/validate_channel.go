@@ -47,19 +47,19 @@ func (c *channelCheck) place(e *Entry, field ...string) diag.Pos {
 }
 
 // reportEntry adds a finding about e in this channel.
-func (c *channelCheck) reportEntry(rule diag.Rule, e *Entry, pos diag.Pos, message, remedy string) *diag.Finding {
-	return c.found.add(rule, pos, object(fbc.SchemaChannel, c.Name, c.channel.Name)+"/"+e.Name, message, remedy)
+func (c *channelCheck) reportEntry(broken diag.Rule, e *Entry, pos diag.Pos, message, remedy string) *diag.Finding {
+	return c.found.Add(broken, pos, object(fbc.SchemaChannel, c.Name, c.channel.Name)+"/"+e.Name, message, remedy)
 }
 
 // reportOnce is for a problem that channels often copy from each other. Later
 // channels only add their place to the first finding.
-func (c *channelCheck) reportOnce(rule diag.Rule, e *Entry, pos diag.Pos, message, remedy string) *diag.Finding {
+func (c *channelCheck) reportOnce(broken diag.Rule, e *Entry, pos diag.Pos, message, remedy string) *diag.Finding {
 	if i, repeated := c.once[message]; repeated {
 		c.found[i].Related = append(c.found[i].Related, pos)
 		return &c.found[i]
 	}
 	c.once[message] = len(c.found)
-	return c.found.add(rule, pos, object(fbc.SchemaBundle, c.Name, e.Name), message, remedy)
+	return c.found.Add(broken, pos, object(fbc.SchemaBundle, c.Name, e.Name), message, remedy)
 }
 
 func (c *channelCheck) checkEntry(e *Entry) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/internal/text/suggest"
 )
@@ -19,7 +20,7 @@ type packageCheck struct {
 	// incomplete says that some of the package's blobs may have been unreadable.
 	incomplete bool
 
-	found   report
+	found   rule.Findings
 	first   map[fbc.Reference]*record // by schema and name
 	bundles map[string]*Bundle
 	// spellings finds bundles by the loose form of their names.
@@ -29,7 +30,7 @@ type packageCheck struct {
 	hints int
 }
 
-func (c *packageCheck) run() report {
+func (c *packageCheck) run() rule.Findings {
 	c.index()
 	c.checkDeclaration()
 	c.checkVersions()
@@ -66,8 +67,8 @@ func (c *packageCheck) index() {
 }
 
 // report adds a finding whose message goes on from the name of r.
-func (c *packageCheck) report(rule diag.Rule, r *record, pos diag.Pos, message, remedy string) *diag.Finding {
-	return c.found.add(rule, pos, object(r.schema, r.pkg, r.name), subject(r.schema, r.pkg, r.name)+message, remedy)
+func (c *packageCheck) report(broken diag.Rule, r *record, pos diag.Pos, message, remedy string) *diag.Finding {
+	return c.found.Add(broken, pos, object(r.schema, r.pkg, r.name), subject(r.schema, r.pkg, r.name)+message, remedy)
 }
 
 func (c *packageCheck) record(schema, name string) *record {
@@ -103,7 +104,7 @@ func (c *packageCheck) checkDeclaration() {
 	switch {
 	case c.incomplete:
 	case declaration == nil:
-		c.found.add(unknownPackage, c.Pos, c.Name, fmt.Sprintf("package %q has no %s blob%s", c.Name, fbc.SchemaPackage, suggest.Hint(c.Name, c.declared)),
+		c.found.Add(unknownPackage, c.Pos, c.Name, fmt.Sprintf("package %q has no %s blob%s", c.Name, fbc.SchemaPackage, suggest.Hint(c.Name, c.declared)),
 			"add one, or correct the package field")
 	case len(c.Channels) == 0:
 		c.report(defaultChannel, declaration, c.Pos, " has no channels", "add an "+fbc.SchemaChannel+" blob, and make it the defaultChannel")
@@ -167,7 +168,7 @@ func (c *packageCheck) checkDeprecations(r *record) {
 	for i, d := range r.deprecations {
 		ref := d.Reference
 		report := func(message, remedy string) {
-			c.found.add(invalidDeprecation, c.details[r].deprecationPos[i], object(ref.Schema, c.Name, ref.Name), message, remedy)
+			c.found.Add(invalidDeprecation, c.details[r].deprecationPos[i], object(ref.Schema, c.Name, ref.Name), message, remedy)
 		}
 		switch {
 		case ref.Schema != fbc.SchemaPackage && ref.Schema != fbc.SchemaChannel && ref.Schema != fbc.SchemaBundle:

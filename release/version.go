@@ -82,7 +82,11 @@ func BundleName(pkg string, v Version) string {
 
 // Sort puts items in ascending order of the version that key returns. Equal
 // versions go by name, so the result does not depend on the order of the input.
+// A nil key leaves the items as they are.
 func Sort[T any](items []T, key func(T) (v Version, name string)) {
+	if key == nil {
+		return
+	}
 	slices.SortStableFunc(items, func(a, b T) int {
 		av, aName := key(a)
 		bv, bName := key(b)

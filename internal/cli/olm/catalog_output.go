@@ -2,17 +2,14 @@ package olm
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"fmt"
-	"path"
-	"path/filepath"
-	"strings"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/internal/text/phrase"
 )
@@ -54,21 +51,9 @@ func (o *catalogOutput) write(cmd *cobra.Command, blobs []catalog.Blob) error {
 }
 
 func (o *catalogOutput) writeDir(cmd *cobra.Command, blobs []catalog.Blob) error {
-	byFile := map[string][]catalog.Blob{}
-	for _, b := range blobs {
-		if b.Package == "." || !filepath.IsLocal(cmp.Or(b.Package, ".")) || strings.ContainsAny(b.Package, `/\`) {
-			return fmt.Errorf("%s: package %q cannot be the name of a folder", b.Pos, b.Package)
-		}
-		name := path.Join(b.Package, "catalog."+o.format)
-		byFile[name] = append(byFile[name], b)
-	}
-	files := map[string][]byte{}
-	for name, blobs := range byFile {
-		var text bytes.Buffer
-		if err := catalog.Write(&text, blobs, catalog.Format(o.format)); err != nil {
-			return err
-		}
-		files[name] = text.Bytes()
+	files, err := catalog.Files(blobs, catalog.Format(o.format))
+	if err != nil {
+		return err
 	}
 	if err := safefile.WriteDir(o.to, files); err != nil {
 		return err
@@ -81,4 +66,9 @@ func printNotes(cmd *cobra.Command, notes []string) {
 	for _, note := range notes {
 		command.Notef(cmd, "note: %s", note)
 	}
+}
+
+// notef prints one line for people, with any control characters escaped.
+func notef(stderr io.Writer, format string, args ...any) {
+	fmt.Fprintln(stderr, report.Clean(fmt.Sprintf(format, args...)))
 }

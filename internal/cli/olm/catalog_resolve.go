@@ -2,16 +2,16 @@ package olm
 
 import (
 	"errors"
-	"fmt"
+	"io"
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/request"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/text/suggest"
 )
@@ -45,7 +45,7 @@ of the version that it chooses, and --release or --version 1.2.3+2 pins one.`,
 	r.sources.Add(cmd)
 	r.request.add(cmd)
 	command.AddOutput(cmd, &r.format, "text", "json", "yaml")
-	cmd.Flags().BoolVar(&r.explain, "explain", false, "say why each other bundle lost")
+	cmd.Flags().BoolVar(&r.explain, "explain", false, "say why each other bundle was not chosen")
 	cmd.Flags().StringToInt64Var(&r.priorities, "priority", nil, "give a catalog a priority other than 0, as `SOURCE=N`; the highest wins")
 	return cmd
 }
@@ -55,7 +55,8 @@ func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	req, err := r.request.build(cmd)
+	stderr := cmd.ErrOrStderr()
+	spec, err := r.request.build(cmd.InOrStdin(), stderr, r.request.overrides(cmd.Flags().Changed))
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,9 @@ func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.request.findInstalled(cmd, &req, sources); err != nil {
+	req := spec.Request
+	req.Installed, err = r.request.installedBundle(stderr, spec, sources)
+	if err != nil {
 		return err
 	}
 	resolution, err := catalog.Resolve(req, sources...)
@@ -72,31 +75,10 @@ func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if failure == nil {
-		printNotes(cmd, resolveCaveats(req, resolution.Next, sources))
+		printNotes(cmd, request.Caveats(req, resolution.Next, sources))
 	}
-	return errors.Join(r.write(cmd, newResolveResult(req, resolution, failure, r.explain), len(sources) > 1), err)
-}
-
-// resolveCaveats lists the parts of a request that next, the answer, does not honour.
-func resolveCaveats(req catalog.Request, next *catalog.Bundle, sources []catalog.Source) (notes []string) {
-	if req.OLM == catalog.OLMv0 && len(next.Requires) > 0 {
-		notes = append(notes, next.Name+" has dependencies, which OLMv0 must also satisfy and purser does not resolve")
-	}
-	if !req.ReleaseSupport && strings.Contains(req.Version, "+") {
-		notes = append(notes, fmt.Sprintf("version %q pins no release while the feature gate BundleReleaseSupport is off", req.Version))
-	}
-	var channels []string
-	for _, s := range sources {
-		if pkg := s.Catalog.Package(req.Package); pkg != nil {
-			channels = append(channels, channelNames(pkg)...)
-		}
-	}
-	for _, name := range req.Channels {
-		if !slices.Contains(channels, name) {
-			notes = append(notes, fmt.Sprintf("channel %q is in no catalog, and is passed over%s", name, suggest.Hint(name, channels)))
-		}
-	}
-	return notes
+	result := newResolveResult(req, resolution, failure, r.explain)
+	return errors.Join(r.write(cmd.OutOrStdout(), result, len(sources) > 1), err)
 }
 
 func (r *catalogResolve) load(cmd *cobra.Command, args []string) ([]catalog.Source, error) {
@@ -119,8 +101,8 @@ func (r *catalogResolve) load(cmd *cobra.Command, args []string) ([]catalog.Sour
 	return sources, nil
 }
 
-func (r *catalogResolve) write(cmd *cobra.Command, result resolveResult, manySources bool) error {
-	switch out := cmd.OutOrStdout(); r.format {
+func (r *catalogResolve) write(out io.Writer, result resolveResult, manySources bool) error {
+	switch r.format {
 	case "json":
 		return report.JSON(out, result)
 	case "yaml":

@@ -1,17 +1,16 @@
 package olm
 
 import (
-	"cmp"
-	"regexp"
-	"slices"
-	"strings"
+	"errors"
+	"fmt"
+	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/olm/extension"
-	"github.com/purser/purser/internal/text/suggest"
+	"github.com/purser/purser/internal/olm/request"
 )
 
 // requestFlags say what is asked of the resolver.
@@ -27,7 +26,7 @@ const selfCertified = "SelfCertified"
 func (f *requestFlags) add(cmd *cobra.Command) {
 	f.olm, f.policy = "v1", "CatalogProvided"
 	command.AddChoice(cmd, &f.olm, "olm", "", "which OLM to predict; a Subscription means v0", "v0", "v1")
-	command.AddChoice(cmd, &f.policy, "upgrade-constraint-policy", "", "whether OLMv1 keeps to the catalog's edges", f.policy, selfCertified)
+	command.AddChoice(cmd, &f.policy, "upgrade-constraint-policy", "", "whether OLMv1 follows the catalog's edges", f.policy, selfCertified)
 	f.gates.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.file, "filename", "f", "", "`FILE` with a ClusterExtension or a Subscription; - is standard input")
@@ -44,7 +43,7 @@ func (f *requestFlags) add(cmd *cobra.Command) {
 func (f *requestFlags) takeFile(args []string) (sources []string, err error) {
 	for _, arg := range args {
 		switch {
-		case !holdsObjects(arg):
+		case !request.IsFile(arg):
 			sources = append(sources, arg)
 		case f.file != "":
 			return nil, command.Usagef("both %s and %s hold a request; give one", f.file, arg)
@@ -58,79 +57,82 @@ func (f *requestFlags) takeFile(args []string) (sources []string, err error) {
 	return sources, nil
 }
 
-// build returns a valid request whose installed bundle may still lack its version.
-func (f *requestFlags) build(cmd *cobra.Command) (req catalog.Request, err error) {
-	given := cmd.Flags().Changed
-	if f.file != "" {
-		if req, err = f.readRequest(cmd); err != nil {
-			return req, command.InputError(err)
-		}
-	} else if f.pkg == "" {
-		return req, command.Usagef("give --package, or a file with a ClusterExtension or a Subscription")
-	}
+// overrides returns what the command line says, given which flags were set.
+func (f *requestFlags) overrides(given func(flag string) bool) request.Overrides {
+	o := request.Overrides{Package: f.pkg, StartingBundle: f.startingCSV, Channels: f.channels}
 	if f.file == "" || given("olm") {
-		req.OLM = map[string]catalog.OLM{"v0": catalog.OLMv0, "v1": catalog.OLMv1}[f.olm]
-	}
-	req.Package, req.StartingBundle = cmp.Or(f.pkg, req.Package), cmp.Or(f.startingCSV, req.StartingBundle)
-	req.ReleaseSupport = f.gates.BundleReleaseSupport
-	if given("channel") {
-		req.Channels = f.channels
+		o.OLM = new(map[string]catalog.OLM{"v0": catalog.OLMv0, "v1": catalog.OLMv1}[f.olm])
 	}
 	if given("version") {
-		req.Version, req.Release = f.version, nil // the file's release is one of the file's version
+		o.Version = &f.version
 	}
 	if given("release") {
-		req.Release = &f.release
+		o.Release = &f.release
 	}
 	if given("upgrade-constraint-policy") {
-		req.SelfCertified = f.policy == selfCertified
+		o.SelfCertified = new(f.policy == selfCertified)
 	}
 	if given("installed") {
-		req.Installed = nil
+		o.InstalledName = &f.installed
 	}
-	return req, command.NotStarted(req.Validate())
+	return o
 }
 
-// findInstalled fills in req.Installed, unless a ClusterExtension's status has.
-func (f *requestFlags) findInstalled(cmd *cobra.Command, req *catalog.Request, sources []catalog.Source) (err error) {
+// build returns a valid request whose installed bundle may still lack its version.
+func (f *requestFlags) build(stdin io.Reader, stderr io.Writer, o request.Overrides) (request.Spec, error) {
+	if f.file == "" && f.pkg == "" {
+		return request.Spec{}, command.Usagef("give --package, or a file with a ClusterExtension or a Subscription")
+	}
+	spec, err := f.readFile(stdin, o)
+	if errors.Is(err, request.ErrSeveral) {
+		err = fmt.Errorf("%w; pick one with --package", err)
+	}
+	if err != nil {
+		return spec, command.InputError(err)
+	}
+	if spec.HasSelector {
+		notef(stderr, "note: the selector is not applied; every SOURCE counts as selected")
+	}
+	spec = spec.With(o, f.gates.Gates)
+	return spec, command.NotStarted(request.Validate(spec.Request))
+}
+
+func (f *requestFlags) readFile(stdin io.Reader, o request.Overrides) (request.Spec, error) {
+	switch f.file {
+	case "":
+		return request.Spec{}, nil
+	case "-":
+		return request.Read(f.file, stdin, o, f.gates.Gates)
+	}
+	file, err := os.Open(f.file)
+	if err != nil {
+		return request.Spec{}, err
+	}
+	defer file.Close()
+	return request.Read(f.file, file, o, f.gates.Gates)
+}
+
+// installedBundle returns nil for a fresh install.
+func (f *requestFlags) installedBundle(stderr io.Writer, spec request.Spec, in []catalog.Source) (*catalog.Bundle, error) {
 	switch {
-	case f.installed == "" && f.installedVersion != "":
-		return command.Usagef("--installed-version needs --installed")
-	case f.installed == "":
-		return nil
+	case spec.InstalledName == "" && f.installedVersion != "":
+		return nil, command.Usagef("--installed-version needs --installed")
+	case spec.InstalledName == "":
+		return spec.Installed, nil
 	case f.installedVersion != "":
-		req.Installed, err = extension.InstalledBundle(req.Package, f.installed, f.installedVersion)
-		return command.NotStarted(err)
+		b, err := request.InstalledBundle(spec.Package, spec.InstalledName, f.installedVersion)
+		return b, command.NotStarted(err)
 	}
-	var names []string
-	for _, s := range slices.SortedStableFunc(slices.Values(sources), func(a, b catalog.Source) int { return cmp.Compare(b.Priority, a.Priority) }) {
-		if pkg := s.Catalog.Package(req.Package); pkg != nil {
-			if req.Installed = pkg.Bundle(f.installed); req.Installed != nil {
-				return req.Installed.Err
-			}
-			for _, b := range pkg.Bundles {
-				names = append(names, b.Name)
-			}
-		}
+	b, guessed, err := request.FindInstalled(spec.Package, spec.InstalledName, in)
+	if err != nil {
+		return nil, command.Usagef("%w (if it was removed from the catalog, give --installed-version)", err)
 	}
-	if len(names) == 0 {
-		return nil // the resolver says that the package is unknown
+	if b == nil {
+		return nil, nil
 	}
-	version := versionInName(req.Package, f.installed)
-	if req.Installed, err = extension.InstalledBundle(req.Package, f.installed, version); err != nil {
-		return command.Usagef("%w (if it has left the catalog, give --installed-version)", suggest.Unknown("bundle", f.installed, names))
+	if guessed {
+		notef(stderr, "note: no catalog has %s; going by its name, its version is %s (--installed-version overrides that)",
+			b.Name, b.Version)
 	}
-	command.Notef(cmd, "note: no catalog has %s; going by its name, its version is %s (--installed-version overrides that)", f.installed, version)
-	return nil
-}
-
-// versionInName reads the customary names of bundles, re-releases and freshmaker rebuilds.
-func versionInName(pkg, name string) string {
-	if version, ok := strings.CutPrefix(name, pkg+".v"); ok {
-		return regexp.MustCompile(`-(0\.\d+\.p)$`).ReplaceAllString(version, "+$1")
-	}
-	if version, ok := strings.CutPrefix(name, pkg+"-v"); ok && strings.Count(version, "-") == 1 {
-		return strings.Replace(version, "-", "+", 1)
-	}
-	return ""
+	return b, b.Err
 }

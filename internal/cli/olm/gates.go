@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/internal/olm/extension"
+	"github.com/purser/purser/internal/olm/request"
 	"github.com/purser/purser/internal/text/suggest"
 )
 
 // olmGates is the flag --feature-gates, in the form that Kubernetes components take it.
-type olmGates struct{ extension.Gates }
+type olmGates struct{ request.Gates }
 
 func (g *olmGates) add(cmd *cobra.Command) {
 	cmd.Flags().Var(g, "feature-gates", "OLMv1's gates, all off by default: "+strings.Join(g.names(), ", "))

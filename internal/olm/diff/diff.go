@@ -12,6 +12,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -64,14 +65,12 @@ func Compare(before, after *catalog.Catalog) (*Summary, []diag.Finding) {
 type comparison struct {
 	was, now *catalog.Package
 	changes  *PackageChanges
-	findings []diag.Finding
+	findings rule.Findings
 }
 
-func (c *comparison) report(rule diag.Rule, pos diag.Pos, object, message, remedy string) *diag.Finding {
-	c.findings = append(c.findings, diag.Finding{
-		Rule: rule.ID, Severity: rule.Severity, Pos: pos, Object: strings.TrimSuffix(c.was.Name+"/"+object, "/"), Message: message, Remedy: remedy,
-	})
-	return &c.findings[len(c.findings)-1]
+// report adds a finding about an object within the package.
+func (c *comparison) report(broken diag.Rule, pos diag.Pos, object, message, remedy string) *diag.Finding {
+	return c.findings.Add(broken, pos, strings.TrimSuffix(c.was.Name+"/"+object, "/"), message, remedy)
 }
 
 func (c *comparison) run() {

@@ -21,6 +21,7 @@ import (
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/olm/request"
 )
 
 const noBundle = "No bundle installed"
@@ -128,7 +129,7 @@ func (p *pass) install(ctx context.Context) (result reconcile.Result, err error)
 	var pkg *catalog.Package
 	defer func() { setDeprecations(p.ext, pkg) }()
 
-	req, err := Request(p.ext, p.opts.Gates)
+	req, err := request.FromExtension(p.ext, p.opts.Gates)
 	if err != nil {
 		return result, misconfigured(err)
 	}
@@ -137,7 +138,7 @@ func (p *pass) install(ctx context.Context) (result reconcile.Result, err error)
 		return result, err
 	}
 	pkg = packageFrom(sources, "", req.Package)
-	if err := req.Validate(); err != nil {
+	if err := request.Validate(req); err != nil {
 		return result, misconfigured(err)
 	}
 	resolved, err := catalog.Resolve(req, sources...)

@@ -19,6 +19,7 @@ import (
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/oci"
 	"github.com/purser/purser/internal/olm/catalogtest"
+	"github.com/purser/purser/internal/olm/request"
 	"github.com/purser/purser/internal/testenv"
 	"github.com/purser/purser/manifest"
 )
@@ -118,7 +119,7 @@ func (f *fixture) awaitExists(want bool, texts ...string) {
 	}
 }
 
-var gateOn = Options{Gates: Gates{BundleReleaseSupport: true}}
+var gateOn = Options{Gates: request.Gates{BundleReleaseSupport: true}}
 
 // start runs the controller until stop is called, or the test ends.
 func (f *fixture) start(access testenv.Access, opts Options) (stop func()) {

@@ -30,20 +30,15 @@ import (
 	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/olm/bundle/render"
+	"github.com/purser/purser/internal/olm/request"
 )
 
 // name is that of the controller's Deployment, account, lease and field manager.
 const name = "purser-extension-controller"
 
-// Gates are the feature gates, under OLMv1's names. All are off by default.
-type Gates struct {
-	BundleReleaseSupport             bool
-	SingleOwnNamespaceInstallSupport bool
-}
-
 // Options configure the controllers. The zero value listens nowhere and logs nothing.
 type Options struct {
-	Gates        Gates
+	Gates        request.Gates
 	Certificates render.CertificateProvider
 	Images       image.Options
 

@@ -18,6 +18,7 @@ import (
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/bundle/render"
+	"github.com/purser/purser/internal/olm/request"
 )
 
 // rollOut makes the cluster match b, and records b as installed. It writes nothing unless all of it is accepted.
@@ -125,7 +126,7 @@ func (p *pass) pullBundle(ctx context.Context, ref string) (*bundle.Bundle, erro
 	return content, nil
 }
 
-func watchNamespace(config *olmv1.ClusterExtensionConfig, gates Gates) (string, error) {
+func watchNamespace(config *olmv1.ClusterExtensionConfig, gates request.Gates) (string, error) {
 	if config == nil || config.Inline == nil {
 		return "", nil
 	}

@@ -40,6 +40,9 @@ type Untidiness struct {
 
 // List finds the files under the root of fsys that no ignore file excludes.
 func List(fsys fs.FS) (*Listing, error) {
+	if fsys == nil {
+		return nil, errors.New("read the catalog: the file system is nil")
+	}
 	l := &Listing{}
 	return l, l.walk(fsys, ".", false)
 }

@@ -1,4 +1,4 @@
-package olm
+package listing
 
 import (
 	"io"
@@ -40,13 +40,14 @@ type deprecation struct {
 	Message string `json:"message"`
 }
 
-// writePackageManifests prints as kubectl would: a package that was named alone, and else a List.
-func writePackageManifests(w io.Writer, packages []*catalog.Package, named, headsOnly bool) error {
+// WritePackageManifests prints as kubectl would: one object if the package was named, and otherwise a List.
+func WritePackageManifests(w io.Writer, packages []*catalog.Package, named, headsOnly bool) error {
 	items := make([]packageManifest, len(packages))
 	for i, pkg := range packages {
 		m := &items[i]
 		m.APIVersion, m.Kind, m.Metadata.Name = "packages.operators.coreos.com/v1", "PackageManifest", pkg.Name
-		m.Status.PackageName, m.Status.DefaultChannel, m.Status.Deprecation = pkg.Name, pkg.DefaultChannel, deprecation{pkg.Deprecation}
+		m.Status.PackageName, m.Status.DefaultChannel = pkg.Name, pkg.DefaultChannel
+		m.Status.Deprecation = deprecation{pkg.Deprecation}
 		for _, c := range pkg.Channels {
 			m.Status.Channels = append(m.Status.Channels, newPackageChannel(c, headsOnly))
 		}
@@ -69,7 +70,8 @@ func newPackageChannel(c *catalog.Channel, headsOnly bool) packageChannel {
 	for _, e := range c.NewestFirst() {
 		entry := packageEntry{Name: e.Name}
 		if b := e.Bundle; b != nil && b.Err == nil {
-			entry.Version, entry.Release, entry.Deprecation = b.Version.Semver.String(), b.Version.Release.String(), deprecation{b.Deprecation}
+			entry.Version, entry.Release = b.Version.Semver.String(), b.Version.Release.String()
+			entry.Deprecation = deprecation{b.Deprecation}
 		}
 		if !headsOnly || e.Name == channel.CurrentCSV {
 			channel.Entries = append(channel.Entries, entry)
