@@ -123,7 +123,7 @@ var gateOn = Options{Gates: request.Gates{BundleReleaseSupport: true}}
 
 // start runs the controller until stop is called, or the test ends.
 func (f *fixture) start(access testenv.Access, opts Options) (stop func()) {
-	opts.minute, opts.Images.Backoff = 300*time.Millisecond, time.Millisecond
+	opts.minute = 300 * time.Millisecond
 	ctx, cancel := context.WithCancel(f.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
