@@ -23,12 +23,12 @@ comes out unchanged.`,
 		Example: "  purser catalog convert ./catalog -o yaml --to ./converted\n  purser catalog convert ./catalog --as-template -o yaml > template.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := sources.openCatalog(cmd, args[0])
+			src, err := sources.openCatalog(args[0])
 			if err != nil {
 				return err
 			}
 			defer command.AllowGarbage()()
-			blobs, err := readCatalog(cmd, src, args[0])
+			blobs, err := readCatalog(cmd.ErrOrStderr(), src, args[0])
 			if err != nil {
 				return err
 			}
@@ -40,8 +40,8 @@ comes out unchanged.`,
 			if err != nil {
 				return err
 			}
-			printNotes(cmd, result.Notes)
-			return output.write(cmd, result.Blobs)
+			printNotes(cmd.ErrOrStderr(), result.Notes)
+			return output.write(cmd.OutOrStdout(), cmd.ErrOrStderr(), result.Blobs)
 		},
 	}
 	sources.Add(cmd)

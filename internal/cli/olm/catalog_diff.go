@@ -22,11 +22,11 @@ Findings have their place in NEW, but for a removed package.`,
 		Example: "  purser catalog diff quay.io/example/catalog:published ./catalog\n  purser catalog diff ./old ./new -o markdown",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			before, oldSource, err := sources.loadCatalog(cmd, args[0])
+			before, oldSource, err := sources.loadCatalog(args[0])
 			if err != nil {
 				return err
 			}
-			after, newSource, err := sources.loadCatalog(cmd, args[1])
+			after, newSource, err := sources.loadCatalog(args[1])
 			if err != nil {
 				return err
 			}

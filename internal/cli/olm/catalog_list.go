@@ -36,7 +36,7 @@ re-releases before their originals.`,
 }
 
 func (l *catalogList) run(cmd *cobra.Command, args []string) error {
-	c, _, err := l.sources.loadCatalog(cmd, args[0])
+	c, _, err := l.sources.loadCatalog(args[0])
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package olm
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,11 +17,22 @@ import (
 )
 
 // sourceFlags open catalogs and bundles.
-type sourceFlags struct{ command.SourceFlags }
+type sourceFlags struct {
+	command.SourceFlags
+	open func(arg string, other ...image.Kind) (*command.Source, error)
+}
+
+// Add registers the flags, and ties the pulls of catalogs to the command's context.
+func (f *sourceFlags) Add(cmd *cobra.Command) {
+	f.SourceFlags.Add(cmd)
+	f.open = func(arg string, other ...image.Kind) (*command.Source, error) {
+		return f.Open(cmd, arg, image.Catalog, other...)
+	}
+}
 
 // openCatalogOr opens a source that holds a catalog, which may be a single
 // file, or one of the other kinds.
-func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...image.Kind) (*command.Source, error) {
+func (f *sourceFlags) openCatalogOr(arg string, other ...image.Kind) (*command.Source, error) {
 	if info, err := os.Stat(arg); err == nil && !info.IsDir() {
 		if !info.Mode().IsRegular() {
 			return nil, command.Usagef("%s is not a regular file; save its content to one first", arg)
@@ -28,12 +40,12 @@ func (f *sourceFlags) openCatalogOr(cmd *cobra.Command, arg string, other ...ima
 		dir := filepath.Dir(arg)
 		return &command.Source{FS: oneFile{os.DirFS(dir), filepath.Base(arg), info}, Dir: dir}, nil
 	}
-	return f.Open(cmd, arg, image.Catalog, other...)
+	return f.open(arg, other...)
 }
 
 // openCatalog opens a folder, file or image that holds a catalog.
-func (f *sourceFlags) openCatalog(cmd *cobra.Command, arg string) (*command.Source, error) {
-	src, err := f.openCatalogOr(cmd, arg)
+func (f *sourceFlags) openCatalog(arg string) (*command.Source, error) {
+	src, err := f.openCatalogOr(arg)
 	if err == nil && holdsBundle(src) {
 		return nil, fmt.Errorf(`%s is a bundle, not a catalog; see "purser bundle validate" and "purser catalog render"`, arg)
 	}
@@ -74,8 +86,8 @@ func unreadableSource(arg string, err error) error {
 }
 
 // loadCatalog loads the model of the catalog that arg names.
-func (f *sourceFlags) loadCatalog(cmd *cobra.Command, arg string) (*catalog.Catalog, *command.Source, error) {
-	src, err := f.openCatalog(cmd, arg)
+func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, *command.Source, error) {
+	src, err := f.openCatalog(arg)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -85,10 +97,10 @@ func (f *sourceFlags) loadCatalog(cmd *cobra.Command, arg string) (*catalog.Cata
 }
 
 // readCatalog reads every blob of a catalog, and warns of the fields that it drops.
-func readCatalog(cmd *cobra.Command, src *command.Source, arg string) ([]catalog.Blob, error) {
+func readCatalog(stderr io.Writer, src *command.Source, arg string) ([]catalog.Blob, error) {
 	blobs, dropped, err := catalog.Read(src.FS)
 	for _, f := range dropped {
-		command.Notef(cmd, "%s: warning: %s", f.Pos, f.Message)
+		notef(stderr, "%s: warning: %s", f.Pos, f.Message)
 	}
 	return blobs, unreadableSource(arg, err)
 }

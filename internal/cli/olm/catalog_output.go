@@ -39,18 +39,18 @@ func (o *catalogOutput) add(cmd *cobra.Command) {
 
 func (o *catalogOutput) migrate() bool { return o.all || o.level == migrateCSVMetadata }
 
-func (o *catalogOutput) write(cmd *cobra.Command, blobs []catalog.Blob) error {
+func (o *catalogOutput) write(stdout, stderr io.Writer, blobs []catalog.Blob) error {
 	if o.to != "" {
-		return o.writeDir(cmd, blobs)
+		return o.writeDir(stderr, blobs)
 	}
-	out := bufio.NewWriterSize(cmd.OutOrStdout(), 1<<16)
+	out := bufio.NewWriterSize(stdout, 1<<16)
 	if err := catalog.Write(out, blobs, catalog.Format(o.format)); err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
-func (o *catalogOutput) writeDir(cmd *cobra.Command, blobs []catalog.Blob) error {
+func (o *catalogOutput) writeDir(stderr io.Writer, blobs []catalog.Blob) error {
 	files, err := catalog.Files(blobs, catalog.Format(o.format))
 	if err != nil {
 		return err
@@ -58,13 +58,13 @@ func (o *catalogOutput) writeDir(cmd *cobra.Command, blobs []catalog.Blob) error
 	if err := safefile.WriteDir(o.to, files); err != nil {
 		return err
 	}
-	command.Notef(cmd, "wrote %s under %s", phrase.Count(len(files), "file"), o.to)
+	notef(stderr, "wrote %s under %s", phrase.Count(len(files), "file"), o.to)
 	return nil
 }
 
-func printNotes(cmd *cobra.Command, notes []string) {
+func printNotes(stderr io.Writer, notes []string) {
 	for _, note := range notes {
-		command.Notef(cmd, "note: %s", note)
+		notef(stderr, "note: %s", note)
 	}
 }
 

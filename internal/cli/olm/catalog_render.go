@@ -2,6 +2,7 @@ package olm
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +54,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 	defer command.AllowGarbage()()
 	var blobs []catalog.Blob
 	for _, arg := range args {
-		more, err := r.read(cmd, arg)
+		more, err := r.read(cmd.ErrOrStderr(), arg)
 		if err != nil {
 			return err
 		}
@@ -64,11 +65,11 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	return r.output.write(cmd, blobs)
+	return r.output.write(cmd.OutOrStdout(), cmd.ErrOrStderr(), blobs)
 }
 
-func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, error) {
-	src, err := r.sources.openCatalogOr(cmd, arg, image.Bundle)
+func (r *catalogRender) read(stderr io.Writer, arg string) ([]catalog.Blob, error) {
+	src, err := r.sources.openCatalogOr(arg, image.Bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -76,18 +77,18 @@ func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, er
 		defer src.Image.Close()
 	}
 	if !holdsBundle(src) {
-		return readCatalog(cmd, src, arg)
+		return readCatalog(stderr, src, arg)
 	}
 	b, err := bundle.Load(src.FS)
 	if err != nil {
 		return nil, unreadableSource(arg, err)
 	}
 	for _, leftOut := range b.Ignored {
-		command.Notef(cmd, "%s: warning: left out of %s: %v", leftOut.Pos, b.Name, leftOut.Err)
+		notef(stderr, "%s: warning: left out of %s: %v", leftOut.Pos, b.Name, leftOut.Err)
 	}
 	ref := src.Reference
 	if src.Image == nil {
-		if ref, err = r.imageOf(cmd, b); err != nil {
+		if ref, err = r.imageOf(stderr, b); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +96,7 @@ func (r *catalogRender) read(cmd *cobra.Command, arg string) ([]catalog.Blob, er
 	return []catalog.Blob{blob}, unreadableSource(arg, err)
 }
 
-func (r *catalogRender) imageOf(cmd *cobra.Command, b *bundle.Bundle) (string, error) {
+func (r *catalogRender) imageOf(stderr io.Writer, b *bundle.Bundle) (string, error) {
 	if r.refTemplate == "" {
 		return "", nil
 	}
@@ -105,7 +106,7 @@ func (r *catalogRender) imageOf(cmd *cobra.Command, b *bundle.Bundle) (string, e
 		return "", command.NotStarted(fmt.Errorf("%w; the fields are .Package, .Name, .Version and .Release", err))
 	}
 	if err := fbc.CheckImage(string(ref)); err != nil {
-		command.Notef(cmd, "warning: the image %q of %s does not parse: %v", ref, b.Name, err)
+		notef(stderr, "warning: the image %q of %s does not parse: %v", ref, b.Name, err)
 	}
 	return string(ref), nil
 }

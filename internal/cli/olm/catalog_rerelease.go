@@ -50,7 +50,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	if _, err := openFolder(args[0]); err != nil {
 		return err
 	}
-	src, err := r.sources.openCatalog(cmd, args[0])
+	src, err := r.sources.openCatalog(args[0])
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	for _, step := range plan.Steps {
 		command.Notef(cmd, "channel %s: %s supersedes %s", step.Channel, plan.Bundle, step.Base)
 	}
-	printNotes(cmd, plan.Notes)
+	printNotes(cmd.ErrOrStderr(), plan.Notes)
 	if len(plan.Files) == 0 {
 		command.Notef(cmd, "%s is in the catalog already; nothing to change", plan.Bundle)
 	}

@@ -60,7 +60,7 @@ func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	sources, err := r.load(cmd, args)
+	sources, err := r.load(args)
 	if err != nil {
 		return err
 	}
@@ -75,13 +75,13 @@ func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if failure == nil {
-		printNotes(cmd, request.Caveats(req, resolution.Next, sources))
+		printNotes(stderr, request.Caveats(req, resolution.Next, sources))
 	}
 	result := newResolveResult(req, resolution, failure, r.explain)
 	return errors.Join(r.write(cmd.OutOrStdout(), result, len(sources) > 1), err)
 }
 
-func (r *catalogResolve) load(cmd *cobra.Command, args []string) ([]catalog.Source, error) {
+func (r *catalogResolve) load(args []string) ([]catalog.Source, error) {
 	for _, name := range slices.Sorted(maps.Keys(r.priorities)) {
 		if !slices.Contains(args, name) {
 			return nil, command.Usagef("--priority: %w", suggest.Unknown("source", name, args))
@@ -92,7 +92,7 @@ func (r *catalogResolve) load(cmd *cobra.Command, args []string) ([]catalog.Sour
 	}
 	sources := make([]catalog.Source, len(args))
 	for i, arg := range args {
-		c, _, err := r.sources.loadCatalog(cmd, arg)
+		c, _, err := r.sources.loadCatalog(arg)
 		if err != nil {
 			return nil, err
 		}

@@ -58,7 +58,7 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 	}
 	defer command.AllowGarbage()()
 	for _, arg := range t.reuse {
-		src, err := t.sources.openCatalog(cmd, arg)
+		src, err := t.sources.openCatalog(arg)
 		if err != nil {
 			return err
 		}
@@ -84,6 +84,6 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	printNotes(cmd, result.Notes)
-	return t.output.write(cmd, result.Blobs)
+	printNotes(cmd.ErrOrStderr(), result.Notes)
+	return t.output.write(cmd.OutOrStdout(), cmd.ErrOrStderr(), result.Blobs)
 }

@@ -22,7 +22,7 @@ reaches the head of their channel.`,
 		Example: "  purser catalog validate ./catalog\n  purser catalog validate quay.io/example/catalog:v4.21 --strict -o sarif",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := sources.openCatalog(cmd, args[0])
+			src, err := sources.openCatalog(args[0])
 			if err != nil {
 				return err
 			}
