@@ -75,6 +75,11 @@ func TestCredentialsComeOnlyFromOptions(t *testing.T) {
 	_, err = image.Open(t.Context(), ref, image.Options{PullSecret: []byte(`{"kind": "Secret"}`)})
 	wantError(t, err, `"auths" that it holds`)
 
+	_, err = image.Open(t.Context(), ref, image.Options{
+		PullSecret: fmt.Appendf(nil, `{"credHelpers": {%q: "must-not-run"}}`, registry.Host),
+	})
+	wantError(t, err, "provide a pull secret")
+
 	for name, opts := range map[string]image.Options{
 		"in memory":     {PullSecret: secret},
 		"with a BOM":    {PullSecret: append([]byte("\ufeff"), secret...)},

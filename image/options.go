@@ -13,6 +13,7 @@ import (
 // Options say how to reach a registry. The zero value pulls anonymously, without a proxy, and caches nothing.
 type Options struct {
 	// PullSecret is the .dockerconfigjson of a pull secret. It is searched for credentials before AuthFiles.
+	// Credential helpers that it names are not run.
 	PullSecret []byte
 	// AuthFiles, in Podman's or Docker's format, are searched in order. Missing ones are skipped.
 	AuthFiles []string

@@ -54,7 +54,7 @@ func TestWhichCredentials(t *testing.T) {
 		"d.example/app":       "helper for https://d.example",
 		"docker.io/team/app":  "hub",
 	} {
-		if got, _, err := keychain{files: files}.find(ok(name.NewRepository(repo))(t)); got.Username != want {
+		if got, _, err := (keychain{files: files}).find(ok(name.NewRepository(repo))(t)); got.Username != want {
 			t.Errorf("%s: user %q, error %v; want %q", repo, got.Username, err, want)
 		}
 	}

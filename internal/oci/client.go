@@ -77,6 +77,8 @@ func NewClient(opts Options) (*Client, error) {
 		if err := cmp.Or(err, c.keychain.secret.checkKind(pullSecret)); err != nil {
 			return nil, err
 		}
+		// A pull secret may be a tenant's, and must not run a program or get at this machine's credentials.
+		c.keychain.secret.CredHelpers, c.keychain.secret.CredsStore = nil, ""
 	}
 	if opts.Platform != "" {
 		if c.platform, err = regexp.Compile(opts.Platform); err != nil {
