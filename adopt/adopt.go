@@ -25,6 +25,11 @@ import (
 	"github.com/purser/purser/internal/apply"
 )
 
+var (
+	errNoContext = errors.New("the context is nil")
+	errNoConfig  = errors.New("the REST config is nil")
+)
+
 // Plan reports what [Run] would do and writes nothing. Its results are those
 // of Run. With a nil config it asks no server, and plans for an empty cluster.
 func Plan(ctx context.Context, config *rest.Config, bundle *Bundle, options Options) (*Report, error) {
@@ -40,10 +45,13 @@ func Plan(ctx context.Context, config *rest.Config, bundle *Bundle, options Opti
 // The report is nil only if the work could not be started: the options are
 // invalid, or the cluster could not be read. Otherwise the error is nil if and
 // only if the adoption is complete, and the report's findings say what refused
-// or stopped it, and whether the signal stands.
+// or stopped it, and whether CRDs are now permanently unmanaged.
+//
+// The error wraps the cause of each such finding, for [errors.Is] and [errors.As].
+// Of several API errors, apierrors.IsForbidden and the like test the first.
 func Run(ctx context.Context, config *rest.Config, bundle *Bundle, options Options) (*Report, error) {
 	if config == nil {
-		return nil, errors.New("no cluster is given")
+		return nil, errNoConfig
 	}
 	p, err := firstPlan(ctx, config, bundle, options)
 	if err != nil {
@@ -63,11 +71,16 @@ type adoption struct {
 	engine *apply.Engine // nil when planning without a cluster
 	// signalled holds the names that this run has added to the unmanaged list.
 	signalled []string
+	// causes holds the error behind a finding, by the finding's message.
+	causes map[string]error
 }
 
 func firstPlan(ctx context.Context, config *rest.Config, bundle *Bundle, options Options) (*plan, error) {
+	if ctx == nil {
+		return nil, errNoContext
+	}
 	settings, err := options.resolve(bundle)
-	a := &adoption{settings: settings, bundle: bundle}
+	a := &adoption{settings: settings, bundle: bundle, causes: map[string]error{}}
 	if err == nil && config != nil {
 		a.engine, err = newEngine(config, settings.Manager)
 	}
@@ -105,8 +118,8 @@ func (p *plan) conclude() (*Report, error) {
 	}
 	var errs []error
 	for _, f := range report.Findings {
-		if p.fails(f) || f.Rule == ruleSignalStands {
-			errs = append(errs, errors.New(f.Message))
+		if p.fails(f) || f.Rule == ruleUnmanaged.ID {
+			errs = append(errs, &failure{f.Message, p.causes[f.Message]})
 		}
 	}
 	return report, errors.Join(errs...)

@@ -7,11 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	goruntime "runtime"
 	"slices"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,6 +21,7 @@ import (
 	"github.com/purser/purser/adopt/internal/marks"
 	"github.com/purser/purser/adopt/internal/webhook"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/manifest"
 )
 
@@ -51,6 +50,9 @@ func NewBundle(objects ...runtime.Object) (*Bundle, error) {
 	var manifests []*manifest.Manifest
 	for i, object := range objects {
 		name := fmt.Sprintf("objects[%d]", i)
+		if v := reflect.ValueOf(object); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+			return nil, fmt.Errorf("%s is nil", name)
+		}
 		// Typed objects seldom have their kind filled in.
 		kinds, _, err := scheme.ObjectKinds(object)
 		if err != nil {
@@ -75,16 +77,11 @@ func NewBundle(objects ...runtime.Object) (*Bundle, error) {
 // kind of object is an error, and so are two different objects of one name.
 // Whatever an object picked up on a cluster, such as its status, is dropped.
 func NewBundleFromManifests(manifests ...*manifest.Manifest) (*Bundle, error) {
-	inputs, errs := make([]*input, len(manifests)), make([]error, len(manifests))
-	var group errgroup.Group
-	group.SetLimit(goruntime.GOMAXPROCS(0))
-	for i, m := range manifests {
-		group.Go(func() error {
-			inputs[i], errs[i] = newInput(m)
-			return errs[i]
-		})
+	if i := slices.Index(manifests, nil); i >= 0 {
+		return nil, fmt.Errorf("manifests[%d] is nil", i)
 	}
-	if group.Wait() != nil {
+	inputs, errs := parallel.TryMap(manifests, newInput)
+	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
 	if len(inputs) == 0 {
@@ -169,6 +166,9 @@ func checkCRD(m *manifest.Manifest) error {
 
 // Objects returns copies of the bundle's objects: the CRDs first, then by name.
 func (b *Bundle) Objects() []*unstructured.Unstructured {
+	if b == nil {
+		return nil
+	}
 	objects := make([]*unstructured.Unstructured, len(b.inputs))
 	for i, in := range b.inputs {
 		objects[i] = in.object.DeepCopy()

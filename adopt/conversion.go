@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/purser/purser/adopt/internal/crd"
-	"github.com/purser/purser/diag"
 )
 
 // checkConversions warns of the conversion webhooks that may not work. A dry
@@ -23,7 +22,7 @@ func (p *plan) checkConversions() {
 	}
 	for _, cause := range causes {
 		entries := affected[cause]
-		p.add(diag.Warning, cause.rule, subject{entries[0].pos, some(names(entries))}, cause.message, cause.remedy)
+		p.findings.Report(cause.rule, subject{entries[0].pos, some(names(entries))}.finding(cause.message, cause.remedy))
 	}
 }
 
@@ -37,13 +36,13 @@ func (p *plan) conversionRisks(e *entry) []refusal {
 		asked := e.crd.Spec.Conversion.Endpoint()
 		return []refusal{{ruleConversionKept,
 			fmt.Sprintf("conversion stays with %s, because the input's %s looks like a placeholder: %s", endpoint, asked, p.doubt(asked)),
-			"deploy your conversion webhook first, or insist with --conversion-service"}}
+			"deploy your conversion webhook first, or set the conversion Service explicitly" + p.hint("ConversionService")}}
 	case crd.Inherited:
 		if !slices.ContainsFunc(e.crd.Served(), func(v string) bool { return !slices.Contains(live.Served(), v) }) {
 			return nil
 		}
 		return []refusal{{ruleConversionKept, fmt.Sprintf("a version is added, and conversion stays with %s, which may not know it", endpoint),
-			"name a webhook that converts every version with --conversion-service"}}
+			"set the conversion Service to a webhook that converts every version" + p.hint("ConversionService")}}
 	case crd.Asked, crd.Redirected:
 	}
 	var risks []refusal

@@ -12,6 +12,7 @@ import (
 	"github.com/purser/purser/adopt/internal/marks"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/rule"
 )
 
 func (p *plan) planCRD(in *input) *entry {
@@ -73,7 +74,7 @@ func (p *plan) withLeftovers(e *entry) apply.Object {
 func (p *plan) judgeCRD(ctx context.Context, e *entry, heard objections) {
 	live := p.cluster.crd(e.step.Name)
 	if e.tried.Err == nil {
-		p.checkMigration(e.subject(), &live.CRD, e.crd.Storage())
+		checkMigration(&p.findings, e.subject(), &live.CRD, e.crd.Storage())
 	}
 	if !e.writes() {
 		return
@@ -88,13 +89,14 @@ func (p *plan) judgeCRD(ctx context.Context, e *entry, heard objections) {
 	p.checkNames(e)
 	p.predict(ctx, e, heard)
 	if stale := e.adopted.Contracts.Unserved(e.crd); len(stale) > 0 {
-		p.add(diag.Warning, ruleContractLabel, e.subject(),
+		p.findings.Report(ruleContractLabel, e.subject().finding(
 			"these labels of the input name a version that it does not serve: "+strings.Join(stale, ", "),
-			"correct them in the input, or override one with --contract and --contract-label")
+			"correct them in the input, or override the label"+p.hint("ContractLabels")))
 	}
 	if e.step.Owner == OwnerCCAPIO && p.CCAPIO == Off {
-		p.add(diag.Warning, ruleCCAPIOOwned, e.subject(), "it is CCAPIO's, and --ccapio=off overwrites it without a hand-over",
-			"use --ccapio=auto, unless CCAPIO is gone for good")
+		p.findings.Report(ruleCCAPIOOwned, e.subject().finding(
+			"CCAPIO owns it, and it is overwritten without a hand-over because CCAPIO detection is off"+p.hint("CCAPIO=off"),
+			"turn detection on"+p.hint("CCAPIO=auto")+", unless CCAPIO has been removed")).Severity = diag.Warning
 	}
 }
 
@@ -146,18 +148,18 @@ func (p *plan) checkNames(e *entry) {
 	}
 	for _, other := range others {
 		if name, clash := e.crd.Clash(other); clash {
-			p.add(diag.Error, ruleNameConflict, e.subject(), fmt.Sprintf("the %s is also that of %s, so the server would not serve both", name, other.Name()),
-				"rename one of them in spec.names")
+			p.findings.Report(ruleNameConflict, e.subject().finding(fmt.Sprintf("the %s is also that of %s, so the server would not serve both", name, other.Name()),
+				"rename one of them in spec.names"))
 		}
 	}
 }
 
 // checkMigration reports the versions other than storage that objects may be stored in.
-func (f *findings) checkMigration(about subject, live *crd.CRD, storage string) {
+func checkMigration(found *rule.Findings, about subject, live *crd.CRD, storage string) {
 	if old := live.Unmigrated(storage); len(old) > 0 {
-		f.add(diag.Warning, ruleMigration, about,
+		found.Report(ruleMigration, about.finding(
 			fmt.Sprintf("objects may still be stored as %s, which cannot be dropped until they are migrated to %s", strings.Join(old, " or "), storage),
-			"once "+storage+" is the storage version and conversion works, run: "+migration(live.Name(), storage))
+			"once "+storage+" is the storage version and conversion works, run: "+migration(live.Name(), storage)))
 	}
 }
 

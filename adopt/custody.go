@@ -15,7 +15,10 @@ import (
 )
 
 // refusal is an error that comes with its rule and remedy.
-type refusal struct{ rule, message, remedy string }
+type refusal struct {
+	rule            diag.Rule
+	message, remedy string
+}
 
 func (r *refusal) Error() string { return r.message }
 
@@ -33,7 +36,7 @@ func (p *plan) custody(e *entry, live *unstructured.Unstructured) error {
 				"give yours another name"}
 		}
 	case p.leavesIPAM(live):
-		return apply.Skip("someone else installed this IPAM CRD; --adopt-ipam takes it over")
+		return apply.Skip("someone else installed this IPAM CRD; enable IPAM adoption to take it over" + p.hint("AdoptIPAM"))
 	case marks.ByCCAPIO(live) && !e.handOver && p.CCAPIO != Off:
 		return &refusal{ruleCCAPIOOwned, "CCAPIO installed it during this run", "run again, to have it handed over"}
 	}
@@ -59,14 +62,15 @@ func (p *plan) checkRecord(record marks.Record) error {
 		return nil
 	case record.Format != marks.Format:
 		return &refusal{ruleOtherAdopter, fmt.Sprintf("the record of its adopter has format %q, and this purser reads format %s", record.Format, marks.Format),
-			"use the purser that wrote it, or overwrite the record with --force"}
+			"use the version that wrote it, or force the adoption" + p.hint("Force")}
 	case record.Adopter != p.Manager:
 		return &refusal{ruleOtherAdopter, fmt.Sprintf("it was adopted by %q, not by %q", record.Adopter, p.Manager),
-			"take it out of the input, name that adopter with --manager if it is you, or take it over with --force"}
+			"remove it from the input, use that manager name if it is yours" + p.hint("Manager") +
+				", or force the adoption" + p.hint("Force")}
 	}
 	if recorded, err := semver.NewVersion(record.BundleVersion); err == nil && p.version != nil && p.version.LessThan(recorded) {
 		return &refusal{ruleDowngrade, fmt.Sprintf("the cluster has it from bundle version %s, which is newer than %s", record.BundleVersion, p.BundleVersion),
-			"use a newer bundle, or go back on purpose with --force"}
+			"use a newer bundle, or force the downgrade" + p.hint("Force")}
 	}
 	return nil
 }
@@ -104,8 +108,8 @@ func (p *plan) describeRecord(e *entry) {
 		e.change("record the bundle version " + now.BundleVersion)
 	}
 	if now.BundleVersion != p.BundleVersion {
-		p.add(diag.Warning, ruleDowngrade, e.subject(),
+		p.findings.Report(ruleDowngrade, e.subject().finding(
 			fmt.Sprintf("the cluster has it from bundle version %s, and this input has no version to compare", was.BundleVersion),
-			"give --bundle-version")
+			"set the bundle version"+p.hint("BundleVersion"))).Severity = diag.Warning
 	}
 }

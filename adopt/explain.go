@@ -23,7 +23,7 @@ const (
 
 // explain turns a failed request into findings. It returns the changes that the server refused.
 func (p *plan) explain(about subject, err error) (denied []crdcheck.Change) {
-	fail := func(rule, message, remedy string) { p.add(diag.Error, rule, about, message, remedy) }
+	fail := func(r diag.Rule, message, remedy string) { p.fail(r, about.finding(message, remedy), err) }
 	verdicts, _ := ccapio.ParseVerdicts(err.Error())
 	dropped, otherCauses := droppedVersions(err)
 	switch ours, refused := errors.AsType[*refusal](err); {
@@ -90,13 +90,13 @@ func droppedVersions(err error) (versions, otherCauses []string) {
 func (p *plan) relay(about subject, warnings []string) (warned []crdcheck.Change) {
 	verdicts, rest := ccapio.ParseVerdicts(warnings...)
 	for _, v := range verdicts {
-		p.add(diag.Warning, ruleWarned, about,
+		p.findings.Report(ruleWarned, about.finding(
 			fmt.Sprintf("CompatibilityRequirement %s warns: %s", v.Requirement, strings.Join(v.Findings(), "; ")),
-			remedyKeep+", or make sure that the requirement's owner can do without them")
+			remedyKeep+", or make sure that the requirement's owner can do without them"))
 		warned = append(warned, v.Changes...)
 	}
 	if len(rest) > 0 {
-		p.add(diag.Note, ruleServerWarning, about, "the server warns: "+strings.Join(sorted(rest), "; "), "")
+		p.findings.Report(ruleServerWarning, about.finding("the server warns: "+strings.Join(sorted(rest), "; "), ""))
 	}
 	return warned
 }
@@ -104,9 +104,9 @@ func (p *plan) relay(about subject, warnings []string) (warned []crdcheck.Change
 // reportChecker makes one finding of all the writes that the checker's absence stopped.
 func (p *plan) reportChecker() {
 	if len(p.unchecked) > 0 {
-		p.add(diag.Error, ruleCheckerDown, theCluster,
+		p.fail(ruleCheckerDown, theCluster.finding(
 			fmt.Sprintf("the compatibility checker is down, which stops every write of a CRD and says nothing about %s: %v", some(p.unchecked), p.checkerErr),
-			"see to the pods in openshift-compatibility-requirements-operator, and run again")
+			"see to the pods in openshift-compatibility-requirements-operator, and run again"), p.checkerErr)
 		p.unchecked = nil
 	}
 }

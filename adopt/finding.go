@@ -7,36 +7,6 @@ import (
 	"github.com/purser/purser/internal/text/phrase"
 )
 
-// The rules. docs/crds.md explains each, and a test holds it to that.
-const (
-	ruleDenied         = "requirement-denied"
-	rulePredicted      = "requirement-predicted"
-	ruleWarned         = "requirement-warning"
-	ruleStoredVersion  = "stored-version-dropped"
-	ruleRBAC           = "rbac"
-	ruleCheckerDown    = "checker-down"
-	ruleRejected       = "rejected"
-	ruleRequestFailed  = "request-failed"
-	ruleServerWarning  = "server-warning"
-	ruleNameConflict   = "name-conflict"
-	ruleOtherAdopter   = "other-adopter"
-	ruleDowngrade      = "downgrade"
-	ruleCCAPIOOwned    = "ccapio-owned"
-	ruleAlsoUnmanage   = "also-unmanage"
-	ruleNoAnswer       = "no-acknowledgement"
-	ruleUnproven       = "hand-over-unproven"
-	ruleReverted       = "reverted"
-	ruleSignalStands   = "signal-stands"
-	ruleSchemaChange   = "schema-change"
-	ruleMigration      = "migration-needed"
-	ruleContractLabel  = "contract-label"
-	ruleConversionKept = "conversion-kept"
-	ruleConversionDown = "conversion-unserved"
-	ruleConversionCA   = "conversion-untrusted"
-	ruleWebhookIdle    = "webhook-matches-nothing"
-	ruleRequirement    = "requirement-unmet"
-)
-
 // subject is what a finding is about.
 type subject struct {
 	pos  diag.Pos
@@ -49,14 +19,26 @@ var (
 	theList    = subject{diag.Pos{File: "clusterapi/cluster"}, "ClusterAPI cluster"}
 )
 
-// findings collects what is wrong.
-type findings []diag.Finding
-
-func (f *findings) add(severity diag.Severity, rule string, about subject, message, remedy string) {
-	if about.name != "" {
-		message = about.name + ": " + message
+func (s subject) finding(message, remedy string) diag.Finding {
+	if s.name != "" {
+		message = s.name + ": " + message
 	}
-	*f = append(*f, diag.Finding{Rule: rule, Severity: severity, Pos: about.pos, Object: about.name, Message: message, Remedy: remedy})
+	return diag.Finding{Pos: s.pos, Object: s.name, Message: message, Remedy: remedy}
+}
+
+// failure is the error for one finding.
+type failure struct {
+	message string
+	cause   error // nil if no error led to the finding
+}
+
+func (f *failure) Error() string { return f.message }
+func (f *failure) Unwrap() error { return f.cause }
+
+// fail reports a finding, and keeps its cause for the error that the caller gets.
+func (p *plan) fail(r diag.Rule, f diag.Finding, cause error) {
+	p.causes[f.Message] = cause
+	p.findings.Report(r, f)
 }
 
 func (p *plan) failed() bool { return slices.ContainsFunc(p.findings, p.fails) }

@@ -87,11 +87,11 @@ func (p *plan) readBack(ctx context.Context) {
 			p.explain(e.subject(), result.Err)
 		case result.Action == apply.Unchanged:
 		case result.Live != nil && marks.ByCCAPIO(result.Live):
-			p.add(diag.Error, ruleReverted, e.subject(), "CCAPIO reverted it after it was applied, and so still manages it",
-				"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and run again")
+			p.findings.Report(ruleReverted, e.subject().finding("CCAPIO reverted it after it was applied, and so still manages it",
+				"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and run again"))
 		default:
-			p.add(diag.Error, ruleReverted, e.subject(), "someone else changed or deleted it after it was applied",
-				"find them in its managedFields, stop them, and run again")
+			p.findings.Report(ruleReverted, e.subject().finding("someone else changed or deleted it after it was applied",
+				"find them in its managedFields, stop them, and run again"))
 		}
 	}
 	if diag.Count(p.findings, diag.Error) == 0 {
@@ -109,8 +109,8 @@ func (p *plan) checkProof(ctx context.Context, handed []string) {
 		return guarded
 	})
 	if len(unproven) > 0 {
-		p.add(diag.Note, ruleUnproven, theList,
+		p.findings.Report(ruleUnproven, theList.finding(
 			fmt.Sprintf("CCAPIO acknowledged the list, but neither its revision nor a requirement shows that it has let go of %s", some(unproven)),
-			"check later with 'purser crds status' that the owner is still the adopter")
+			"check later that the adopter is still the owner"+p.hint("Inspect")))
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/purser/purser/adopt/internal/crd"
 	"github.com/purser/purser/adopt/internal/webhook"
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/internal/text/suggest"
 )
 
@@ -75,6 +76,9 @@ type Options struct {
 	Settle time.Duration
 	// Progress, if set, is told each step as it begins.
 	Progress func(step string)
+	// Hints says how your users set these options, by field name: {"Force": "--force"}. A message that recommends
+	// an option adds its hint. The keys "Plan" and "Inspect" say how they reach those functions.
+	Hints map[string]string
 }
 
 // Validate returns the error with which [Plan] and [Run] would refuse to start.
@@ -185,6 +189,8 @@ func (s *settings) begin(ctx context.Context, format string, args ...any) (conte
 	s.announce(format, args...)
 	return context.WithTimeout(ctx, max(s.Timeout, 30*time.Second))
 }
+
+func (s *settings) hint(option string) string { return phrase.Hints(s.Hints).For(option) }
 
 func (s *settings) announce(format string, args ...any) {
 	if s.Progress != nil {

@@ -10,12 +10,13 @@ import (
 	"github.com/purser/purser/adopt/internal/webhook"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/rule"
 )
 
 // plan is one look at the cluster and all that follows from it, tried as dry runs.
 type plan struct {
 	*adoption
-	findings
+	findings       rule.Findings
 	cluster        *survey
 	crds, webhooks []*entry
 

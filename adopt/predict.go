@@ -40,8 +40,8 @@ func (p *plan) predict(ctx context.Context, e *entry, heard objections) {
 		p.predictRequirement(ctx, e, removals, heard.warned)
 	}
 	if len(others) > 0 && e.tried.Err == nil {
-		p.add(diag.Warning, ruleSchemaChange, e.subject(), "objects or clients that suit the live CRD may not suit this one: "+some(describe(others)),
-			"review these changes, which 'purser crds plan' lists in full; no requirement checks them")
+		p.findings.Report(ruleSchemaChange, e.subject().finding("objects or clients that suit the live CRD may not suit this one: "+some(describe(others)),
+			"review these changes, which no requirement checks; the plan lists them all"+p.hint("Plan")))
 	}
 }
 
@@ -58,17 +58,17 @@ func (p *plan) predictRequirement(ctx context.Context, e *entry, removals, warne
 	list, requirement := strings.Join(describe(removals), "; "), ccapio.RequirementName(e.step.Name)
 	switch {
 	case binding && e.step.Owner == OwnerCCAPIO:
-		p.add(diag.Error, rulePredicted, e.subject(),
+		p.findings.Report(rulePredicted, e.subject().finding(
 			fmt.Sprintf("CCAPIO's CompatibilityRequirement %s would deny it after the hand-over: %s", requirement, list),
-			remedyKeep+", or leave this one to CCAPIO by taking it out of the input")
+			remedyKeep+", or leave this one to CCAPIO by taking it out of the input"))
 	case binding && !p.Force:
-		p.add(diag.Error, rulePredicted, e.subject(),
+		p.findings.Report(rulePredicted, e.subject().finding(
 			fmt.Sprintf("CCAPIO may need what it removes, and there is no CompatibilityRequirement %s in force to tell: %s", requirement, list),
-			remedyKeep+"; if CCAPIO's own copy never had them, use --force")
+			remedyKeep+"; if CCAPIO's own copy never had them, force the adoption"+p.hint("Force")))
 	default:
 		if removals = without(removals, warned); len(removals) > 0 {
-			p.add(diag.Warning, rulePredicted, e.subject(), "it removes what the live CRD offers: "+strings.Join(describe(removals), "; "),
-				"make sure that nothing uses them; the values of removed fields are lost")
+			p.findings.Report(rulePredicted, e.subject().finding("it removes what the live CRD offers: "+strings.Join(describe(removals), "; "),
+				"make sure that nothing uses them; the values of removed fields are lost")).Severity = diag.Warning
 		}
 	}
 }

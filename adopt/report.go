@@ -122,7 +122,7 @@ func sorted(names []string) []string {
 func ordered(findings []diag.Finding) []diag.Finding {
 	findings = append([]diag.Finding{}, findings...)
 	rank := func(f diag.Finding) int {
-		if f.Rule == ruleSignalStands {
+		if f.Rule == ruleUnmanaged.ID {
 			return 3
 		}
 		return slices.Index([]diag.Severity{diag.Note, diag.Warning, diag.Error}, f.Severity)

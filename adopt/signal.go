@@ -10,6 +10,7 @@ import (
 	"github.com/purser/purser/adopt/internal/ccapio"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/suggest"
 )
 
@@ -18,7 +19,8 @@ func (p *plan) planSignal(ctx context.Context) {
 	api := &p.cluster.api
 	if !p.cluster.ccapio.Present {
 		if len(p.AlsoUnmanage) > 0 {
-			p.add(diag.Note, ruleAlsoUnmanage, theCluster, "without CCAPIO, --also-unmanage has no effect", "")
+			p.findings.Report(ruleAlsoUnmanage, theCluster.finding(
+				"without CCAPIO, naming extra CRDs to unmanage"+p.hint("AlsoUnmanage")+" has no effect", "")).Severity = diag.Note
 		}
 		return
 	}
@@ -38,9 +40,9 @@ func (p *plan) planSignal(ctx context.Context) {
 	all := slices.Concat(p.signalFirst, p.signalLast)
 	switch {
 	case !api.Served && (len(all) > 0 || p.CCAPIO == On):
-		p.add(diag.Error, ruleNoAnswer, theCluster,
+		p.findings.Report(ruleNoAnswer, theCluster.finding(
 			fmt.Sprintf("CCAPIO is taken to be present (%s), but the kind ClusterAPI is not served, so it can acknowledge no hand-over", p.cluster.ccapio.Reason),
-			"enable the feature gate ClusterAPIMachineManagement; if CCAPIO is gone for good, use --ccapio=off")
+			"enable the feature gate ClusterAPIMachineManagement; "+p.remedyRemoved()))
 	case len(all) > 0:
 		if tried := p.engine.Plan(ctx, []apply.Object{ccapio.Signal(all)}).Results[0]; tried.Err != nil {
 			p.explain(theList, tried.Err)
@@ -48,22 +50,27 @@ func (p *plan) planSignal(ctx context.Context) {
 	}
 }
 
-// planExtra deals with a name given to --also-unmanage that no entry hands over.
+func (s *settings) remedyRemoved() string {
+	return "if CCAPIO has been removed, turn its detection off" + s.hint("CCAPIO=off")
+}
+
+// planExtra handles a name in AlsoUnmanage that no entry hands over.
 func (p *plan) planExtra(name string) {
 	about := subject{theList.pos, name}
 	switch {
 	case p.bundle.crd(name) != nil && p.leavesIPAM(p.cluster.crd(name).object):
-		p.add(diag.Error, ruleAlsoUnmanage, about, "this IPAM CRD is skipped, so unmanaging it would leave it to nobody",
-			"add --adopt-ipam, or do not name it")
+		p.findings.Report(ruleAlsoUnmanage, about.finding("this IPAM CRD is skipped, so unmanaging it would leave it to nobody",
+			"enable IPAM adoption"+p.hint("AdoptIPAM")+", or do not name it"))
 	case p.bundle.crd(name) != nil:
 	case slices.Contains(p.cluster.names, name) || p.Force:
 		p.signalFirst = append(p.signalFirst, name)
-		p.add(diag.Warning, ruleAlsoUnmanage, about, "it is not in the input, so nobody keeps it up to date once CCAPIO lets go",
-			"add it to the input")
+		p.findings.Report(ruleAlsoUnmanage, about.finding("it is not in the input, so nobody keeps it up to date once CCAPIO lets go",
+			"add it to the input")).Severity = diag.Warning
 	default:
-		p.add(diag.Error, ruleAlsoUnmanage, about,
+		p.findings.Report(ruleAlsoUnmanage, about.finding(
 			"neither the input nor the cluster has this CRD"+suggest.Hint(name, slices.Concat(p.bundle.crdNames(), p.cluster.names)),
-			"correct the name, since an entry that CCAPIO cannot resolve blocks it for good; --force lists it all the same")
+			"correct the name, since an entry that CCAPIO cannot resolve blocks it permanently; "+
+				"to list it anyway, force the adoption"+p.hint("Force")))
 	}
 }
 
@@ -106,14 +113,16 @@ func (p *plan) shakeHands(ctx context.Context, names []string) bool {
 	case err == nil:
 		p.cluster.api = api
 	case ctx.Err() != nil:
-		p.add(diag.Error, ruleNoAnswer, theList, "interrupted while waiting for CCAPIO to acknowledge the unmanaged list: "+err.Error(), remedyRerun)
+		p.fail(ruleNoAnswer, theList.finding(
+			"interrupted while waiting for CCAPIO to acknowledge the unmanaged list: "+err.Error(), remedyRerun), err)
 	default:
 		brief, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 		reasons := append([]string{err.Error()}, ccapio.Trouble(brief, p.engine)...)
-		p.add(diag.Error, ruleNoAnswer, theList,
+		p.fail(ruleNoAnswer, theList.finding(
 			fmt.Sprintf("timed out after %s waiting for CCAPIO to acknowledge the unmanaged list: %s", p.Timeout, strings.Join(reasons, "; ")),
-			"see 'kubectl describe clusteroperator cluster-api' and run again, perhaps with a longer --timeout; if CCAPIO is gone for good, use --ccapio=off")
+			"see 'kubectl describe clusteroperator cluster-api' and run again, perhaps with a longer timeout"+
+				p.hint("Timeout")+"; "+p.remedyRemoved()), err)
 	}
 	return err == nil
 }
@@ -136,7 +145,7 @@ func (p *plan) signal(ctx context.Context, names []string) bool {
 }
 
 // signalStands returns, for a run that has failed, the finding that says what cannot be taken back.
-func (p *plan) signalStands() (found findings) {
+func (p *plan) signalStands() (found rule.Findings) {
 	if !p.failed() {
 		return nil
 	}
@@ -148,11 +157,11 @@ func (p *plan) signalStands() (found findings) {
 	}
 	const remedy = "remove the cause and run again; never delete the ClusterAPI object, which holds everybody's entries"
 	if listed := p.handedOver(); len(listed) > 0 {
-		found.add(diag.Warning, ruleSignalStands, theList,
-			fmt.Sprintf("the signal stands and cannot be withdrawn: the unmanaged list holds %s; %s", some(listed), state), remedy)
+		found.Report(ruleUnmanaged, theList.finding(
+			fmt.Sprintf("the signal stands and cannot be withdrawn: the unmanaged list holds %s; %s", some(listed), state), remedy))
 	} else if p.signalInDoubt {
-		found.add(diag.Warning, ruleSignalStands, theList,
-			"the signal may stand, as its write went unanswered, and cannot be withdrawn; "+state, remedy)
+		found.Report(ruleUnmanaged, theList.finding(
+			"the signal may stand, as its write went unanswered, and cannot be withdrawn; "+state, remedy))
 	}
 	return found
 }

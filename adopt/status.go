@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/purser/purser/adopt/internal/ccapio"
 	"github.com/purser/purser/adopt/internal/marks"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/rule"
 )
 
 // Status is how a cluster's Cluster API CRDs stand. Its lists are sorted and never nil.
@@ -53,8 +53,11 @@ type Requirement struct {
 // Inspect describes the CRDs that are in a Cluster API group, were installed by
 // CCAPIO or an adopter, or are the target of a requirement. It writes nothing.
 func Inspect(ctx context.Context, config *rest.Config) (*Status, error) {
+	if ctx == nil {
+		return nil, errNoContext
+	}
 	if config == nil {
-		return nil, errors.New("no cluster is given")
+		return nil, errNoConfig
 	}
 	engine, err := newEngine(config, "")
 	if err == nil {
@@ -84,27 +87,27 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 		CCAPIO: cluster.ccapio, Unmanaged: sorted(api.Spec.Unmanaged), Acknowledged: pending == "",
 		CRDs: []CRDStatus{}, Requirements: []Requirement{},
 	}
-	var found findings
+	var found rule.Findings
 	if len(s.Unmanaged) > 0 && pending != "" {
-		found.add(diag.Warning, ruleNoAnswer, theList, "CCAPIO has not acknowledged the unmanaged list: "+pending,
-			"see 'kubectl describe clusteroperator cluster-api'")
+		found.Report(ruleNoAnswer, theList.finding("CCAPIO has not acknowledged the unmanaged list: "+pending,
+			"see 'kubectl describe clusteroperator cluster-api'")).Severity = diag.Warning
 	}
 	for _, name := range s.Unmanaged {
 		if !slices.Contains(cluster.names, name) {
-			found.add(diag.Warning, ruleAlsoUnmanage, subject{theList.pos, name},
-				"it is on the unmanaged list but does not exist, which can hold back CCAPIO's revisions", "install the CRD")
+			found.Report(ruleAlsoUnmanage, subject{theList.pos, name}.finding(
+				"it is on the unmanaged list but does not exist, which can hold back CCAPIO's revisions", "install the CRD")).Severity = diag.Warning
 		}
 	}
 	for i := range cluster.crds {
-		s.CRDs = append(s.CRDs, found.inspect(&cluster.crds[i], api))
+		s.CRDs = append(s.CRDs, inspectCRD(&found, &cluster.crds[i], api))
 	}
 	for _, r := range requirements {
 		s.Requirements = append(s.Requirements, Requirement{r.Name, r.CRD, r.Action, r.Compatible.Status, r.Compatible.Reason})
 		if r.Compatible.Status == "False" {
 			first, _, _ := strings.Cut(r.Compatible.Message, "\n")
-			found.add(diag.Warning, ruleRequirement, subject{diag.Pos{File: "compatibilityrequirement/" + r.Name}, r.CRD},
+			found.Report(ruleRequirement, subject{diag.Pos{File: "compatibilityrequirement/" + r.Name}, r.CRD}.finding(
 				fmt.Sprintf("it does not meet the requirement: %s: %s", r.Compatible.Reason, first),
-				"adopt a CRD that has the versions and fields of the requirement's")
+				"adopt a CRD that has the versions and fields of the requirement's"))
 		}
 	}
 	slices.SortFunc(s.CRDs, func(a, b CRDStatus) int { return strings.Compare(a.Name, b.Name) })
@@ -112,7 +115,7 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 	return s
 }
 
-func (f *findings) inspect(live *liveCRD, api *ccapio.ClusterAPI) CRDStatus {
+func inspectCRD(found *rule.Findings, live *liveCRD, api *ccapio.ClusterAPI) CRDStatus {
 	status := CRDStatus{
 		Name: live.Name(), Ownership: ownershipOf(live.object), Unmanaged: api.Lists(live.Name()),
 		ServedVersions: append([]string{}, live.Served()...), StorageVersion: live.Storage(), StoredVersions: live.Status.StoredVersions,
@@ -121,15 +124,15 @@ func (f *findings) inspect(live *liveCRD, api *ccapio.ClusterAPI) CRDStatus {
 		status.Conversion = conversion.Endpoint().String()
 	}
 	about := subject{diag.Pos{File: "crd/" + live.Name()}, live.Name()}
-	f.checkMigration(about, &live.CRD, live.Storage())
+	checkMigration(found, about, &live.CRD, live.Storage())
 	switch adopter := marks.RecordOf(live.object).Adopter; {
 	case status.Owner != OwnerCCAPIO || !status.Unmanaged:
 	case adopter != "":
-		f.add(diag.Warning, ruleReverted, about, fmt.Sprintf("CCAPIO has put its own copy back over that of %q", adopter),
-			"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and adopt again")
+		found.Report(ruleReverted, about.finding(fmt.Sprintf("CCAPIO has put its own copy back over that of %q", adopter),
+			"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and adopt again")).Severity = diag.Warning
 	default:
-		f.add(diag.Warning, ruleSignalStands, about, "it is on the unmanaged list, but no adopter has recorded taking it over",
-			"finish the adoption with 'purser crds adopt'")
+		found.Report(ruleUnmanaged, about.finding("it is on the unmanaged list, but no adopter has recorded taking it over",
+			"run the adoption again to finish it"))
 	}
 	return status
 }

@@ -89,7 +89,7 @@ func look(ctx context.Context, engine *apply.Engine, presence Presence, wanted f
 func detect(presence Presence, api *ccapio.ClusterAPI, marked int) Detection {
 	switch {
 	case presence != Auto:
-		return Detection{presence == On, "--ccapio is " + string(presence)}
+		return Detection{presence == On, "detection is overridden"}
 	case api.HasStatus():
 		return Detection{true, "the ClusterAPI object has a status"}
 	case marked > 0:
@@ -118,6 +118,9 @@ func (a *adoption) survey(ctx context.Context) (*survey, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if a.CCAPIO != Auto {
+		s.ccapio.Reason += a.hint("CCAPIO=" + string(a.CCAPIO))
 	}
 	s.backends = crd.Backends{}
 	for _, service := range services {

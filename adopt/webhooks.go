@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/purser/purser/adopt/internal/webhook"
-	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 )
 
@@ -71,7 +70,7 @@ func (p *plan) judgeWebhooks(e *entry) {
 	}
 	e.describeFields()
 	if len(idle) > 0 {
-		p.add(diag.Warning, ruleWebhookIdle, e.subject(), "once narrowed, the namespace selector matches nothing in "+some(idle),
-			"select your own namespaces in the input; openshift-cluster-api is always left out")
+		p.findings.Report(ruleWebhookIdle, e.subject().finding("once narrowed, the namespace selector matches nothing in "+some(idle),
+			"select your own namespaces in the input; openshift-cluster-api is always left out"))
 	}
 }

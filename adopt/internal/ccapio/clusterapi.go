@@ -116,23 +116,31 @@ func Signal(names []string) apply.Object {
 // Await polls until CCAPIO has acknowledged a generation of the list. It rides
 // out failed polls. When ctx ends first, the error says what was still missing.
 func Await(ctx context.Context, engine *apply.Engine, generation int64) (ClusterAPI, error) {
-	missing := "the server did not answer"
+	missing := errors.New("the server did not answer")
 	for delay := 25 * time.Millisecond; ; delay = min(2*delay, time.Second) {
 		c, err := Read(ctx, engine)
 		if err == nil {
-			if missing = c.Pending(generation); missing == "" {
+			pending := c.Pending(generation)
+			if pending == "" {
 				return c, nil
 			}
+			missing = errors.New(pending)
 		} else if ctx.Err() == nil {
-			missing = err.Error()
+			missing = err
 		}
 		select {
 		case <-ctx.Done():
-			return ClusterAPI{}, errors.New(missing)
+			return ClusterAPI{}, &waitError{missing, ctx.Err()}
 		case <-time.After(delay):
 		}
 	}
 }
+
+// waitError reads as what was still missing, and also wraps the context's error.
+type waitError struct{ missing, ended error }
+
+func (e *waitError) Error() string   { return e.missing.Error() }
+func (e *waitError) Unwrap() []error { return []error{e.missing, e.ended} }
 
 // Trouble returns what CCAPIO's ClusterOperator has to complain of. It only
 // helps to explain a timeout, so a failure to read it is no error.

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 const (
@@ -40,17 +41,26 @@ func HeldByCCAPIO(crd metav1.Object) bool {
 	if adopter == "" {
 		return ByCCAPIO(crd)
 	}
-	writers := managersOf(crd, `"f:versions"`)
+	writers := managersOf(crd, ownsVersions)
 	return slices.ContainsFunc(writers, isCCAPIO) && !slices.Contains(writers, adopter)
 }
 
 // Managers returns the sorted field managers of live, but for those of its status.
-func Managers(live metav1.Object) []string { return managersOf(live, "") }
+func Managers(live metav1.Object) []string {
+	return managersOf(live, func(*metav1.FieldsV1) bool { return true })
+}
 
-func managersOf(live metav1.Object, field string) []string {
+// ownsVersions reports whether fields include spec.versions, which is an atomic list.
+func ownsVersions(fields *metav1.FieldsV1) bool {
+	var set fieldpath.Set
+	err := set.FromJSON(bytes.NewReader(fields.GetRawBytes()))
+	return err == nil && set.Has(fieldpath.MakePathOrDie("spec", "versions"))
+}
+
+func managersOf(live metav1.Object, owns func(*metav1.FieldsV1) bool) []string {
 	var names []string
 	for _, entry := range live.GetManagedFields() {
-		if entry.Subresource == "" && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(field)) {
+		if entry.Subresource == "" && entry.FieldsV1 != nil && owns(entry.FieldsV1) {
 			names = append(names, entry.Manager)
 		}
 	}

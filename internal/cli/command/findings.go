@@ -39,7 +39,12 @@ func (f *FindingFlags) Add(cmd *cobra.Command, rules []diag.Rule) {
 	flags.StringSliceVar(&f.disabled, "disable", nil, "turn off this `RULE` (repeatable)")
 	flags.StringVar(&f.baselinePath, "baseline", "", "hide the findings accepted in this `FILE`")
 	flags.StringVar(&f.writeBaseline, "write-baseline", "", "accept all findings, recording them in this `FILE`")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return f.prepare() }
+	ListRules(cmd, rules)
+}
 
+// ListRules lists rules in the command's help and in docs/rules.md.
+func ListRules(cmd *cobra.Command, rules []diag.Rule) {
 	var reference strings.Builder
 	cmd.Long += "\n\nRules:"
 	for _, rule := range rules {
@@ -48,7 +53,6 @@ func (f *FindingFlags) Add(cmd *cobra.Command, rules []diag.Rule) {
 		reference.WriteString("### " + rule.ID + "\n\n" + rule.Doc + "\n\nHighest severity: " + string(rule.Severity) + ".\n\n")
 	}
 	cmd.Annotations = map[string]string{RulesAnnotation: reference.String()}
-	cmd.PreRunE = func(*cobra.Command, []string) error { return f.prepare() }
 }
 
 // prepare refuses bad flags before the work starts.

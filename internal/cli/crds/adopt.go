@@ -52,9 +52,12 @@ func newAdoptionCommand(write bool, cmd *cobra.Command) *cobra.Command {
 	cmd.Flag("timeout").Usage = "how long to wait for CCAPIO's acknowledgement, and for each other step; 0 means for ever"
 	cluster.AddDryRun(cmd)
 	command.AddOutput(cmd, &format, "text", "json")
+	if write {
+		command.ListRules(cmd, adopt.Rules())
+	}
 	cmd.Args = cobra.MinimumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		bundle, options, err := flags.load(cmd, paths, cluster.Timeout)
+		bundle, options, err := flags.load(cmd.InOrStdin(), cmd.ErrOrStderr(), paths, cluster.Timeout)
 		if err != nil {
 			return err
 		}

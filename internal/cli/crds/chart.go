@@ -53,7 +53,7 @@ only the rights that these CRDs need. Uninstalling it deletes no CRD. The flags 
 }
 
 func (f *chartFlags) run(cmd *cobra.Command, paths []string) error {
-	bundle, options, err := f.load(cmd, paths, f.timeout)
+	bundle, options, err := f.load(cmd.InOrStdin(), cmd.ErrOrStderr(), paths, f.timeout)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package crds
 
 import (
 	"cmp"
+	"io"
 	"math"
 	"strings"
 	"time"
@@ -27,6 +28,21 @@ func NewCommand() *cobra.Command {
 
 const crdPathsHelp = `Each PATH is a file, a folder that is searched for .yaml, .yml and .json files,
 or - for stdin. Together they hold CRDs and admission webhook configurations.`
+
+// hints are the flags and commands that the library's advice refers to.
+var hints = map[string]string{
+	"AdoptIPAM":         "--adopt-ipam",
+	"AlsoUnmanage":      "--also-unmanage",
+	"BundleVersion":     "--bundle-version",
+	"CCAPIO":            "--ccapio",
+	"ContractLabels":    "--contract and --contract-label",
+	"ConversionService": "--conversion-service",
+	"Force":             "--force",
+	"Manager":           "--manager",
+	"Timeout":           "--timeout",
+	"Plan":              "purser crds plan",
+	"Inspect":           "purser crds status",
+}
 
 // adoptFlags are the flags that shape an adoption.
 type adoptFlags struct {
@@ -54,8 +70,11 @@ func (f *adoptFlags) add(cmd *cobra.Command) {
 }
 
 // load reads the paths, and returns them with the options for them.
-func (f *adoptFlags) load(cmd *cobra.Command, paths []string, timeout time.Duration) (*adopt.Bundle, adopt.Options, error) {
+func (f *adoptFlags) load(
+	stdin io.Reader, stderr io.Writer, paths []string, timeout time.Duration,
+) (*adopt.Bundle, adopt.Options, error) {
 	options := f.options
+	options.Hints = hints
 	// To the library, zero means its default.
 	options.Timeout, options.Settle = cmp.Or(timeout, math.MaxInt64), cmp.Or(options.Settle, time.Nanosecond)
 	options.ContractLabels = map[string][]string{}
@@ -66,7 +85,7 @@ func (f *adoptFlags) load(cmd *cobra.Command, paths []string, timeout time.Durat
 		}
 		options.ContractLabels[name] = strings.FieldsFunc(versions, func(r rune) bool { return r == '_' || r == ',' })
 	}
-	manifests, err := readPaths(cmd, paths)
+	manifests, err := readPaths(stdin, stderr, paths)
 	if err != nil {
 		return nil, options, command.InputError(err)
 	}

@@ -9,20 +9,17 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/crds/chart"
+	"github.com/purser/purser/internal/parallel"
+	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/manifest"
 )
 
 // readPaths reads the objects in files, in folders at any depth and, for "-", in stdin.
-func readPaths(cmd *cobra.Command, paths []string) ([]*manifest.Manifest, error) {
+func readPaths(stdin io.Reader, stderr io.Writer, paths []string) ([]*manifest.Manifest, error) {
 	var files []string
 	for _, path := range paths {
 		found, err := filesAt(path)
@@ -31,30 +28,18 @@ func readPaths(cmd *cobra.Command, paths []string) ([]*manifest.Manifest, error)
 		}
 		files = append(files, slices.DeleteFunc(found, func(file string) bool { return slices.Contains(files, file) })...)
 	}
-	read, errs := make([]manifest.File, len(files)), make([]error, len(files))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range files {
-		group.Go(func() error {
-			read[i], errs[i] = readManifests(cmd.InOrStdin(), path)
-			return errs[i]
-		})
-	}
-	if group.Wait() != nil {
+	read, errs := parallel.TryMap(files, func(path string) (manifest.File, error) { return readManifests(stdin, path) })
+	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
 	var manifests []*manifest.Manifest
 	for _, file := range read {
-		noteFileWarnings(cmd, file)
+		for _, warning := range file.Warnings {
+			fmt.Fprintln(stderr, report.Clean(fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message)))
+		}
 		manifests = append(manifests, file.Manifests...)
 	}
 	return manifests, nil
-}
-
-func noteFileWarnings(cmd *cobra.Command, file manifest.File) {
-	for _, warning := range file.Warnings {
-		command.Notef(cmd, "%s: warning: %s", warning.Pos, warning.Message)
-	}
 }
 
 func filesAt(path string) ([]string, error) {

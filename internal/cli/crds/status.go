@@ -35,6 +35,11 @@ Warnings name the CRDs that need a migration, or that CCAPIO has taken back.`,
 			if err != nil {
 				return command.NotStarted(err)
 			}
+			for i, f := range status.Findings {
+				if f.Rule == "signal-stands" {
+					status.Findings[i].Remedy += " (purser crds adopt)"
+				}
+			}
 			if format == "json" {
 				return report.JSON(cmd.OutOrStdout(), status)
 			}
