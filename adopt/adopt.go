@@ -1,15 +1,15 @@
 // Package adopt installs Cluster API CRDs on a cluster that may already have
 // them from OpenShift's Cluster CAPI Operator (CCAPIO), all or nothing.
 //
-// CCAPIO lets go of a CRD when its name is added to the unmanaged list of the
-// ClusterAPI object. That signal can never be withdrawn, so [Run] first tries
+// CCAPIO stops managing a CRD when its name is added to the unmanaged list of the
+// ClusterAPI object. That change, the signal, cannot be undone, so [Run] first tries
 // every write as a dry run and predicts what CCAPIO will require. It then
 // signals, waits for the acknowledgement, tries everything again, applies, and
-// reads back. A run that is cut short is finished by the next one, and a run
+// reads back. A run that is interrupted is finished by the next one, and a run
 // with nothing to do writes nothing.
 //
 // Make a [Bundle] of the objects, then call [Plan] or [Run]. [Inspect] tells
-// how things stand on a cluster.
+// the state of a cluster.
 package adopt
 
 import (
@@ -88,16 +88,16 @@ func firstPlan(ctx context.Context, config *rest.Config, bundle *Bundle, options
 		return nil, err
 	}
 	p, err := a.plan(ctx)
-	if !lacksRights(err) {
+	if !lacksPermission(err) {
 		return p, err
 	}
-	// Missing rights to read are a refusal like those to write, with the same remedy.
+	// A missing permission to read is a refusal like one to write, with the same remedy.
 	p = &plan{adoption: a, cluster: &survey{}}
 	p.explain(theCluster, err)
 	return p, nil
 }
 
-// attempts rides out some five seconds of errors. More would only delay the
+// attempts tolerates about five seconds of errors. More would only delay the
 // report, since a rerun picks up where this one stopped.
 const attempts = 12
 

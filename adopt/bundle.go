@@ -38,10 +38,10 @@ type input struct {
 	crd    *crd.CRD // nil for a webhook configuration
 }
 
-var errEmptyBundle = errors.New("the input holds no CRD and no webhook configuration")
+var errEmptyBundle = errors.New("the input contains no CRD and no webhook configuration")
 
 // NewBundle makes a bundle of an installer's own objects, typed or
-// unstructured, which it copies. Findings place each at "objects[INDEX]".
+// unstructured, which it copies. Findings locate each at "objects[INDEX]".
 func NewBundle(objects ...runtime.Object) (*Bundle, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(apiextensionsv1.AddToScheme(scheme), admissionv1.AddToScheme(scheme)); err != nil {
@@ -56,7 +56,7 @@ func NewBundle(objects ...runtime.Object) (*Bundle, error) {
 		// Typed objects seldom have their kind filled in.
 		kinds, _, err := scheme.ObjectKinds(object)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %T is no v1 CRD or webhook configuration", name, object)
+			return nil, fmt.Errorf("%s: %T is not a v1 CRD or webhook configuration", name, object)
 		}
 		object = object.DeepCopyObject()
 		object.GetObjectKind().SetGroupVersionKind(kinds[0])
@@ -93,7 +93,8 @@ func NewBundleFromManifests(manifests ...*manifest.Manifest) (*Bundle, error) {
 		if last := b.inputs[len(b.inputs)-1]; compareInputs(last, in) != 0 {
 			b.inputs = append(b.inputs, in)
 		} else if !reflect.DeepEqual(last.object, in.object) {
-			errs = append(errs, diag.Errorf(in.pos, "%s is defined differently at %s; keep one", in.object.GetName(), last.pos))
+			errs = append(errs, diag.Errorf(in.pos, "%s is defined differently at %s; keep one", in.object.GetName(),
+				last.pos))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
@@ -114,13 +115,15 @@ func newInput(m *manifest.Manifest) (*input, error) {
 		in.crd = &crd.CRD{}
 	case admissionv1.GroupName + "/ValidatingWebhookConfiguration", admissionv1.GroupName + "/MutatingWebhookConfiguration":
 	default:
-		return nil, diag.Errorf(m.Pos, "%s %q is no CRD or webhook configuration; take it out of the input", m.ID.Kind, m.ID.Name)
+		return nil, diag.Errorf(m.Pos, "%s %q is not a CRD or webhook configuration; remove it from the input",
+			m.ID.Kind, m.ID.Name)
 	}
 	switch {
 	case m.Version() != "v1":
-		err = diag.Errorf(m.Locate("apiVersion"), "no cluster serves %q any more; convert the %s to v1", m.APIVersion, m.ID.Kind)
+		err = diag.Errorf(m.Locate("apiVersion"), "no cluster serves %q any more; convert the %s to v1", m.APIVersion,
+			m.ID.Kind)
 	case len(validation.IsDNS1123Subdomain(m.ID.Name)) > 0:
-		err = diag.Errorf(m.Locate("metadata", "name"), "the name %q is no DNS subdomain", m.ID.Name)
+		err = diag.Errorf(m.Locate("metadata", "name"), "the name %q is not a valid DNS subdomain", m.ID.Name)
 	case in.crd != nil:
 		err = checkCRD(m)
 	default:
@@ -147,19 +150,22 @@ func checkCRD(m *manifest.Manifest) error {
 		return err
 	}
 	if want := c.Spec.Names.Plural + "." + c.Spec.Group; c.Name() != want || !isCRDName(want) {
-		return diag.Errorf(m.Locate("metadata", "name"), "%s must be named PLURAL.GROUP, with a dot in the group, but its spec makes that %q", c.Name(), want)
+		return diag.Errorf(m.Locate("metadata", "name"),
+			"%s must be named PLURAL.GROUP, with a dot in the group, but its spec gives %q", c.Name(), want)
 	}
 	stored := 0
 	for i, v := range c.Spec.Versions {
 		if len(validation.IsDNS1035Label(v.Name)) > 0 {
-			return diag.Errorf(m.Locate("spec", "versions", strconv.Itoa(i), "name"), "%q is no name for a version", v.Name)
+			return diag.Errorf(m.Locate("spec", "versions", strconv.Itoa(i), "name"), "%q is not a valid version name",
+				v.Name)
 		}
 		if v.Storage {
 			stored++
 		}
 	}
 	if stored != 1 {
-		return diag.Errorf(m.Locate("spec", "versions"), "%s must have one version with storage: true, not %d", c.Name(), stored)
+		return diag.Errorf(m.Locate("spec", "versions"), "%s must have one version with storage: true, not %d",
+			c.Name(), stored)
 	}
 	return nil
 }

@@ -35,33 +35,38 @@ func (p *plan) conversionRisks(e *entry) []refusal {
 	case crd.Overruled:
 		asked := e.crd.Spec.Conversion.Endpoint()
 		return []refusal{{ruleConversionKept,
-			fmt.Sprintf("conversion stays with %s, because the input's %s looks like a placeholder: %s", endpoint, asked, p.doubt(asked)),
+			fmt.Sprintf("the conversion webhook remains %s, because the input's %s looks like a placeholder: %s",
+				endpoint, asked, p.whyUnavailable(asked)),
 			"deploy your conversion webhook first, or set the conversion Service explicitly" + p.hint("ConversionService")}}
 	case crd.Inherited:
 		if !slices.ContainsFunc(e.crd.Served(), func(v string) bool { return !slices.Contains(live.Served(), v) }) {
 			return nil
 		}
-		return []refusal{{ruleConversionKept, fmt.Sprintf("a version is added, and conversion stays with %s, which may not know it", endpoint),
+		return []refusal{{ruleConversionKept,
+			fmt.Sprintf("a version is added, but the conversion webhook remains %s, which may not support it", endpoint),
 			"set the conversion Service to a webhook that converts every version" + p.hint("ConversionService")}}
 	case crd.Asked, crd.Redirected:
 	}
 	var risks []refusal
-	if doubt := p.doubt(endpoint); endpoint.URL == "" && doubt != "" && p.engine != nil {
-		risks = append(risks, refusal{ruleConversionDown, fmt.Sprintf("nothing is known to serve conversion at %s: %s", endpoint, doubt),
+	if reason := p.whyUnavailable(endpoint); endpoint.URL == "" && reason != "" && p.engine != nil {
+		risks = append(risks, refusal{ruleConversionDown,
+			fmt.Sprintf("the conversion webhook at %s may be unavailable: %s", endpoint, reason),
 			"start the webhook: until it answers, objects can be read only in the version that they are stored in"})
 	}
 	if endpoint.URL == "" && endpoint.CABundle == "" && len(choice.Injectors) == 0 {
-		risks = append(risks, refusal{ruleConversionCA, fmt.Sprintf("there is no caBundle for %s, and no annotation has one injected", endpoint),
-			"have the webhook's operator write spec.conversion.webhook.clientConfig.caBundle, or put a bundle or an injection annotation in the input"})
+		risks = append(risks, refusal{ruleConversionCA,
+			fmt.Sprintf("there is no caBundle for %s, and no annotation requests its injection", endpoint),
+			"have the webhook's operator write spec.conversion.webhook.clientConfig.caBundle, or put a caBundle or " +
+				"an injection annotation in the input"})
 	}
 	return risks
 }
 
-// doubt says why an endpoint may not answer, if there is a reason to think so.
-func (p *plan) doubt(endpoint *crd.Endpoint) string {
+// whyUnavailable says why an endpoint may not answer, if there is a reason to think so.
+func (p *plan) whyUnavailable(endpoint *crd.Endpoint) string {
 	switch backend := p.cluster.backends[endpoint.Service.Key()]; {
 	case endpoint.URL != "":
-		return "it comes without a certificate"
+		return "it has no caBundle"
 	case backend.Err != nil:
 		return backend.Err.Error()
 	case !backend.Exists:

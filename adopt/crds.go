@@ -29,7 +29,7 @@ func (p *plan) planCRD(in *input) *entry {
 		if err != nil {
 			return err
 		}
-		p.sign(e, desired, live)
+		p.annotate(e, desired, live)
 		adopted := p.adopted(in.crd, &current)
 		return adopted.Edit(desired)
 	}
@@ -60,18 +60,19 @@ func (p *plan) withLeftovers(e *entry) apply.Object {
 	object := e.write
 	object.Takeover = nil
 	live := p.cluster.crd(e.step.Name).Spec.Conversion
-	if e.adopted.Conversion.Route == crd.Redirected && (live.Endpoint().URL == "") != (e.adopted.Conversion.Endpoint().URL == "") {
+	if e.adopted.Conversion.Route == crd.Redirected &&
+		(live.Endpoint().URL == "") != (e.adopted.Conversion.Endpoint().URL == "") {
 		unmoved := e.adopted
 		unmoved.Conversion.Conversion = live
 		object.Adjust = func(desired, live *unstructured.Unstructured) error {
-			p.sign(e, desired, live)
+			p.annotate(e, desired, live)
 			return unmoved.Edit(desired)
 		}
 	}
 	return object
 }
 
-func (p *plan) judgeCRD(ctx context.Context, e *entry, heard objections) {
+func (p *plan) evaluateCRD(ctx context.Context, e *entry, heard objections) {
 	live := p.cluster.crd(e.step.Name)
 	if e.tried.Err == nil {
 		checkMigration(&p.findings, e.subject(), &live.CRD, e.crd.Storage())
@@ -95,7 +96,8 @@ func (p *plan) judgeCRD(ctx context.Context, e *entry, heard objections) {
 	}
 	if e.step.Owner == OwnerCCAPIO && p.CCAPIO == Off {
 		p.findings.Report(ruleCCAPIOOwned, e.subject().finding(
-			"CCAPIO owns it, and it is overwritten without a hand-over because CCAPIO detection is off"+p.hint("CCAPIO=off"),
+			"CCAPIO owns it, and it is overwritten without a hand-over because CCAPIO detection is off"+
+				p.hint("CCAPIO=off"),
 			"turn detection on"+p.hint("CCAPIO=auto")+", unless CCAPIO has been removed")).Severity = diag.Warning
 	}
 }
@@ -118,21 +120,23 @@ func (e *entry) describeVersions(live *crd.CRD) {
 	}
 }
 
-// describeFields lists what the dry run changed, but for the fields that are described better elsewhere.
+// describeFields lists what the dry run changed, except for the fields that are described better elsewhere.
 func (e *entry) describeFields(described ...string) {
 	fields := slices.DeleteFunc(slices.Clone(e.tried.Fields), func(field string) bool {
 		// A first label or annotation shows as a change of the whole map.
-		if field == "metadata.labels" && e.object.GetLabels() == nil || field == "metadata.annotations" && e.object.GetAnnotations() == nil {
+		if field == "metadata.labels" && e.object.GetLabels() == nil ||
+			field == "metadata.annotations" && e.object.GetAnnotations() == nil {
 			return true
 		}
-		return marks.IsRecordPath(field) || slices.ContainsFunc(described, func(prefix string) bool { return strings.HasPrefix(field, prefix) })
+		return marks.IsRecordPath(field) ||
+			slices.ContainsFunc(described, func(prefix string) bool { return strings.HasPrefix(field, prefix) })
 	})
 	if len(fields) > 0 {
 		e.change("change " + some(fields))
 	}
 }
 
-// checkNames foresees a conflict that would only show once the CRD is written.
+// checkNames predicts a conflict that would only show once the CRD is written.
 func (p *plan) checkNames(e *entry) {
 	var others []*crd.CRD
 	for _, other := range p.crds {
@@ -148,7 +152,8 @@ func (p *plan) checkNames(e *entry) {
 	}
 	for _, other := range others {
 		if name, clash := e.crd.Clash(other); clash {
-			p.findings.Report(ruleNameConflict, e.subject().finding(fmt.Sprintf("the %s is also that of %s, so the server would not serve both", name, other.Name()),
+			p.findings.Report(ruleNameConflict, e.subject().finding(
+				fmt.Sprintf("the %s is also used by %s, so the server would not serve both", name, other.Name()),
 				"rename one of them in spec.names"))
 		}
 	}
@@ -158,7 +163,8 @@ func (p *plan) checkNames(e *entry) {
 func checkMigration(found *rule.Findings, about subject, live *crd.CRD, storage string) {
 	if old := live.Unmigrated(storage); len(old) > 0 {
 		found.Report(ruleMigration, about.finding(
-			fmt.Sprintf("objects may still be stored as %s, which cannot be dropped until they are migrated to %s", strings.Join(old, " or "), storage),
+			fmt.Sprintf("objects may still be stored as %s, which cannot be dropped until they are migrated to %s",
+				strings.Join(old, " or "), storage),
 			"once "+storage+" is the storage version and conversion works, run: "+migration(live.Name(), storage)))
 	}
 }

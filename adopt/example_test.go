@@ -12,7 +12,7 @@ import (
 	"github.com/purser/purser/adopt"
 )
 
-// boatMachines stands for the CRDs that an installer has compiled in.
+// boatMachines represents the CRDs that an installer has compiled in.
 var boatMachines = &apiextensionsv1.CustomResourceDefinition{
 	ObjectMeta: metav1.ObjectMeta{Name: "boatmachines.infrastructure.cluster.x-k8s.io"},
 	Spec: apiextensionsv1.CustomResourceDefinitionSpec{

@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/internal/crdcheck"
 )
 
-// objections are the changes to a CRD that the server has already spoken against.
+// objections are the changes to a CRD that the server has already denied or warned about.
 type objections struct{ denied, warned []crdcheck.Change }
 
 const (
@@ -31,18 +31,21 @@ func (p *plan) explain(about subject, err error) (denied []crdcheck.Change) {
 		fail(ours.rule, ours.message, ours.remedy)
 	case checkerIsDown(err):
 		p.unchecked, p.checkerErr = append(p.unchecked, about.name), err
-	case lacksRights(err):
-		fail(ruleRBAC, "RBAC forbids this: "+err.Error(), "grant that right; a dry run needs the same rights as the write")
+	case lacksPermission(err):
+		fail(ruleRBAC, "permission denied: "+err.Error(),
+			"grant that permission; a dry run needs the same permissions as the write")
 	case len(verdicts) > 0:
 		for _, v := range verdicts {
-			fail(ruleDenied, fmt.Sprintf("denied by CompatibilityRequirement %s: %s", v.Requirement, strings.Join(v.Findings(), "; ")),
+			fail(ruleDenied, fmt.Sprintf("denied by CompatibilityRequirement %s: %s", v.Requirement,
+				strings.Join(v.Findings(), "; ")),
 				remedyKeep+", or have the requirement's owner relax it")
 			denied = append(denied, v.Changes...)
 		}
 	case len(dropped) > 0:
 		list := strings.Join(dropped, " and ")
 		fail(ruleStoredVersion, fmt.Sprintf("it drops %s, which the cluster lists in status.storedVersions", list),
-			fmt.Sprintf("use a CRD that still defines %s; or first migrate every object to a version that stays, and shorten status.storedVersions", list))
+			fmt.Sprintf("use a CRD that still defines %s; or first migrate every object to a remaining version, "+
+				"and remove the old one from status.storedVersions", list))
 		for _, version := range dropped {
 			denied = append(denied, crdcheck.Change{Kind: crdcheck.ServedVersionRemoved, Version: version})
 		}
@@ -54,12 +57,12 @@ func (p *plan) explain(about subject, err error) (denied []crdcheck.Change) {
 	case isRejection(err):
 		fail(ruleRejected, "the server rejects it: "+err.Error(), "correct the input, or the policy that rejects it")
 	default:
-		fail(ruleRequestFailed, err.Error(), "once the cause is gone, "+remedyRerun)
+		fail(ruleRequestFailed, err.Error(), "fix the cause, and "+remedyRerun)
 	}
 	return denied
 }
 
-func lacksRights(err error) bool {
+func lacksPermission(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "is forbidden: User ")
 }
 
@@ -86,8 +89,8 @@ func droppedVersions(err error) (versions, otherCauses []string) {
 	return versions, otherCauses
 }
 
-// relay turns the server's warnings into findings. It returns the changes that they concern.
-func (p *plan) relay(about subject, warnings []string) (warned []crdcheck.Change) {
+// reportWarnings turns the server's warnings into findings. It returns the changes that they concern.
+func (p *plan) reportWarnings(about subject, warnings []string) (warned []crdcheck.Change) {
 	verdicts, rest := ccapio.ParseVerdicts(warnings...)
 	for _, v := range verdicts {
 		p.findings.Report(ruleWarned, about.finding(
@@ -105,8 +108,9 @@ func (p *plan) relay(about subject, warnings []string) (warned []crdcheck.Change
 func (p *plan) reportChecker() {
 	if len(p.unchecked) > 0 {
 		p.fail(ruleCheckerDown, theCluster.finding(
-			fmt.Sprintf("the compatibility checker is down, which stops every write of a CRD and says nothing about %s: %v", some(p.unchecked), p.checkerErr),
-			"see to the pods in openshift-compatibility-requirements-operator, and run again"), p.checkerErr)
+			fmt.Sprintf("the CompatibilityRequirement webhook is down, which blocks every CRD write; could not "+
+				"check %s: %v", some(p.unchecked), p.checkerErr),
+			"check the pods in openshift-compatibility-requirements-operator, and run again"), p.checkerErr)
 		p.unchecked = nil
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/purser/purser/internal/testenv/standin"
 )
 
-// fullAdoption sets up an adoption that takes every sort of write: the signal,
+// fullAdoption sets up an adoption that takes every type of write: the signal,
 // a new CRD, a change of ownership, an adopted CRD, and a webhook configuration.
 func fullAdoption(s *scene) (input []object, check func()) {
 	operator := s.operator(standin.Releasing, with(s.T, newCRD(s.T, boats, "v1"), "v0", "metadata", "labels", "cluster.x-k8s.io/v1alpha4"))
@@ -127,15 +127,15 @@ func TestTwoAdoptersAtOnce(t *testing.T) {
 }
 
 func TestCRDThatAppearsAfterThePlanIsNotOverwritten(t *testing.T) {
-	for rule, rival := range map[string]string{
-		"other-adopter": `{adopt.purser.dev/format: "1", adopt.purser.dev/adopter: rival}`,
+	for rule, competitor := range map[string]string{
+		"other-adopter": `{adopt.purser.dev/format: "1", adopt.purser.dev/adopter: competitor}`,
 		"ccapio-owned":  `{capi-operator.openshift.io/revision: "1"}`,
 	} {
 		t.Run(rule, func(t *testing.T) {
 			s := newScene(t)
 			overtake := func(step string) {
 				if strings.HasPrefix(step, "applying") {
-					standin.Install(t, s.cluster, "rival", with(t, newCRD(t, machines, "v1"), rival, "metadata", "annotations"))
+					standin.Install(t, s.cluster, "competitor", with(t, newCRD(t, machines, "v1"), competitor, "metadata", "annotations"))
 				}
 			}
 			s.finds(s.refuse(adopt.Options{Progress: overtake}, newCRD(t, machines, "v1:a")).Findings, diag.Error, rule, machines)

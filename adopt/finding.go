@@ -13,7 +13,7 @@ type subject struct {
 	name string
 }
 
-// Findings about no object of the input stand at these places.
+// Findings about no object of the input have these locations.
 var (
 	theCluster = subject{diag.Pos{File: "cluster"}, ""}
 	theList    = subject{diag.Pos{File: "clusterapi/cluster"}, "ClusterAPI cluster"}
@@ -43,5 +43,5 @@ func (p *plan) fail(r diag.Rule, f diag.Finding, cause error) {
 
 func (p *plan) failed() bool { return slices.ContainsFunc(p.findings, p.fails) }
 
-// some lists the first few of many names, where all would drown the message.
+// some lists the first few of many names, to keep a message short.
 func some(names []string) string { return phrase.Few(names, 3) }

@@ -117,7 +117,7 @@ func (s *scene) bundle(objects ...object) *adopt.Bundle {
 	return bundle
 }
 
-// run adopts, with the audit log starting afresh.
+// run adopts, with the audit log reset.
 func (s *scene) run(options adopt.Options, objects ...object) (*adopt.Report, error) {
 	s.Helper()
 	s.audit.Reset()

@@ -117,14 +117,14 @@ func TestMarksWithNoAnswerEndInATimeout(t *testing.T) {
 	s := newScene(t)
 	operator := s.operator(standin.Silent, newCRD(t, machines, "v1"))
 	input := []object{newCRD(t, machines, "v1:a"), newCRD(t, boats, "v1")}
-	impatient := adopt.Options{Timeout: 100 * time.Millisecond}
+	shortTimeout := adopt.Options{Timeout: 100 * time.Millisecond}
 
-	report := s.fail(impatient, input...)
+	report := s.fail(shortTimeout, input...)
 	s.finds(report.Findings, diag.Error, "no-acknowledgement", "timed out after 100ms")
 	s.finds(report.Findings, diag.Warning, "signal-stands", machines, "changed no CRD")
 	s.wrote("cluster")
 	// Finding the name listed does not excuse the next run from waiting.
-	s.finds(s.refuse(impatient, input...).Findings, diag.Error, "no-acknowledgement")
+	s.finds(s.refuse(shortTimeout, input...).Findings, diag.Error, "no-acknowledgement")
 
 	operator.SetMode(standin.Releasing)
 	s.succeed(defaults, input...)

@@ -16,7 +16,8 @@ import (
 // The webhooks come last: they must not block objects of CRDs that are not ours yet.
 func (p *plan) install(ctx context.Context) {
 	for _, step := range []func(context.Context){p.writeCRDs, p.signalCreated, p.readBack, p.writeWebhooks} {
-		if step(ctx); diag.Count(p.findings, diag.Error) > 0 || len(p.unchecked) > 0 {
+		step(ctx)
+		if diag.Count(p.findings, diag.Error) > 0 || len(p.unchecked) > 0 {
 			break
 		}
 	}
@@ -31,10 +32,10 @@ func (p *plan) writeCRDs(ctx context.Context) {
 	p.writing = count > 0
 	direct, indirect := p.splitCRDs()
 	results, err := p.engine.Execute(ctx, p.direct)
-	p.absorb(direct, results)
+	p.recordResults(direct, results)
 	if err == nil {
 		results, _ = p.engine.Apply(ctx, writesOf(indirect)) // the results hold the errors
-		p.absorb(indirect, results)
+		p.recordResults(indirect, results)
 	}
 }
 
@@ -42,11 +43,11 @@ func (p *plan) writeWebhooks(ctx context.Context) {
 	if pending := where(p.webhooks, (*entry).writes); len(pending) > 0 {
 		ctx, cancel := p.begin(ctx, "applying %d of %d webhook configurations", len(pending), len(p.webhooks))
 		defer cancel()
-		p.absorb(pending, p.engine.Converge(ctx, writesOf(pending)))
+		p.recordResults(pending, p.engine.Converge(ctx, writesOf(pending)))
 	}
 }
 
-func (p *plan) absorb(entries []*entry, results apply.Results) {
+func (p *plan) recordResults(entries []*entry, results apply.Results) {
 	for i, e := range entries {
 		result := results[i]
 		// A CRD can be written and then fail to be established.
@@ -60,12 +61,12 @@ func (p *plan) absorb(entries []*entry, results apply.Results) {
 
 func (p *plan) signalCreated(ctx context.Context) {
 	if len(p.signalLast) > 0 {
-		p.shakeHands(ctx, p.signalLast)
+		p.signalAndWait(ctx, p.signalLast)
 	}
 }
 
 // readBack makes sure that the CRDs stay as written. An acknowledgement does
-// not prove that CCAPIO has let go: releases that ignore the list give it too.
+// not prove that CCAPIO has stopped managing them: releases that ignore the list give it too.
 func (p *plan) readBack(ctx context.Context) {
 	written := where(p.crds, func(e *entry) bool { return e.step.Written })
 	if len(written) == 0 {
@@ -73,7 +74,7 @@ func (p *plan) readBack(ctx context.Context) {
 	}
 	contested := where(written, func(e *entry) bool { return e.handOver || e.live != nil && marks.ByCCAPIO(e.live) })
 	if len(contested) > 0 {
-		p.announce("giving CCAPIO %s to show whether it has let go", p.Settle.Round(time.Millisecond))
+		p.announce("giving CCAPIO %s to show whether it still manages them", p.Settle.Round(time.Millisecond))
 		select {
 		case <-ctx.Done():
 		case <-time.After(p.Settle):
@@ -87,11 +88,12 @@ func (p *plan) readBack(ctx context.Context) {
 			p.explain(e.subject(), result.Err)
 		case result.Action == apply.Unchanged:
 		case result.Live != nil && marks.ByCCAPIO(result.Live):
-			p.findings.Report(ruleReverted, e.subject().finding("CCAPIO reverted it after it was applied, and so still manages it",
+			p.findings.Report(ruleReverted, e.subject().finding(
+				"CCAPIO reverted it after it was applied, and so still manages it",
 				"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and run again"))
 		default:
 			p.findings.Report(ruleReverted, e.subject().finding("someone else changed or deleted it after it was applied",
-				"find them in its managedFields, stop them, and run again"))
+				"find the other writer in its managedFields, stop it, and run again"))
 		}
 	}
 	if diag.Count(p.findings, diag.Error) == 0 {
@@ -105,12 +107,13 @@ func (p *plan) checkProof(ctx context.Context, handed []string) {
 		if p.cluster.api.Released(name) {
 			return true
 		}
-		guarded, _ := ccapio.Guards(ctx, p.engine, name) // a failed look proves nothing either
+		guarded, _ := ccapio.Guards(ctx, p.engine, name) // a failed read proves nothing either
 		return guarded
 	})
 	if len(unproven) > 0 {
 		p.findings.Report(ruleUnproven, theList.finding(
-			fmt.Sprintf("CCAPIO acknowledged the list, but neither its revision nor a requirement shows that it has let go of %s", some(unproven)),
+			fmt.Sprintf("CCAPIO acknowledged the list, but neither its revision nor a requirement shows that it "+
+				"has released %s", some(unproven)),
 			"check later that the adopter is still the owner"+p.hint("Inspect")))
 	}
 }

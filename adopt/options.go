@@ -24,14 +24,14 @@ import (
 	"github.com/purser/purser/internal/text/suggest"
 )
 
-// Presence says whether to reckon with CCAPIO.
+// Presence says whether CCAPIO is on the cluster.
 type Presence string
 
 // The values of [Options.CCAPIO].
 const (
-	// Auto takes CCAPIO to be present if the ClusterAPI object has a status, or any CRD has its marks.
+	// Auto considers CCAPIO present if the ClusterAPI object has a status, or any CRD has its marks.
 	Auto Presence = "auto"
-	// On takes it to be present.
+	// On considers it present.
 	On Presence = "on"
 	// Off never contacts its APIs, and overwrites the CRDs that it left behind.
 	Off Presence = "off"
@@ -44,7 +44,7 @@ type Options struct {
 	Manager string
 	// BundleVersion is a semantic version. It is recorded, and a lower one is refused later.
 	BundleVersion string
-	// Force allows a downgrade, and the taking of another adopter's objects.
+	// Force allows a downgrade, and taking over another adopter's objects.
 	// It never overrides what CCAPIO needs.
 	Force bool
 	// Strict makes a warning stop the run, as an error does.
@@ -112,12 +112,14 @@ func (o Options) resolve(bundle *Bundle) (settings, error) {
 
 func (s *settings) checkIdentity() (err error) {
 	// CCAPIO's own field managers count among its marks.
-	if len(metavalidation.ValidateFieldManager(s.Manager, field.NewPath(""))) > 0 || strings.HasPrefix(s.Manager, "capi-operator.openshift.io/") {
+	if len(metavalidation.ValidateFieldManager(s.Manager, field.NewPath(""))) > 0 ||
+		strings.HasPrefix(s.Manager, "capi-operator.openshift.io/") {
 		return fmt.Errorf("manager %q must be at most 128 printable characters, and not one of CCAPIO's", s.Manager)
 	}
 	if s.BundleVersion != "" {
-		if s.version, err = semver.NewVersion(s.BundleVersion); err != nil {
-			return fmt.Errorf("bundle version %q is no semantic version, such as 4.22.1", s.BundleVersion)
+		s.version, err = semver.NewVersion(s.BundleVersion)
+		if err != nil {
+			return fmt.Errorf("bundle version %q is not a valid semantic version, such as 4.22.1", s.BundleVersion)
 		}
 	}
 	return nil
@@ -128,7 +130,7 @@ func (s *settings) checkHandOver() error {
 		return suggest.Unknown("CCAPIO mode", string(s.CCAPIO), modes)
 	}
 	if s.Timeout < 0 || s.Settle < 0 {
-		return errors.New("the timeout and the time to settle cannot be negative")
+		return errors.New("the timeout and the settle time cannot be negative")
 	}
 	for _, name := range s.AlsoUnmanage {
 		if !isCRDName(name) {
@@ -143,10 +145,12 @@ func isCRDName(name string) bool {
 }
 
 func (s *settings) parseWebhooks() (err error) {
-	if s.namespaceSelector, err = webhook.ParseSelector(s.WebhookNamespaceSelector); err != nil {
+	s.namespaceSelector, err = webhook.ParseSelector(s.WebhookNamespaceSelector)
+	if err != nil {
 		return fmt.Errorf("webhook namespace selector: %w", err)
 	}
-	if s.objectSelector, err = webhook.ParseSelector(s.WebhookObjectSelector); err != nil {
+	s.objectSelector, err = webhook.ParseSelector(s.WebhookObjectSelector)
+	if err != nil {
 		return fmt.Errorf("webhook object selector: %w", err)
 	}
 	if s.ConversionService != "" {
@@ -164,7 +168,7 @@ func isServiceName(service types.NamespacedName) bool {
 
 func (s *settings) checkContracts(bundle *Bundle) error {
 	if !crd.IsContract(s.Contract) {
-		return fmt.Errorf("contract %q is no version, such as v1beta1", s.Contract)
+		return fmt.Errorf("contract %q is not a valid version, such as v1beta1", s.Contract)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.ContractLabels)) {
 		in := bundle.crd(name)
@@ -177,7 +181,8 @@ func (s *settings) checkContracts(bundle *Bundle) error {
 		}
 		for _, version := range s.ContractLabels[name] {
 			if !slices.Contains(served, version) {
-				return fmt.Errorf("contract label of %s: it serves %s, not %q", name, strings.Join(served, " and "), version)
+				return fmt.Errorf("contract label of %s: it serves %s, not %q", name, strings.Join(served, " and "),
+					version)
 			}
 		}
 	}

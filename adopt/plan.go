@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/internal/rule"
 )
 
-// plan is one look at the cluster and all that follows from it, tried as dry runs.
+// plan is one reading of the cluster and all that follows from it, tried as dry runs.
 type plan struct {
 	*adoption
 	findings       rule.Findings
@@ -27,7 +27,7 @@ type plan struct {
 	signalInDoubt bool
 	// writing reports that the CRDs have begun to be written.
 	writing bool
-	// direct is the tried plan for the CRDs that one apply puts right.
+	// direct is the tried plan for the CRDs that need only one apply.
 	direct *apply.Plan
 	// unchecked names the objects that could not be tried, because the checker is down.
 	unchecked  []string
@@ -39,7 +39,7 @@ type entry struct {
 	*input
 	live *unstructured.Unstructured // nil if there is none
 	step Step
-	// write brings the input about, whatever state it meets.
+	// write applies the input, whatever the live state is.
 	write apply.Object
 	// tried is the outcome of the dry run.
 	tried apply.Result
@@ -49,7 +49,7 @@ type entry struct {
 
 	// The rest is for CRDs.
 	adopted crd.Adopted
-	// handOver reports that CCAPIO has to let go of it.
+	// handOver reports that CCAPIO has to release it.
 	handOver bool
 	// leftovers are the fields of other managers that have to go.
 	leftovers [][]string
@@ -81,9 +81,9 @@ func (a *adoption) plan(ctx context.Context) (*plan, error) {
 		return nil, err
 	}
 	p.planSignal(ctx)
-	p.rehearse(ctx)
+	p.dryRun(ctx)
 	for _, e := range slices.Concat(p.crds, p.webhooks) {
-		p.judge(ctx, e)
+		p.evaluate(ctx, e)
 	}
 	p.checkConversions()
 	p.reportChecker()
@@ -96,12 +96,13 @@ func (p *plan) newEntry(in *input, live *unstructured.Unstructured) *entry {
 	if live != nil {
 		e.step.Ownership = ownershipOf(live)
 	}
-	e.write = apply.Object{Desired: in.object, Guard: func(live *unstructured.Unstructured) error { return p.custody(e, live) }}
+	e.write = apply.Object{Desired: in.object,
+		Guard: func(live *unstructured.Unstructured) error { return p.checkOwnership(e, live) }}
 	return e
 }
 
-// rehearse sends the dry runs. An object that needs no write costs no request.
-func (p *plan) rehearse(ctx context.Context) {
+// dryRun sends the dry runs. An object that needs no write costs no request.
+func (p *plan) dryRun(ctx context.Context) {
 	try := func(entries []*entry, object func(*entry) apply.Object) *apply.Plan {
 		objects, live := make([]apply.Object, len(entries)), make([]*unstructured.Unstructured, len(entries))
 		for i, e := range entries {
@@ -137,8 +138,8 @@ func (p *plan) splitCRDs() (direct, indirect []*entry) {
 	return direct, indirect
 }
 
-// judge settles an entry's action, and says what speaks against it.
-func (p *plan) judge(ctx context.Context, e *entry) {
+// evaluate decides an entry's action, and reports its problems.
+func (p *plan) evaluate(ctx context.Context, e *entry) {
 	before := len(p.findings)
 	switch tried := e.tried.Action; {
 	case tried == apply.Skipped:
@@ -158,14 +159,14 @@ func (p *plan) judge(ctx context.Context, e *entry) {
 	if e.tried.Err != nil {
 		heard.denied = p.explain(e.subject(), e.tried.Err)
 	}
-	heard.warned = p.relay(e.subject(), e.tried.Warnings)
+	heard.warned = p.reportWarnings(e.subject(), e.tried.Warnings)
 	if e.writes() {
 		p.describeRecord(e)
 	}
 	if e.crd != nil {
-		p.judgeCRD(ctx, e, heard)
+		p.evaluateCRD(ctx, e, heard)
 	} else {
-		p.judgeWebhooks(e)
+		p.evaluateWebhooks(e)
 	}
 	if e.tried.Err != nil || diag.Count(p.findings[before:], diag.Error) > 0 {
 		e.step.Action = Refuse

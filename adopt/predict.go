@@ -19,7 +19,7 @@ func (p *plan) predict(ctx context.Context, e *entry, heard objections) {
 	}
 	changes, err := crdcheck.CompareObjects(e.live.Object, e.object.Object)
 	if err != nil {
-		// The server has the better words for a malformed schema.
+		// The server explains a malformed schema better.
 		if e.tried.Err == nil {
 			p.explain(e.subject(), err)
 		}
@@ -36,11 +36,14 @@ func (p *plan) predict(ctx context.Context, e *entry, heard objections) {
 			others = append(others, change)
 		}
 	}
-	if removals = without(removals, heard.denied); len(removals) > 0 {
+	removals = without(removals, heard.denied)
+	if len(removals) > 0 {
 		p.predictRequirement(ctx, e, removals, heard.warned)
 	}
 	if len(others) > 0 && e.tried.Err == nil {
-		p.findings.Report(ruleSchemaChange, e.subject().finding("objects or clients that suit the live CRD may not suit this one: "+some(describe(others)),
+		p.findings.Report(ruleSchemaChange, e.subject().finding(
+			"objects or clients that work with the live CRD may not work with this one: "+
+				some(describe(others)),
 			"review these changes, which no requirement checks; the plan lists them all"+p.hint("Plan")))
 	}
 }
@@ -59,15 +62,19 @@ func (p *plan) predictRequirement(ctx context.Context, e *entry, removals, warne
 	switch {
 	case binding && e.step.Owner == OwnerCCAPIO:
 		p.findings.Report(rulePredicted, e.subject().finding(
-			fmt.Sprintf("CCAPIO's CompatibilityRequirement %s would deny it after the hand-over: %s", requirement, list),
-			remedyKeep+", or leave this one to CCAPIO by taking it out of the input"))
+			fmt.Sprintf("CCAPIO's CompatibilityRequirement %s would deny it once CCAPIO stops managing it: %s",
+				requirement, list),
+			remedyKeep+", or leave this one to CCAPIO by removing it from the input"))
 	case binding && !p.Force:
 		p.findings.Report(rulePredicted, e.subject().finding(
-			fmt.Sprintf("CCAPIO may need what it removes, and there is no CompatibilityRequirement %s in force to tell: %s", requirement, list),
+			fmt.Sprintf("CCAPIO may need what it removes, and there is no CompatibilityRequirement %s in effect to "+
+				"check that: %s", requirement, list),
 			remedyKeep+"; if CCAPIO's own copy never had them, force the adoption"+p.hint("Force")))
 	default:
-		if removals = without(removals, warned); len(removals) > 0 {
-			p.findings.Report(rulePredicted, e.subject().finding("it removes what the live CRD offers: "+strings.Join(describe(removals), "; "),
+		removals = without(removals, warned)
+		if len(removals) > 0 {
+			p.findings.Report(rulePredicted, e.subject().finding(
+				"it removes versions or fields of the live CRD: "+strings.Join(describe(removals), "; "),
 				"make sure that nothing uses them; the values of removed fields are lost")).Severity = diag.Warning
 		}
 	}
@@ -76,7 +83,8 @@ func (p *plan) predictRequirement(ctx context.Context, e *entry, removals, warne
 // without returns the changes that are not among known.
 func without(changes, known []crdcheck.Change) []crdcheck.Change {
 	return slices.DeleteFunc(changes, func(c crdcheck.Change) bool {
-		return slices.ContainsFunc(known, func(k crdcheck.Change) bool { return k.Kind == c.Kind && k.Version == c.Version && k.Path == c.Path })
+		return slices.ContainsFunc(known,
+			func(k crdcheck.Change) bool { return k.Kind == c.Kind && k.Version == c.Version && k.Path == c.Path })
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 // Report is what a run would do, or did. Its lists are sorted and never nil.
 type Report struct {
 	CCAPIO Detection `json:"ccapio"`
-	// Signal names the CRDs that the run adds to the unmanaged list, for good.
+	// Signal names the CRDs that the run adds to the unmanaged list, permanently.
 	Signal []string `json:"signal"`
 	// Unmanaged is that list as last seen.
 	Unmanaged []string       `json:"unmanaged"`
@@ -21,13 +21,13 @@ type Report struct {
 	Findings  []diag.Finding `json:"findings"`
 }
 
-// Detection says whether CCAPIO is taken to be on the cluster, and why.
+// Detection says whether CCAPIO is considered present, and why.
 type Detection struct {
 	Present bool   `json:"present"`
 	Reason  string `json:"reason"`
 }
 
-// Step is the fate of one object of the bundle.
+// Step is what happens to one object of the bundle.
 type Step struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`
@@ -67,7 +67,7 @@ type Ownership struct {
 	BundleVersion string `json:"bundleVersion,omitempty"`
 }
 
-// Owner is the sort of party that manages an object.
+// Owner is the type of party that manages an object.
 type Owner string
 
 // The owners.
@@ -95,7 +95,7 @@ func (p *plan) report() *Report {
 		Unmanaged: sorted(p.cluster.api.Spec.Unmanaged),
 		CRDs:      []Step{},
 		Webhooks:  []Step{},
-		Findings:  slices.Concat(p.findings, p.signalStands()),
+		Findings:  slices.Concat(p.findings, p.unmanagedWarning()),
 	}
 	for _, e := range p.crds {
 		step := e.step

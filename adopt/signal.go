@@ -20,7 +20,8 @@ func (p *plan) planSignal(ctx context.Context) {
 	if !p.cluster.ccapio.Present {
 		if len(p.AlsoUnmanage) > 0 {
 			p.findings.Report(ruleAlsoUnmanage, theCluster.finding(
-				"without CCAPIO, naming extra CRDs to unmanage"+p.hint("AlsoUnmanage")+" has no effect", "")).Severity = diag.Note
+				"without CCAPIO, naming extra CRDs to unmanage"+p.hint("AlsoUnmanage")+" has no effect",
+				"")).Severity = diag.Note
 		}
 		return
 	}
@@ -41,7 +42,8 @@ func (p *plan) planSignal(ctx context.Context) {
 	switch {
 	case !api.Served && (len(all) > 0 || p.CCAPIO == On):
 		p.findings.Report(ruleNoAnswer, theCluster.finding(
-			fmt.Sprintf("CCAPIO is taken to be present (%s), but the kind ClusterAPI is not served, so it can acknowledge no hand-over", p.cluster.ccapio.Reason),
+			fmt.Sprintf("the Cluster CAPI Operator (CCAPIO) is considered present (%s), but the kind ClusterAPI is "+
+				"not served, so it cannot acknowledge a hand-over", p.cluster.ccapio.Reason),
 			"enable the feature gate ClusterAPIMachineManagement; "+p.remedyRemoved()))
 	case len(all) > 0:
 		if tried := p.engine.Plan(ctx, []apply.Object{ccapio.Signal(all)}).Results[0]; tried.Err != nil {
@@ -59,29 +61,33 @@ func (p *plan) planExtra(name string) {
 	about := subject{theList.pos, name}
 	switch {
 	case p.bundle.crd(name) != nil && p.leavesIPAM(p.cluster.crd(name).object):
-		p.findings.Report(ruleAlsoUnmanage, about.finding("this IPAM CRD is skipped, so unmanaging it would leave it to nobody",
+		p.findings.Report(ruleAlsoUnmanage, about.finding(
+			"this IPAM CRD is skipped, so nothing would manage it once it is on the unmanaged list",
 			"enable IPAM adoption"+p.hint("AdoptIPAM")+", or do not name it"))
 	case p.bundle.crd(name) != nil:
 	case slices.Contains(p.cluster.names, name) || p.Force:
 		p.signalFirst = append(p.signalFirst, name)
-		p.findings.Report(ruleAlsoUnmanage, about.finding("it is not in the input, so nobody keeps it up to date once CCAPIO lets go",
+		p.findings.Report(ruleAlsoUnmanage, about.finding(
+			"it is not in the input, so nobody keeps it up to date once CCAPIO stops managing it",
 			"add it to the input")).Severity = diag.Warning
 	default:
 		p.findings.Report(ruleAlsoUnmanage, about.finding(
-			"neither the input nor the cluster has this CRD"+suggest.Hint(name, slices.Concat(p.bundle.crdNames(), p.cluster.names)),
+			"neither the input nor the cluster has this CRD"+
+				suggest.Hint(name, slices.Concat(p.bundle.crdNames(), p.cluster.names)),
 			"correct the name, since an entry that CCAPIO cannot resolve blocks it permanently; "+
 				"to list it anyway, force the adoption"+p.hint("Force")))
 	}
 }
 
-// handOver gets CCAPIO to let go of the live CRDs. It returns the last plan,
+// handOver gets CCAPIO to release the live CRDs. It returns the last plan,
 // which was made after the acknowledgement unless it has failed.
 func (p *plan) handOver(ctx context.Context) *plan {
 	// An earlier run may have signalled and died, so there may be a wait without a write.
 	api := &p.cluster.api
 	waiting := len(p.handedOver()) > 0 && api.Pending(api.Metadata.Generation) != ""
 	for !p.failed() && (waiting || len(p.signalFirst) > 0) {
-		if waiting = false; !p.shakeHands(ctx, p.signalFirst) {
+		waiting = false
+		if !p.signalAndWait(ctx, p.signalFirst) {
 			break
 		}
 		next, err := p.plan(ctx)
@@ -100,8 +106,8 @@ func (p *plan) handedOver() []string {
 	return slices.DeleteFunc(sorted(asked), func(name string) bool { return !p.cluster.api.Lists(name) })
 }
 
-// shakeHands adds names, if any, to the list and waits for the acknowledgement.
-func (p *plan) shakeHands(ctx context.Context, names []string) bool {
+// signalAndWait adds names, if any, to the list and waits for the acknowledgement.
+func (p *plan) signalAndWait(ctx context.Context, names []string) bool {
 	if len(names) > 0 && !p.signal(ctx, names) {
 		return false
 	}
@@ -118,9 +124,10 @@ func (p *plan) shakeHands(ctx context.Context, names []string) bool {
 	default:
 		brief, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		reasons := append([]string{err.Error()}, ccapio.Trouble(brief, p.engine)...)
+		reasons := append([]string{err.Error()}, ccapio.OperatorProblems(brief, p.engine)...)
 		p.fail(ruleNoAnswer, theList.finding(
-			fmt.Sprintf("timed out after %s waiting for CCAPIO to acknowledge the unmanaged list: %s", p.Timeout, strings.Join(reasons, "; ")),
+			fmt.Sprintf("timed out after %s waiting for the Cluster CAPI Operator (CCAPIO) to acknowledge the "+
+				"unmanaged list: %s", p.Timeout, strings.Join(reasons, "; ")),
 			"see 'kubectl describe clusteroperator cluster-api' and run again, perhaps with a longer timeout"+
 				p.hint("Timeout")+"; "+p.remedyRemoved()), err)
 	}
@@ -144,8 +151,8 @@ func (p *plan) signal(ctx context.Context, names []string) bool {
 	return true
 }
 
-// signalStands returns, for a run that has failed, the finding that says what cannot be taken back.
-func (p *plan) signalStands() (found rule.Findings) {
+// unmanagedWarning returns, for a run that has failed, the finding that says what cannot be taken back.
+func (p *plan) unmanagedWarning() (found rule.Findings) {
 	if !p.failed() {
 		return nil
 	}
@@ -155,13 +162,14 @@ func (p *plan) signalStands() (found rule.Findings) {
 	} else if p.writing {
 		state = "this run may have written some CRDs"
 	}
-	const remedy = "remove the cause and run again; never delete the ClusterAPI object, which holds everybody's entries"
+	const remedy = "fix the cause and run again; never delete the ClusterAPI object, which other installers also use"
 	if listed := p.handedOver(); len(listed) > 0 {
 		found.Report(ruleUnmanaged, theList.finding(
-			fmt.Sprintf("the signal stands and cannot be withdrawn: the unmanaged list holds %s; %s", some(listed), state), remedy))
+			fmt.Sprintf("these CRDs are now permanently unmanaged by the Cluster CAPI Operator: %s; %s", some(listed),
+				state), remedy))
 	} else if p.signalInDoubt {
 		found.Report(ruleUnmanaged, theList.finding(
-			"the signal may stand, as its write went unanswered, and cannot be withdrawn; "+state, remedy))
+			"the update of the unmanaged list got no response, so CRDs may now be permanently unmanaged; "+state, remedy))
 	}
 	return found
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/purser/purser/internal/rule"
 )
 
-// Status is how a cluster's Cluster API CRDs stand. Its lists are sorted and never nil.
+// Status is the state of a cluster's Cluster API CRDs. Its lists are sorted and never nil.
 type Status struct {
 	CCAPIO Detection `json:"ccapio"`
 	// Unmanaged is CCAPIO's unmanaged list, and Acknowledged whether CCAPIO has caught up with it.
@@ -70,7 +70,7 @@ func Inspect(ctx context.Context, config *rest.Config) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := look(ctx, engine, Auto, func(live metav1.Object) bool {
+	cluster, err := readCluster(ctx, engine, Auto, func(live metav1.Object) bool {
 		return isClusterAPI(live) || strings.HasSuffix(live.GetName(), ".cluster.x-k8s.io") ||
 			slices.ContainsFunc(requirements, func(r ccapio.Requirement) bool { return r.CRD == live.GetName() })
 	})
@@ -95,19 +95,21 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 	for _, name := range s.Unmanaged {
 		if !slices.Contains(cluster.names, name) {
 			found.Report(ruleAlsoUnmanage, subject{theList.pos, name}.finding(
-				"it is on the unmanaged list but does not exist, which can hold back CCAPIO's revisions", "install the CRD")).Severity = diag.Warning
+				"it is on the unmanaged list but does not exist, which can block CCAPIO's updates",
+				"install the CRD")).Severity = diag.Warning
 		}
 	}
 	for i := range cluster.crds {
 		s.CRDs = append(s.CRDs, inspectCRD(&found, &cluster.crds[i], api))
 	}
 	for _, r := range requirements {
-		s.Requirements = append(s.Requirements, Requirement{r.Name, r.CRD, r.Action, r.Compatible.Status, r.Compatible.Reason})
+		s.Requirements = append(s.Requirements,
+			Requirement{r.Name, r.CRD, r.Action, r.Compatible.Status, r.Compatible.Reason})
 		if r.Compatible.Status == "False" {
 			first, _, _ := strings.Cut(r.Compatible.Message, "\n")
 			found.Report(ruleRequirement, subject{diag.Pos{File: "compatibilityrequirement/" + r.Name}, r.CRD}.finding(
 				fmt.Sprintf("it does not meet the requirement: %s: %s", r.Compatible.Reason, first),
-				"adopt a CRD that has the versions and fields of the requirement's"))
+				"adopt a CRD that has the versions and fields that the requirement lists"))
 		}
 	}
 	slices.SortFunc(s.CRDs, func(a, b CRDStatus) int { return strings.Compare(a.Name, b.Name) })
@@ -118,7 +120,8 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 func inspectCRD(found *rule.Findings, live *liveCRD, api *ccapio.ClusterAPI) CRDStatus {
 	status := CRDStatus{
 		Name: live.Name(), Ownership: ownershipOf(live.object), Unmanaged: api.Lists(live.Name()),
-		ServedVersions: append([]string{}, live.Served()...), StorageVersion: live.Storage(), StoredVersions: live.Status.StoredVersions,
+		ServedVersions: append([]string{}, live.Served()...), StorageVersion: live.Storage(),
+		StoredVersions: live.Status.StoredVersions,
 	}
 	if conversion := &live.Spec.Conversion; conversion.IsWebhook() {
 		status.Conversion = conversion.Endpoint().String()
@@ -128,8 +131,10 @@ func inspectCRD(found *rule.Findings, live *liveCRD, api *ccapio.ClusterAPI) CRD
 	switch adopter := marks.RecordOf(live.object).Adopter; {
 	case status.Owner != OwnerCCAPIO || !status.Unmanaged:
 	case adopter != "":
-		found.Report(ruleReverted, about.finding(fmt.Sprintf("CCAPIO has put its own copy back over that of %q", adopter),
-			"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and adopt again")).Severity = diag.Warning
+		found.Report(ruleReverted, about.finding(
+			fmt.Sprintf("CCAPIO has reverted the CRD that %q applied", adopter),
+			"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and adopt again",
+		)).Severity = diag.Warning
 	default:
 		found.Report(ruleUnmanaged, about.finding("it is on the unmanaged list, but no adopter has recorded taking it over",
 			"run the adoption again to finish it"))

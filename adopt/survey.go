@@ -42,8 +42,10 @@ func (s *survey) crd(name string) *liveCRD {
 	return &liveCRD{}
 }
 
-// look detects CCAPIO, and reads the CRDs for which wanted is true.
-func look(ctx context.Context, engine *apply.Engine, presence Presence, wanted func(metav1.Object) bool) (*survey, error) {
+// readCluster detects CCAPIO, and reads the CRDs for which wanted is true.
+func readCluster(
+	ctx context.Context, engine *apply.Engine, presence Presence, wanted func(metav1.Object) bool,
+) (*survey, error) {
 	s := &survey{}
 	err := engine.Ping(ctx)
 	// The list comes before the CRDs, so that an acknowledgement covers what is read after it.
@@ -93,18 +95,18 @@ func detect(presence Presence, api *ccapio.ClusterAPI, marked int) Detection {
 	case api.HasStatus():
 		return Detection{true, "the ClusterAPI object has a status"}
 	case marked > 0:
-		return Detection{true, fmt.Sprintf("its marks are on %d of the CRDs", marked)}
+		return Detection{true, fmt.Sprintf("its label, annotation or field manager is on %d of the CRDs", marked)}
 	case api.Served:
-		return Detection{false, "no ClusterAPI object has a status, and no CRD has its marks"}
+		return Detection{false, "no ClusterAPI object has a status, and no CRD has its label, annotation or field manager"}
 	}
-	return Detection{false, "the kind ClusterAPI is not served, and no CRD has its marks"}
+	return Detection{false, "the kind ClusterAPI is not served, and no CRD has its label, annotation or field manager"}
 }
 
 // survey reads the bundle's CRDs, those whose names could clash with theirs,
 // and those whose objects the bundle's webhooks must leave alone.
 func (a *adoption) survey(ctx context.Context) (*survey, error) {
 	if a.engine == nil {
-		return &survey{ccapio: Detection{Reason: "no cluster was asked"}}, nil
+		return &survey{ccapio: Detection{Reason: "no cluster was contacted"}}, nil
 	}
 	groups := map[string]bool{}
 	services := []types.NamespacedName{a.conversionService}
@@ -113,7 +115,7 @@ func (a *adoption) survey(ctx context.Context) (*survey, error) {
 		services = append(services, in.crd.Spec.Conversion.Endpoint().Service.Key())
 	}
 	hasWebhooks := len(a.bundle.webhooks()) > 0
-	s, err := look(ctx, a.engine, a.CCAPIO, func(live metav1.Object) bool {
+	s, err := readCluster(ctx, a.engine, a.CCAPIO, func(live metav1.Object) bool {
 		return groups[crd.Group(live.GetName())] || hasWebhooks && isClusterAPI(live)
 	})
 	if err != nil {
@@ -125,7 +127,8 @@ func (a *adoption) survey(ctx context.Context) (*survey, error) {
 	s.backends = crd.Backends{}
 	for _, service := range services {
 		if _, known := s.backends[service]; !known && isServiceName(service) {
-			if s.backends[service], err = probe(ctx, a.engine, service); err != nil {
+			s.backends[service], err = probe(ctx, a.engine, service)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -138,16 +141,17 @@ func isClusterAPI(live metav1.Object) bool {
 	return marks.ByCCAPIO(live) || marks.RecordOf(live).Adopter != ""
 }
 
-// probe finds out whether a Service would answer. The right to look is
+// probe finds out whether a Service would answer. The permission to read it is
 // optional: without it, what depends on the answer takes the cautious side.
 func probe(ctx context.Context, engine *apply.Engine, service types.NamespacedName) (backend crd.Backend, err error) {
-	live, err := engine.Get(ctx, apply.Ref{APIVersion: "v1", Kind: "Service", Namespace: service.Namespace, Name: service.Name})
+	live, err := engine.Get(ctx,
+		apply.Ref{APIVersion: "v1", Kind: "Service", Namespace: service.Namespace, Name: service.Name})
 	if live != nil {
 		backend.Exists = true
 		backend.ServiceCA = live.GetAnnotations()["service.beta.openshift.io/serving-cert-secret-name"] != ""
 		backend.Ready, err = isReady(ctx, engine, live)
 	}
-	if lacksRights(err) {
+	if lacksPermission(err) {
 		backend.Err, err = err, nil
 	}
 	return backend, err
@@ -157,7 +161,8 @@ func isReady(ctx context.Context, engine *apply.Engine, service *unstructured.Un
 	if kind, _, _ := unstructured.NestedString(service.Object, "spec", "type"); kind == "ExternalName" {
 		return true, nil
 	}
-	items, err := engine.List(ctx, discoveryv1.SchemeGroupVersion.WithKind("EndpointSlice"), discoveryv1.LabelServiceName+"="+service.GetName())
+	items, err := engine.List(ctx, discoveryv1.SchemeGroupVersion.WithKind("EndpointSlice"),
+		discoveryv1.LabelServiceName+"="+service.GetName())
 	for _, item := range items {
 		var slice discoveryv1.EndpointSlice
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &slice); err != nil {

@@ -19,7 +19,8 @@ func (p *plan) planWebhooks(ctx context.Context) (err error) {
 		for i, in := range inputs {
 			refs[i] = apply.RefOf(in.object)
 		}
-		if live, err = p.engine.Read(ctx, refs); err != nil {
+		live, err = p.engine.Read(ctx, refs)
+		if err != nil {
 			return err
 		}
 	}
@@ -27,11 +28,12 @@ func (p *plan) planWebhooks(ctx context.Context) (err error) {
 	for i, in := range inputs {
 		e := p.newEntry(in, live[i])
 		e.write.Adjust = func(desired, live *unstructured.Unstructured) error {
-			p.sign(e, desired, live)
+			p.annotate(e, desired, live)
 			_, err := scope.Edit(desired, live)
 			return err
 		}
-		if e.scoped, err = scope.Edit(in.object.DeepCopy(), live[i]); err != nil {
+		e.scoped, err = scope.Edit(in.object.DeepCopy(), live[i])
+		if err != nil {
 			return err
 		}
 		p.webhooks = append(p.webhooks, e)
@@ -54,7 +56,7 @@ func (p *plan) scope() *webhook.Scope {
 	return scope
 }
 
-func (p *plan) judgeWebhooks(e *entry) {
+func (p *plan) evaluateWebhooks(e *entry) {
 	var idle []string
 	for _, w := range e.scoped {
 		if w.MatchesNothing() {
@@ -70,7 +72,8 @@ func (p *plan) judgeWebhooks(e *entry) {
 	}
 	e.describeFields()
 	if len(idle) > 0 {
-		p.findings.Report(ruleWebhookIdle, e.subject().finding("once narrowed, the namespace selector matches nothing in "+some(idle),
+		p.findings.Report(ruleWebhookIdle, e.subject().finding(
+			"once narrowed, the namespace selector matches nothing in "+some(idle),
 			"select your own namespaces in the input; openshift-cluster-api is always left out"))
 	}
 }

@@ -73,7 +73,7 @@ func TestCredentialsComeOnlyFromOptions(t *testing.T) {
 	_, err = image.Open(t.Context(), ref, image.Options{Hints: map[string]string{"AuthFiles": "--auth"}})
 	wantError(t, err, "provide a pull secret (--auth)")
 	_, err = image.Open(t.Context(), ref, image.Options{PullSecret: []byte(`{"kind": "Secret"}`)})
-	wantError(t, err, `"auths" that it holds`)
+	wantError(t, err, `has the key "auths"`)
 
 	_, err = image.Open(t.Context(), ref, image.Options{
 		PullSecret: fmt.Appendf(nil, `{"credHelpers": {%q: "must-not-run"}}`, registry.Host),

@@ -41,7 +41,7 @@ type helmRelease struct {
 	chart   string
 }
 
-const releaseAccount = "system:serviceaccount:default:r-capi-crds-adopt"
+const releaseServiceAccount = "system:serviceaccount:default:r-capi-crds-adopt"
 
 func (r helmRelease) must(err error) {
 	r.Helper()
@@ -122,7 +122,7 @@ func (r helmRelease) podCommand(pod *corev1.PodSpec) *exec.Cmd {
 		kubeconfig.AuthInfos[user] = &clientcmdapi.AuthInfo{Token: token.Status.Token}
 	}
 	r.must(clientcmd.WriteToFile(*kubeconfig, filepath.Join(dir, "kubeconfig")))
-	// A pod takes longer to start than the server takes to learn of its rights.
+	// A pod takes longer to start than the server takes to learn of its permissions.
 	testenv.Eventually(r.T, func() error { return r.canI("list", "customresourcedefinitions") })
 
 	kubelet := strings.NewReplacer("$$", "$", container.VolumeMounts[0].MountPath+"/", dir+"/")
@@ -136,7 +136,7 @@ func (r helmRelease) podCommand(pod *corev1.PodSpec) *exec.Cmd {
 
 func (r helmRelease) canI(verb, resource string) error {
 	return exec.Command(testenv.Kubectl(r.T), "--kubeconfig", r.cluster.Unaudited.Kubeconfig, "--cache-dir", r.TempDir(),
-		"auth", "can-i", verb, resource, "--as", releaseAccount).Run()
+		"auth", "can-i", verb, resource, "--as", releaseServiceAccount).Run()
 }
 
 func wantText(t *testing.T, text string, parts ...string) {
@@ -152,7 +152,7 @@ func TestChartOfRealCRDsWithoutCCAPIO(t *testing.T) {
 	t.Parallel()
 	crds := testenv.Shared(t, "capi/hypershift-crds")
 	r := helmRelease{t, testenv.StartCluster(t), filepath.Join(t.TempDir(), "chart")}
-	audit := r.cluster.Audit(t, releaseAccount)
+	audit := r.cluster.Audit(t, releaseServiceAccount)
 	r.generate(crds, "--bundle-version", "1.0.0")
 	r.run(r.helm("lint", "--strict", r.chart))
 
@@ -180,7 +180,7 @@ func TestChartBesideCCAPIO(t *testing.T) {
 	r.generate(examples, "--manager", manager, "--settle", "0")
 	r.run(r.helm("lint", "--strict", r.chart))
 	if out, err := r.helm("template", r.chart, "--set", "adoptIpam=true").CombinedOutput(); err == nil {
-		t.Errorf("a misspelt value is accepted:\n%s", out)
+		t.Errorf("a misspelled value is accepted:\n%s", out)
 	}
 	wantText(t, r.run(r.helm("template", r.chart)), "resourceNames: [\""+name+"\"]", `resourceNames: ["boats"]`, "$$(HOME)")
 

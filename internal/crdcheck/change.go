@@ -12,10 +12,10 @@ import (
 	"strings"
 )
 
-// Kind is the sort of a Change. Its value is stable, and fit for reports.
+// Kind is the type of a Change. Its value is stable, and fit for reports.
 type Kind string
 
-// The kinds of change, gravest first.
+// The kinds of change, most severe first.
 const (
 	// StoredVersionDropped is the one kind that the API server itself refuses.
 	StoredVersionDropped Kind = "stored-version-dropped"
@@ -32,7 +32,7 @@ const (
 	ConstraintChanged Kind = "constraint-changed"
 )
 
-var gravestFirst = []Kind{
+var bySeverity = []Kind{
 	StoredVersionDropped, ScopeChanged, ServedVersionRemoved, FieldRemoved, TypeChanged,
 	RequiredAdded, EnumNarrowed, LimitTightened, DefaultChanged, ConstraintChanged,
 }
@@ -73,8 +73,8 @@ func (c Change) String() string {
 // ParseRemovedField reads a finding of crdify's field removal check, such as
 // "removed field : v1.^.spec.size". CompatibilityRequirements quote these.
 func ParseRemovedField(finding string) (Change, bool) {
-	place, isRemoval := strings.CutPrefix(finding, "removed field : ")
-	version, path, hasRoot := strings.Cut(place, ".^")
+	location, isRemoval := strings.CutPrefix(finding, "removed field : ")
+	version, path, hasRoot := strings.Cut(location, ".^")
 	if !isRemoval || !hasRoot {
 		return Change{}, false
 	}
@@ -111,7 +111,7 @@ next:
 
 func compareChanges(a, b Change) int {
 	return cmp.Or(
-		cmp.Compare(slices.Index(gravestFirst, a.Kind), slices.Index(gravestFirst, b.Kind)),
+		cmp.Compare(slices.Index(bySeverity, a.Kind), slices.Index(bySeverity, b.Kind)),
 		cmp.Compare(a.Version, b.Version),
 		cmp.Compare(a.Path, b.Path),
 		cmp.Compare(a.Detail, b.Detail),

@@ -73,8 +73,8 @@ func (w *walker) compareKeywords(path string, was, now *schema) {
 			}
 		}
 	}
-	respell(was)
-	respell(now)
+	normalizeLiterals(was)
+	normalizeLiterals(now)
 
 	run(TypeChanged, &property.Type{})
 	run(DefaultChanged, &property.Default{})
@@ -96,9 +96,9 @@ func (w *walker) compareKeywords(path string, was, now *schema) {
 	}
 }
 
-// respell gives literal values one spelling, since crdify compares their bytes
+// normalizeLiterals gives literal values one encoding, since crdify compares their bytes
 // and a server does not escape or order JSON as a file does.
-func respell(s *schema) {
+func normalizeLiterals(s *schema) {
 	canonical := func(literal apiextensionsv1.JSON) apiextensionsv1.JSON {
 		value := jsontext.Value(literal.Raw).Clone()
 		if value.Canonicalize(jsontext.CanonicalizeRawInts(false)) != nil {
@@ -124,27 +124,27 @@ func otherConstraints(was, now *schema) []string {
 			details = append(details, detail)
 		}
 	}
-	setAnew := func(was, now any) bool {
+	newlySet := func(was, now any) bool {
 		return !reflect.ValueOf(now).IsZero() && !reflect.DeepEqual(was, now)
 	}
-	note(setAnew(was.Pattern, now.Pattern), "pattern is now "+now.Pattern)
-	note(setAnew(was.Format, now.Format), "format is now "+now.Format)
-	note(setAnew(was.MultipleOf, now.MultipleOf), "multipleOf changed")
-	note(setAnew(was.ExclusiveMaximum, now.ExclusiveMaximum), "the maximum is now exclusive")
-	note(setAnew(was.ExclusiveMinimum, now.ExclusiveMinimum), "the minimum is now exclusive")
-	note(setAnew(was.AllOf, now.AllOf), "allOf changed")
-	note(setAnew(was.AnyOf, now.AnyOf), "anyOf changed")
-	note(setAnew(was.OneOf, now.OneOf), "oneOf changed")
-	note(setAnew(was.Not, now.Not), "not changed")
-	note(setAnew(was.XEmbeddedResource, now.XEmbeddedResource), "must now be a Kubernetes object")
+	note(newlySet(was.Pattern, now.Pattern), "pattern is now "+now.Pattern)
+	note(newlySet(was.Format, now.Format), "format is now "+now.Format)
+	note(newlySet(was.MultipleOf, now.MultipleOf), "multipleOf changed")
+	note(newlySet(was.ExclusiveMaximum, now.ExclusiveMaximum), "the maximum is now exclusive")
+	note(newlySet(was.ExclusiveMinimum, now.ExclusiveMinimum), "the minimum is now exclusive")
+	note(newlySet(was.AllOf, now.AllOf), "allOf changed")
+	note(newlySet(was.AnyOf, now.AnyOf), "anyOf changed")
+	note(newlySet(was.OneOf, now.OneOf), "oneOf changed")
+	note(newlySet(was.Not, now.Not), "not changed")
+	note(newlySet(was.XEmbeddedResource, now.XEmbeddedResource), "must now be a Kubernetes object")
 	note(was.Nullable && !now.Nullable, "may no longer be null")
 	note(ptr.Deref(was.XPreserveUnknownFields, false) && !ptr.Deref(now.XPreserveUnknownFields, false),
 		"unknown fields are no longer preserved")
 
 	// Only sets and maps constrain a list: their items or keys must be unique.
 	listType := ptr.Deref(now.XListType, "atomic")
-	note(listType != "atomic" && setAnew(was.XListType, now.XListType), "list type is now "+listType)
-	note(len(was.XListMapKeys) > 0 && setAnew(was.XListMapKeys, now.XListMapKeys),
+	note(listType != "atomic" && newlySet(was.XListType, now.XListType), "list type is now "+listType)
+	note(len(was.XListMapKeys) > 0 && newlySet(was.XListMapKeys, now.XListMapKeys),
 		"list keys are now "+strings.Join(now.XListMapKeys, ", "))
 
 	for _, rule := range now.XValidations {

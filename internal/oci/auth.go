@@ -35,7 +35,8 @@ func DefaultAuthFiles(getenv func(string) string) []string {
 	home := cmp.Or(getenv("HOME"), getenv("USERPROFILE"))
 	files := []string{
 		getenv("REGISTRY_AUTH_FILE"),
-		cmp.Or(under(getenv("XDG_RUNTIME_DIR"), "containers/auth.json"), "/run/containers/"+strconv.Itoa(os.Getuid())+"/auth.json"),
+		cmp.Or(under(getenv("XDG_RUNTIME_DIR"), "containers/auth.json"),
+			"/run/containers/"+strconv.Itoa(os.Getuid())+"/auth.json"),
 		under(cmp.Or(getenv("XDG_CONFIG_HOME"), under(home, ".config")), "containers/auth.json"),
 		under(cmp.Or(getenv("DOCKER_CONFIG"), under(home, ".docker")), "config.json"),
 	}
@@ -50,7 +51,8 @@ func CheckAuthFile(path string) error {
 
 func (f authFile) checkKind(source string) error {
 	if f.Kind != "" {
-		return diag.Errorf(diag.Pos{File: source}, "this is a %s; pass the JSON with the key \"auths\" that it holds", f.Kind)
+		return diag.Errorf(diag.Pos{File: source}, "this is a %s; use the JSON inside it, which has the key \"auths\"",
+			f.Kind)
 	}
 	return nil
 }
@@ -119,13 +121,15 @@ func (k keychain) find(repo authn.Resource) (config authn.AuthConfig, file strin
 	for _, file := range k.files {
 		f, err := readAuthFile(file)
 		// /run/containers is closed to all but root.
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && strings.HasPrefix(file, "/run/containers/") {
+		if errors.Is(err, fs.ErrNotExist) ||
+			errors.Is(err, fs.ErrPermission) && strings.HasPrefix(file, "/run/containers/") {
 			continue
 		}
 		if err != nil {
 			return config, "", fmt.Errorf("read credentials: %w", err)
 		}
-		if config, err = f.find(repo); err != nil {
+		config, err = f.find(repo)
+		if err != nil {
 			return config, "", fmt.Errorf("credentials for %s in %s: %w", repo.RegistryStr(), file, err)
 		}
 		if config != (authn.AuthConfig{}) {
@@ -163,7 +167,7 @@ func (f authFile) find(repo authn.Resource) (authn.AuthConfig, error) {
 	return config, nil
 }
 
-// scopeOf returns the registry or repository that a key of "auths" stands for. Old keys are URLs.
+// scopeOf returns the registry or repository that a key of "auths" refers to. Old keys are URLs.
 func scopeOf(key string) string {
 	_, rest, isURL := strings.Cut(key, "://")
 	if isURL {
@@ -177,11 +181,13 @@ func scopeOf(key string) string {
 }
 
 func (e authEntry) config() (authn.AuthConfig, error) {
-	config := authn.AuthConfig{Username: e.Username, Password: e.Password, IdentityToken: e.IdentityToken, RegistryToken: e.RegistryToken}
+	config := authn.AuthConfig{Username: e.Username, Password: e.Password, IdentityToken: e.IdentityToken,
+		RegistryToken: e.RegistryToken}
 	if e.Auth != "" {
 		pair, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(e.Auth, "="))
 		var ok bool
-		if config.Username, config.Password, ok = strings.Cut(string(pair), ":"); err != nil || !ok {
+		config.Username, config.Password, ok = strings.Cut(string(pair), ":")
+		if err != nil || !ok {
 			return config, errors.New(`"auth" is not user:password in base64`)
 		}
 	}

@@ -50,7 +50,7 @@ func openCache(dir string) cache {
 	return cache(dir)
 }
 
-// path names the file for the part of a blob that lies in dirs. A v1.Hash holds only hexadecimal digits.
+// path names the file for the part of a blob that is in dirs. A v1.Hash holds only hexadecimal digits.
 func (c cache) path(digest v1.Hash, dirs []string) string {
 	part := sha256.Sum256([]byte(strings.Join(dirs, "\x00")))
 	return filepath.Join(string(c), fmt.Sprintf("%s-%x", digest.Hex, part[:8]))
@@ -99,7 +99,7 @@ func (c cache) store(digest v1.Hash, dirs []string, fill func(*layer, io.Writer)
 		return cache("").store(digest, dirs, fill)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("no folder to unpack into (set TMPDIR to a writable one): %w", err)
+		return nil, fmt.Errorf("create a temporary file for the layer: %w", err)
 	}
 	if c == "" {
 		_ = os.Remove(f.Name()) // so that not even a kill leaves it behind
@@ -121,7 +121,8 @@ func (c cache) store(digest v1.Hash, dirs []string, fill func(*layer, io.Writer)
 	if os.Rename(name, c.path(digest, dirs)) == nil {
 		name, l.temporary = c.path(digest, dirs), false
 	}
-	if l.data, err = os.Open(name); err != nil {
+	l.data, err = os.Open(name)
+	if err != nil {
 		return nil, err
 	}
 	return l, nil

@@ -81,7 +81,8 @@ func NewClient(opts Options) (*Client, error) {
 		c.keychain.secret.CredHelpers, c.keychain.secret.CredsStore = nil, ""
 	}
 	if opts.Platform != "" {
-		if c.platform, err = regexp.Compile(opts.Platform); err != nil {
+		c.platform, err = regexp.Compile(opts.Platform)
+		if err != nil {
 			return nil, fmt.Errorf("platform filter: %w", err)
 		}
 	}
@@ -143,7 +144,8 @@ func (c *Client) Pull(ctx context.Context, ref string, accept ...Kind) (img *Ima
 		}
 	}
 	err = c.atEachLocation(ctx, ref, func(source reference.Named, at name.Reference) error {
-		if img, err = c.pull(ctx, at, accept); err == nil {
+		img, err = c.pull(ctx, at, accept)
+		if err == nil {
 			img.Pinned = source.Name() + "@" + img.Digest
 		}
 		return err
@@ -161,12 +163,13 @@ func (c *Client) atEachLocation(ctx context.Context, ref string, try func(refere
 	if c.opts.Insecure {
 		nameOpts = append(nameOpts, name.Insecure)
 	}
-	places, hint := locations(source, c.opts.Mirrors)
+	candidates, hint := locations(source, c.opts.Mirrors)
 	var errs []error
-	for _, place := range places {
-		at, err := name.ParseReference(place, nameOpts...)
+	for _, location := range candidates {
+		at, err := name.ParseReference(location, nameOpts...)
 		if err == nil {
-			if err = try(source, at); err == nil {
+			err = try(source, at)
+			if err == nil {
 				return nil
 			}
 			err = c.explain(err, at.Context())
@@ -174,8 +177,8 @@ func (c *Client) atEachLocation(ctx context.Context, ref string, try func(refere
 		if isContentError(err) || ctx.Err() != nil {
 			return fmt.Errorf("pull %s: %w", ref, err)
 		}
-		if place != source.String() {
-			err = fmt.Errorf("mirror %s: %w", place, err)
+		if location != source.String() {
+			err = fmt.Errorf("mirror %s: %w", location, err)
 		}
 		errs = append(errs, err)
 	}

@@ -11,8 +11,11 @@ import (
 )
 
 // fetch returns what read keeps of a blob, from the cache if it can. Nothing is cached before its digest is verified.
-func (c *Client) fetch(ctx context.Context, repo name.Repository, d v1.Descriptor, dirs []string, read func(*layer, *download, io.Writer) error) (l *layer, err error) {
-	if l = c.cache().load(d.Digest, dirs); l != nil {
+func (c *Client) fetch(
+	ctx context.Context, repo name.Repository, d v1.Descriptor, dirs []string, read func(*layer, *download, io.Writer) error,
+) (l *layer, err error) {
+	l = c.cache().load(d.Digest, dirs)
+	if l != nil {
 		return l, nil
 	}
 	err = c.retry(ctx, func() error {
@@ -49,13 +52,14 @@ func (d *download) Read(p []byte) (n int, err error) {
 	if d.progress != nil {
 		d.progress.Add(int64(n))
 	}
-	if d.left -= int64(n); d.left < 0 {
-		d.err = errors.New("the registry sent more than the manifest announces")
+	d.left -= int64(n)
+	if d.left < 0 {
+		d.err = errors.New("the registry sent more than the manifest declares")
 	}
 	return n, d.err
 }
 
-// finish says whose fault err, the result of reading the download, is.
+// finish classifies err, the result of reading the download, as a transfer or a content error.
 func (d *download) finish(err error) error {
 	if d.progress != nil {
 		defer d.progress.Done()
@@ -95,7 +99,8 @@ type cappedWriter struct {
 }
 
 func (c *cappedWriter) Write(p []byte) (int, error) {
-	if c.left -= int64(len(p)); c.left < 0 {
+	c.left -= int64(len(p))
+	if c.left < 0 {
 		return len(p), nil
 	}
 	return c.w.Write(p)

@@ -1,7 +1,7 @@
 // Package oci turns an image reference into a read-only file system.
 //
 // An image holds one [Kind] of content, in directories that the kind decides. [Client.Pull] reads the layers from the
-// top down, keeps only what lies in those directories, and stacks it as a container runtime would.
+// top down, keeps only what is in those directories, and stacks it as a container runtime would.
 //
 // The name of a layer's entry never becomes a name on disk. What is kept of a layer goes into one file named after the
 // layer's digest, and links are followed in memory, within the image.

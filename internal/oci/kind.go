@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Kind is a sort of content that an image can hold.
+// Kind is a type of content that an image can hold.
 type Kind string
 
 // The kinds of content.
@@ -27,7 +27,7 @@ const (
 	databaseLabel = "operators.operatorframework.io.index.database.v1"
 )
 
-// layout says where in an image its content lies. Paths have no leading slash.
+// layout says where in an image its content is. Paths have no leading slash.
 type layout struct {
 	kind Kind
 	root string   // becomes the root of Image.FS
@@ -118,7 +118,7 @@ func rooted(name string) string {
 	return path.Join(".", path.Clean("/"+name))
 }
 
-// within reports whether name is dir or lies beneath it.
+// within reports whether name is dir or is under it.
 func within(name, dir string) bool {
 	rest, ok := strings.CutPrefix(name, dir)
 	return dir == "." || ok && (rest == "" || rest[0] == '/')

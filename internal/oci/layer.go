@@ -64,9 +64,9 @@ func (u usage) plus(v usage) usage { return usage{u.Bytes + v.Bytes, u.Files + v
 func (u usage) check(at string) error {
 	switch {
 	case u.Bytes > MaxBytes:
-		return contentErrorf("%q takes the unpacked image past the limit of %d GiB", at, MaxBytes>>30)
+		return contentErrorf("%q takes the unpacked image over the limit of %d GiB", at, MaxBytes>>30)
 	case u.Files > MaxFiles:
-		return contentErrorf("%q takes the image past the limit of %d files", at, MaxFiles)
+		return contentErrorf("%q takes the image over the limit of %d files", at, MaxFiles)
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func (u usage) check(at string) error {
 // maxPath is Linux's PATH_MAX. It bounds the memory for names, and the depth of the tree.
 const maxPath = 4096
 
-// unpack reads a layer's blob, indexes in l the entries that bear on dirs, and writes their contents to w.
+// unpack reads a layer's blob, indexes in l the entries that affect dirs, and writes their contents to w.
 // spent is the usage of the layers read before.
 func (l *layer) unpack(blob io.Reader, dirs []string, spent usage, w io.Writer) error {
 	stream, err := decompress(blob)
@@ -92,7 +92,7 @@ func (l *layer) unpack(blob io.Reader, dirs []string, spent usage, w io.Writer) 
 		header, err := archive.Next()
 		switch {
 		case bounded.N == 0:
-			return contentErrorf("it unpacks past the limit of %d GiB", MaxBytes>>30)
+			return contentErrorf("its unpacked size exceeds the limit of %d GiB", MaxBytes>>30)
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -106,12 +106,13 @@ func (l *layer) unpack(blob io.Reader, dirs []string, spent usage, w io.Writer) 
 		if err != nil {
 			return err
 		}
-		if e.Type == "" || !bearsOn(e.Path, dirs) {
+		if e.Type == "" || !affects(e.Path, dirs) {
 			continue
 		}
 		if e.Type == regular {
 			e.Offset = offset
-			if e.Size, err = io.CopyBuffer(w, archive, buf); err != nil {
+			e.Size, err = io.CopyBuffer(w, archive, buf)
+			if err != nil {
 				return err
 			}
 			offset += e.Size
@@ -120,17 +121,17 @@ func (l *layer) unpack(blob io.Reader, dirs []string, spent usage, w io.Writer) 
 	}
 }
 
-func bearsOn(name string, dirs []string) bool {
+func affects(name string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return within(name, dir) || within(dir, name) })
 }
 
 // entryOf interprets a tar header. Devices, pipes and the like get no Type.
 func entryOf(h *tar.Header) (entry, error) {
 	if len(h.Name) > maxPath || len(h.Linkname) > maxPath {
-		return entry{}, contentErrorf("entry %.60q... has a name or target past the limit of %d bytes", h.Name, maxPath)
+		return entry{}, contentErrorf("entry %.60q... has a name or target over the limit of %d bytes", h.Name, maxPath)
 	}
 	if within(path.Clean(strings.TrimLeft(h.Name, "/")), "..") {
-		return entry{}, contentErrorf("entry %q leads out of the image", h.Name)
+		return entry{}, contentErrorf("entry %q points outside the image", h.Name)
 	}
 	e := entry{Path: rooted(h.Name)}
 	dir, base := path.Split(e.Path)

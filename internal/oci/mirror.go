@@ -41,13 +41,14 @@ func ReadMirrors(file string, r io.Reader) ([]Mirror, error) {
 		return nil, err
 	}
 	if len(objects.Manifests) == 0 {
-		return nil, diag.Errorf(diag.Pos{File: file}, "the file holds no ImageDigestMirrorSet")
+		return nil, diag.Errorf(diag.Pos{File: file}, "the file contains no ImageDigestMirrorSet")
 	}
 	var mirrors []Mirror
 	for _, m := range objects.Manifests {
 		field, ok := mirrorFields[m.ID.Kind]
 		if !ok {
-			return nil, diag.Errorf(m.Pos, "%s is not an ImageDigestMirrorSet, ImageTagMirrorSet or ImageContentSourcePolicy", m.ID)
+			return nil, diag.Errorf(m.Pos,
+				"%s is not an ImageDigestMirrorSet, ImageTagMirrorSet or ImageContentSourcePolicy", m.ID)
 		}
 		if err := spelling.Mirrors(field).Check(m); err != nil {
 			return nil, err
@@ -84,7 +85,7 @@ func (m Mirror) validate() error {
 	return nil
 }
 
-// rest returns what follows m.Source in the name of a repository, if that lies within it.
+// rest returns what follows m.Source in the name of a repository, if that is within it.
 func (m Mirror) rest(repo string) (string, bool) {
 	if domain, wildcard := strings.CutPrefix(m.Source, "*"); wildcard {
 		host, path, _ := strings.Cut(repo, "/")
@@ -95,7 +96,7 @@ func (m Mirror) rest(repo string) (string, bool) {
 
 // locations lists where to look for ref, in order. As on a cluster, only the most specific source counts. hint is for
 // when none of them serves it.
-func locations(ref reference.Named, mirrors []Mirror) (places []string, hint error) {
+func locations(ref reference.Named, mirrors []Mirror) (candidates []string, hint error) {
 	_, byDigest := ref.(reference.Digested)
 	var source string
 	for _, m := range mirrors {
@@ -113,17 +114,18 @@ func locations(ref reference.Named, mirrors []Mirror) (places []string, hint err
 		}
 		rest, _ := m.rest(ref.Name())
 		for _, mirror := range m.Mirrors {
-			if place := mirror + rest + strings.TrimPrefix(ref.String(), ref.Name()); !slices.Contains(places, place) {
-				places = append(places, place)
+			location := mirror + rest + strings.TrimPrefix(ref.String(), ref.Name())
+			if !slices.Contains(candidates, location) {
+				candidates = append(candidates, location)
 			}
 			contactSource = contactSource && m.Policy != neverContactSource
 		}
 	}
-	if len(places) > 0 {
+	if len(candidates) > 0 {
 		hint = nil
 	}
-	if contactSource && !slices.Contains(places, ref.String()) {
-		places = append(places, ref.String())
+	if contactSource && !slices.Contains(candidates, ref.String()) {
+		candidates = append(candidates, ref.String())
 	}
-	return places, hint
+	return candidates, hint
 }

@@ -38,7 +38,7 @@ func TestLocations(t *testing.T) {
 			"a.example/tagged:v1":  "t.example/x:v1 a.example/tagged:v1",
 		} {
 			places, _ := locations(ok(reference.ParseDockerRef(strings.ReplaceAll(ref, "@", digest)))(t), mirrors)
-			if got := strings.ReplaceAll(strings.Join(places, " "), digest, "@"); got != want {
+			if got := strings.ReplaceAll(strings.Join(candidates, " "), digest, "@"); got != want {
 				t.Errorf("%s: got %s, want %s", ref, got, want)
 			}
 		}
@@ -47,7 +47,7 @@ func TestLocations(t *testing.T) {
 
 func TestBadMirrorFiles(t *testing.T) {
 	for want, text := range map[string]string{
-		"idms.yaml: the file holds no":          "# nothing\n",
+		"idms.yaml: the file contains no":       "# nothing\n",
 		"idms.yaml:1: ConfigMap a is not":       "kind: ConfigMap\nmetadata: {name: a}\n",
 		"has no spec.imageDigestMirrors":        strings.Replace(mirrorSets, "imageDigestMirrors", "repositoryDigestMirrors", 1),
 		"idms.yaml:6: mirrorSourcePolicy must":  strings.Replace(mirrorSets, "NeverContactSource", "Never", 1),

@@ -42,7 +42,8 @@ func (c *Client) pull(ctx context.Context, ref name.Reference, accepted []Kind) 
 	for range maxRounds {
 		img := &Image{Kind: layout.kind, Labels: labels, Digest: top.Digest.String()}
 		t := tree{dirs: dirs}
-		if img.layers, err = c.layers(ctx, ref.Context(), manifest.Layers, layout, dirs); err == nil {
+		img.layers, err = c.layers(ctx, ref.Context(), manifest.Layers, layout, dirs)
+		if err == nil {
 			img.FS, err = t.stack(img.layers, layout)
 		}
 		if err == nil && len(t.missing) == 0 {
@@ -54,7 +55,7 @@ func (c *Client) pull(ctx context.Context, ref name.Reference, accepted []Kind) 
 		}
 		dirs = slices.Concat(dirs, shortList(t.missing))
 	}
-	return nil, contentErrorf("links lead from one directory to the next more than %d times", maxRounds)
+	return nil, contentErrorf("a chain of links crosses more than %d directories", maxRounds)
 }
 
 // shortList keeps the list of directories short, since every entry of every layer is compared with all of it.
@@ -86,13 +87,14 @@ func (c *Client) platformManifest(ctx context.Context, repo name.Repository, d *
 		if err != nil {
 			return nil, err
 		}
-		if d, err = c.manifest(ctx, repo.Digest(digest.String())); err != nil {
+		d, err = c.manifest(ctx, repo.Digest(digest.String()))
+		if err != nil {
 			return nil, err
 		}
 	}
 	m, err := v1.ParseManifest(bytes.NewReader(d.Manifest))
 	if err != nil || m.Config.Digest.Hex == "" {
-		return nil, fmt.Errorf("the answer, of type %q, is not an image manifest", d.MediaType)
+		return nil, fmt.Errorf("the response, of type %q, is not an image manifest", d.MediaType)
 	}
 	return m, nil
 }
@@ -103,7 +105,8 @@ func (c *Client) pickPlatform(list []v1.Descriptor) (v1.Hash, error) {
 	for _, d := range list {
 		platform := "linux"
 		if d.Platform != nil {
-			platform = v1.Platform{OS: d.Platform.OS, Architecture: d.Platform.Architecture, Variant: d.Platform.Variant}.String()
+			platform = v1.Platform{OS: d.Platform.OS, Architecture: d.Platform.Architecture,
+				Variant: d.Platform.Variant}.String()
 		}
 		// Attestations are listed as the platform unknown/unknown.
 		if _, seen := digests[platform]; !seen && !within(platform, "unknown") {
@@ -117,7 +120,7 @@ func (c *Client) pickPlatform(list []v1.Descriptor) (v1.Hash, error) {
 				return digests[platforms[i]], nil
 			}
 		}
-		return v1.Hash{}, contentErrorf("the manifest list holds no image")
+		return v1.Hash{}, contentErrorf("the manifest list contains no image")
 	}
 	if digest, ok := digests[c.opts.Platform]; ok {
 		return digest, nil
@@ -133,7 +136,7 @@ func (c *Client) pickPlatform(list []v1.Descriptor) (v1.Hash, error) {
 // labels reads the image's configuration, which is cached as if it were a layer of one file.
 func (c *Client) labels(ctx context.Context, repo name.Repository, d v1.Descriptor) (map[string]string, error) {
 	if d.Size > maxConfig {
-		return nil, contentErrorf("the image's configuration is past the limit of %d MiB", maxConfig>>20)
+		return nil, contentErrorf("the image's configuration exceeds the limit of %d MiB", maxConfig>>20)
 	}
 	l, err := c.fetch(ctx, repo, d, nil, func(l *layer, blob *download, w io.Writer) error {
 		n, err := io.Copy(w, blob)
@@ -152,7 +155,9 @@ func (c *Client) labels(ctx context.Context, repo name.Repository, d v1.Descript
 }
 
 // layers returns the needed layers, from the top down. The caller closes them, even after an error.
-func (c *Client) layers(ctx context.Context, repo name.Repository, all []v1.Descriptor, layout layout, dirs []string) ([]*layer, error) {
+func (c *Client) layers(
+	ctx context.Context, repo name.Repository, all []v1.Descriptor, layout layout, dirs []string,
+) ([]*layer, error) {
 	var (
 		layers []*layer
 		spent  usage

@@ -179,13 +179,13 @@ func TestBadImagesAreRefused(t *testing.T) {
 		doubling = append(doubling, link(fmt.Sprint("configs/", i, "/a"), next), link(fmt.Sprint("configs/", i, "/b"), next))
 	}
 	for want, blob := range map[string][]byte{
-		`entry "configs/../../x" leads out of the image`:                  testenv.Layer(t, file("configs/../../x", "1")),
-		`entry "configs/l/x" lies beneath "l"`:                            testenv.Layer(t, link("configs/l", outside), file("configs/l/x", "1")),
+		`entry "configs/../../x" points outside the image`:                testenv.Layer(t, file("configs/../../x", "1")),
+		`entry "configs/l/x" is under "l"`:                                testenv.Layer(t, link("configs/l", outside), file("configs/l/x", "1")),
 		`whiteout "configs/.wh..." names no file`:                         testenv.Layer(t, file("configs/.wh...", "")),
-		`"configs/huge" takes the unpacked image past the limit of 8 GiB`: huge.Bytes(),
-		`"usr/empty" takes the image past the limit of 200000 files`:      bytes.Repeat(member.Bytes(), MaxFiles/1000+1),
-		`past the limit of 200000 files`:                                  testenv.Layer(t, doubling...),
-		`past the limit of 4096 bytes`:                                    testenv.Layer(t, file("configs/"+strings.Repeat("a/", 3000)+"b", "")),
+		`"configs/huge" takes the unpacked image over the limit of 8 GiB`: huge.Bytes(),
+		`"usr/empty" takes the image over the limit of 200000 files`:      bytes.Repeat(member.Bytes(), MaxFiles/1000+1),
+		`over the limit of 200000 files`:                                  testenv.Layer(t, doubling...),
+		`over the limit of 4096 bytes`:                                    testenv.Layer(t, file("configs/"+strings.Repeat("a/", 3000)+"b", "")),
 		`not a valid tar archive`:                                         bytes.Repeat([]byte("junk"), 1000),
 		`it has no directory /configs`:                                    testenv.Layer(t, file("other/a", "")),
 	} {

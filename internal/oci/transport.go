@@ -41,10 +41,10 @@ type busyError struct {
 	after  time.Duration
 }
 
-func (e *busyError) Error() string { return "the registry answered " + e.status }
+func (e *busyError) Error() string { return "the registry responded with " + e.status }
 
 // transient leaves out a refused connection and an unknown host, which mostly mean a wrong name, or a source that is
-// out of reach and has a mirror.
+// unreachable and has a mirror.
 func transient(err error) bool {
 	_, marked := errors.AsType[*transientError](err)
 	_, busy := errors.AsType[*busyError](err)
@@ -72,7 +72,7 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 		select {
 		case <-time.After(min(pause, maxPause)):
 		case <-ctx.Done():
-			return fmt.Errorf("%w, having last seen: %w", context.Cause(ctx), err)
+			return fmt.Errorf("%w; last error: %w", context.Cause(ctx), err)
 		}
 	}
 }

@@ -25,12 +25,12 @@ func newDir() *node { return &node{children: map[string]*node{}} }
 type tree struct {
 	root *node
 	dirs []string
-	// missing lists the targets of links that lie outside dirs. The tree is right only if there are none.
+	// missing lists the targets of links that are outside dirs. The tree is right only if there are none.
 	missing []string
 	count   usage
 }
 
-var errLinkCycle = errors.New("symbolic link leads round in a cycle")
+var errLinkCycle = errors.New("symbolic link forms a cycle")
 
 // stack applies layers, which are given from the top down, and returns the layout's directories without links.
 func (t *tree) stack(layers []*layer, l layout) (*node, error) {
@@ -59,7 +59,7 @@ func (t *tree) stack(layers []*layer, l layout) (*node, error) {
 }
 
 func (t *tree) apply(l *layer) error {
-	// Whiteouts hide lower layers only, wherever in their own they stand.
+	// Whiteouts hide lower layers only, wherever they are in their own layer.
 	for _, e := range l.Entries {
 		if dir := t.at(path.Dir(e.Path)); e.Type == whiteout && dir != nil {
 			delete(dir.children, path.Base(e.Path))
@@ -97,7 +97,7 @@ func (t *tree) hardLink(e entry) *node {
 	if n := t.at(e.Target); n != nil && n.children == nil {
 		return n
 	}
-	return &node{err: fmt.Errorf("hard link to /%s, which is no file of the image", e.Target)}
+	return &node{err: fmt.Errorf("hard link to /%s, which is not a file in the image", e.Target)}
 }
 
 func (t *tree) require(name string) {
@@ -128,12 +128,14 @@ func (t *tree) makeParents(name string) (*node, error) {
 		}
 		if n.children[part] == nil {
 			n.children[part] = newDir()
-			if t.count.Files++; t.count.Files > MaxFiles {
+			t.count.Files++
+			if t.count.Files > MaxFiles {
 				return nil, t.count.check(name)
 			}
 		}
-		if n = n.children[part]; n.children == nil {
-			return nil, contentErrorf("entry %q lies beneath %q, which is a link or a file", name, part)
+		n = n.children[part]
+		if n.children == nil {
+			return nil, contentErrorf("entry %q is under %q, which is a link or a file", name, part)
 		}
 	}
 	return n, nil
@@ -151,7 +153,8 @@ func (t *tree) follow(name string) (string, error) {
 			done = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", errLinkCycle
 		}
 		if path.IsAbs(n.target) {
@@ -162,8 +165,8 @@ func (t *tree) follow(name string) (string, error) {
 	return done, nil
 }
 
-// flatten copies the tree at name, putting in the place of each link what it leads to. parents are the directories
-// being copied. As on a disk, a broken link is a fault only for whoever opens it.
+// flatten copies the tree at name, replacing each link with its target. parents are the directories
+// being copied. As on a disk, a broken link is an error only for whoever opens it.
 func (t *tree) flatten(name string, parents []*node) (*node, error) {
 	resolved, err := t.follow(name)
 	if err != nil {
@@ -177,14 +180,15 @@ func (t *tree) flatten(name string, parents []*node) (*node, error) {
 	if n == nil {
 		return &node{err: fmt.Errorf("symbolic link to /%s: %w", resolved, fs.ErrNotExist)}, nil
 	}
-	// Links let a small image stand for a huge tree, so the copy has to keep to the limits too.
+	// Links let a small image expand to a huge tree, so the copy has to keep to the limits too.
 	t.count = t.count.plus(usage{n.size(), 1})
 	if err := t.count.check(name); err != nil || n.children == nil {
 		return n, err
 	}
 	dir := newDir()
 	for _, child := range slices.Sorted(maps.Keys(n.children)) {
-		if dir.children[child], err = t.flatten(path.Join(resolved, child), append(parents, n)); err != nil {
+		dir.children[child], err = t.flatten(path.Join(resolved, child), append(parents, n))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,7 @@ func (c *ClusterAPI) HasStatus() bool {
 	return c.Status.DesiredRevision != "" || c.Status.ObservedGeneration > 0
 }
 
-// Lists reports whether CCAPIO has been told to let go of the CRD called name.
+// Lists reports whether CCAPIO has been told to release the CRD called name.
 func (c *ClusterAPI) Lists(name string) bool { return slices.Contains(c.Spec.Unmanaged, name) }
 
 // Released reports whether the revision that CCAPIO has installed leaves the CRD called name alone.
@@ -113,8 +113,8 @@ func Signal(names []string) apply.Object {
 	}}
 }
 
-// Await polls until CCAPIO has acknowledged a generation of the list. It rides
-// out failed polls. When ctx ends first, the error says what was still missing.
+// Await polls until CCAPIO has acknowledged a generation of the list. It tolerates
+// failed polls. When ctx ends first, the error says what was still missing.
 func Await(ctx context.Context, engine *apply.Engine, generation int64) (ClusterAPI, error) {
 	missing := errors.New("the server did not answer")
 	for delay := 25 * time.Millisecond; ; delay = min(2*delay, time.Second) {
@@ -142,10 +142,11 @@ type waitError struct{ missing, ended error }
 func (e *waitError) Error() string   { return e.missing.Error() }
 func (e *waitError) Unwrap() []error { return []error{e.missing, e.ended} }
 
-// Trouble returns what CCAPIO's ClusterOperator has to complain of. It only
-// helps to explain a timeout, so a failure to read it is no error.
-func Trouble(ctx context.Context, engine *apply.Engine) []string {
-	operator, err := engine.Get(ctx, apply.Ref{APIVersion: "config.openshift.io/v1", Kind: "ClusterOperator", Name: "cluster-api"})
+// OperatorProblems returns the unhealthy conditions of CCAPIO's ClusterOperator. It only
+// helps to explain a timeout, so a failure to read it is ignored.
+func OperatorProblems(ctx context.Context, engine *apply.Engine) []string {
+	operator, err := engine.Get(ctx,
+		apply.Ref{APIVersion: "config.openshift.io/v1", Kind: "ClusterOperator", Name: "cluster-api"})
 	if err != nil || operator == nil {
 		return nil
 	}

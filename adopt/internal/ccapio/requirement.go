@@ -9,9 +9,11 @@ import (
 	"github.com/purser/purser/internal/apply"
 )
 
-var requirementGVK = schema.GroupVersionKind{Group: "apiextensions.openshift.io", Version: "v1alpha1", Kind: "CompatibilityRequirement"}
+var requirementGVK = schema.GroupVersionKind{
+	Group: "apiextensions.openshift.io", Version: "v1alpha1", Kind: "CompatibilityRequirement",
+}
 
-// RequirementName is the name of the requirement that CCAPIO makes when it lets go of a CRD.
+// RequirementName is the name of the requirement that CCAPIO makes when it releases a CRD.
 func RequirementName(crd string) string { return "ccapio-" + crd }
 
 // Requirement is a CompatibilityRequirement, without the CRD that it holds.
@@ -31,7 +33,7 @@ func requirementOf(u *unstructured.Unstructured) Requirement {
 	return r
 }
 
-// Guards reports whether CCAPIO's own requirement for a CRD is in force, so
+// Guards reports whether CCAPIO's own requirement for a CRD is in effect, so
 // that a dry run speaks for CCAPIO.
 func Guards(ctx context.Context, engine *apply.Engine, crd string) (bool, error) {
 	live, err := engine.Get(ctx, apply.Ref{

@@ -17,7 +17,7 @@ const (
 	maxLine = 4096
 )
 
-// Verdict is what one requirement holds against a CRD.
+// Verdict is what one requirement reports about a CRD.
 type Verdict struct {
 	Requirement string
 	// Changes are sorted and folded.
@@ -68,7 +68,8 @@ func (v *Verdict) add(finding string) {
 		v.Changes = append(v.Changes, change)
 	} else if versions, ok := strings.CutPrefix(finding, "served versions removed : "); ok {
 		for version := range strings.SplitSeq(versions, ",") {
-			v.Changes = append(v.Changes, crdcheck.Change{Kind: crdcheck.ServedVersionRemoved, Version: strings.TrimSpace(version)})
+			v.Changes = append(v.Changes,
+				crdcheck.Change{Kind: crdcheck.ServedVersionRemoved, Version: strings.TrimSpace(version)})
 		}
 	} else {
 		v.Other = append(v.Other, finding)

@@ -11,7 +11,7 @@ import (
 	"github.com/purser/purser/adopt/internal/marks"
 )
 
-// Adopted is how a CRD on the cluster departs from its input.
+// Adopted is how a CRD on the cluster differs from its input.
 type Adopted struct {
 	Contracts  Contracts
 	Conversion ConversionChoice

@@ -51,7 +51,7 @@ const (
 type ConversionChoice struct {
 	Route Route
 	Conversion
-	// Injectors replaces the input's annotations of that sort.
+	// Injectors replaces the input's annotations of that type.
 	Injectors map[string]string
 }
 

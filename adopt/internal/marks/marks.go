@@ -24,8 +24,8 @@ const (
 	managedBy      = "app.kubernetes.io/managed-by"
 )
 
-// ByCCAPIO reports whether CCAPIO installed live. Its marks outlast an adoption.
-// The label managed-by=boxcutter is no proof: other installers use that library.
+// ByCCAPIO reports whether CCAPIO installed live. Its marks remain after an adoption.
+// The label managed-by=boxcutter is not proof: other installers use that library.
 func ByCCAPIO(live metav1.Object) bool {
 	_, labelled := live.GetLabels()[CCAPIOLabel]
 	_, annotated := live.GetAnnotations()[ccapioRevision]
@@ -45,7 +45,7 @@ func HeldByCCAPIO(crd metav1.Object) bool {
 	return slices.ContainsFunc(writers, isCCAPIO) && !slices.Contains(writers, adopter)
 }
 
-// Managers returns the sorted field managers of live, but for those of its status.
+// Managers returns the sorted field managers of live, except for those of its status.
 func Managers(live metav1.Object) []string {
 	return managersOf(live, func(*metav1.FieldsV1) bool { return true })
 }

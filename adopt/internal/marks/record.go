@@ -34,7 +34,7 @@ func RecordOf(live metav1.Object) Record {
 }
 
 // Annotations returns the record as it is stored over the live annotations. An
-// empty part is left out, unless that would let an earlier adopter's value stand.
+// empty part is left out, unless that would let an earlier adopter's value remain.
 func (r Record) Annotations(live map[string]string) map[string]string {
 	a := map[string]string{
 		formatKey: r.Format, adopterKey: r.Adopter, bundleVersionKey: r.BundleVersion, storageVersionKey: r.StorageVersion,

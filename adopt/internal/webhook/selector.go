@@ -41,7 +41,9 @@ func ParseSelector(text string) (metav1.LabelSelector, error) {
 }
 
 func term(key string, operator metav1.LabelSelectorOperator, values ...string) metav1.LabelSelector {
-	return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: key, Operator: operator, Values: values}}}
+	return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+		{Key: key, Operator: operator, Values: values},
+	}}
 }
 
 // and returns a selector for what all the selectors select, with no term twice.

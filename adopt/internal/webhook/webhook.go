@@ -98,8 +98,12 @@ func (s *Scope) Edit(u, live *unstructured.Unstructured) ([]Scoped, error) {
 			continue
 		}
 		scoped = append(scoped, narrowed)
-		for field, selector := range map[string]*metav1.LabelSelector{"namespaceSelector": &narrowed.Namespace, "objectSelector": &narrowed.Object} {
-			if fields[field], err = runtime.DefaultUnstructuredConverter.ToUnstructured(selector); err != nil {
+		selectors := map[string]*metav1.LabelSelector{
+			"namespaceSelector": &narrowed.Namespace, "objectSelector": &narrowed.Object,
+		}
+		for field, selector := range selectors {
+			fields[field], err = runtime.DefaultUnstructuredConverter.ToUnstructured(selector)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -107,7 +111,7 @@ func (s *Scope) Edit(u, live *unstructured.Unstructured) ([]Scoped, error) {
 	return scoped, nil
 }
 
-// bundleFor chooses between the bundle of w and that of its live namesake in c.
+// bundleFor chooses between the bundle of w and that of the live webhook of the same name in c.
 func (c *Configuration) bundleFor(w Webhook) string {
 	var live string
 	if i := slices.IndexFunc(c.Webhooks, func(l Webhook) bool { return l.Name == w.Name }); i >= 0 {
@@ -128,9 +132,10 @@ func (s *Scope) narrow(w Webhook) (Scoped, bool) {
 		return Scoped{}, false
 	}
 	scoped := Scoped{
-		Name:      w.Name,
-		Namespace: and(w.NamespaceSelector, term("kubernetes.io/metadata.name", metav1.LabelSelectorOpNotIn, marks.CCAPIONamespace), s.Namespace),
-		Object:    and(w.ObjectSelector, s.Object),
+		Name: w.Name,
+		Namespace: and(w.NamespaceSelector,
+			term("kubernetes.io/metadata.name", metav1.LabelSelectorOpNotIn, marks.CCAPIONamespace), s.Namespace),
+		Object: and(w.ObjectSelector, s.Object),
 	}
 	// Whoever writes an object can label it out of an object selector, so there
 	// is one only where a namespace selector has no effect.
@@ -146,6 +151,7 @@ func canMatch(rule admissionv1.Rule, c *crd.CRD) bool {
 	inScope := rule.Scope == nil || *rule.Scope == admissionv1.AllScopes || string(*rule.Scope) == string(c.Spec.Scope)
 	return inGroup && inScope && slices.ContainsFunc(rule.Resources, func(pattern string) bool {
 		resource, subresource, _ := strings.Cut(pattern, "/")
-		return (resource == "*" || resource == c.Spec.Names.Plural) && slices.Contains([]string{"", "*", "status", "scale"}, subresource)
+		return (resource == "*" || resource == c.Spec.Names.Plural) &&
+			slices.Contains([]string{"", "*", "status", "scale"}, subresource)
 	})
 }

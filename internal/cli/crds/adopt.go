@@ -16,10 +16,10 @@ func newCRDsAdoptCommand() *cobra.Command {
 		Use:   "adopt PATH...",
 		Short: "Install Cluster API CRDs, taking them over from the Cluster CAPI Operator",
 		Long: `Install Cluster API CRDs, all or nothing. Where the Cluster CAPI Operator (CCAPIO)
-manages some of them, ask it to let go first. That request cannot be withdrawn,
+manages some of them, ask it to release them first. That cannot be undone,
 so every write is tried as a dry run before it, and again after it.
 
-A run that is cut short is finished by the next. An unchanged rerun writes nothing.
+A run that is interrupted is finished by the next. An unchanged rerun writes nothing.
 
 ` + crdPathsHelp,
 		Example: `  purser crds adopt ./crds --manager hypershift --bundle-version 4.22.0
@@ -33,8 +33,8 @@ func newCRDsPlanCommand() *cobra.Command {
 		Use:   "plan PATH...",
 		Short: "Show what adopting CRDs would do, and write nothing",
 		Long: `Show the owner of each CRD, what 'crds adopt' would do with it, and which of
-those steps cannot be undone. Every write is tried as a dry run, which takes the
-rights of the real one. The exit code is 1 if the adoption would be refused.
+those steps cannot be undone. Every write is tried as a dry run, which needs the
+permissions of the real one. The exit code is 1 if the adoption would be refused.
 
 ` + crdPathsHelp,
 		Example: "  purser crds plan ./crds\n  purser crds plan ./crds --adopt-ipam -o json",
@@ -49,7 +49,7 @@ func newAdoptionCommand(write bool, cmd *cobra.Command) *cobra.Command {
 	flags.add(cmd)
 	cluster.Add(cmd)
 	cluster.AddTimeout(cmd, 5*time.Minute)
-	cmd.Flag("timeout").Usage = "how long to wait for CCAPIO's acknowledgement, and for each other step; 0 means for ever"
+	cmd.Flag("timeout").Usage = "how long to wait for CCAPIO's acknowledgement, and for each other step; 0 means no limit"
 	cluster.AddDryRun(cmd)
 	command.AddOutput(cmd, &format, "text", "json")
 	if write {
@@ -63,7 +63,8 @@ func newAdoptionCommand(write bool, cmd *cobra.Command) *cobra.Command {
 		}
 		var config *rest.Config
 		if cluster.DryRun != command.DryRunClient {
-			if config, err = cluster.Config(); err != nil {
+			config, err = cluster.Config()
+			if err != nil {
 				return err
 			}
 		}
@@ -82,7 +83,8 @@ func newAdoptionCommand(write bool, cmd *cobra.Command) *cobra.Command {
 		} else {
 			err = view.writeText(cmd.OutOrStdout())
 		}
-		if command.Notef(cmd, "%s", view.tally()); err == nil && view.failed {
+		command.Notef(cmd, "%s", view.tally())
+		if err == nil && view.failed {
 			return command.ErrReported
 		}
 		return err

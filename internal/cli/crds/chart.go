@@ -31,7 +31,7 @@ func newCRDsChartCommand() *cobra.Command {
 		Use:   "chart PATH... --to DIR",
 		Short: "Write a Helm chart that adopts CRDs",
 		Long: `Write a Helm chart whose pre-install and pre-upgrade hook runs 'crds adopt', with
-only the rights that these CRDs need. Uninstalling it deletes no CRD. The flags of
+only the permissions that these CRDs need. Uninstalling it deletes no CRD. The flags of
 'crds adopt' become the defaults in values.yaml. No cluster is needed.
 
 ` + crdPathsHelp,
@@ -42,12 +42,13 @@ only the rights that these CRDs need. Uninstalling it deletes no CRD. The flags 
 	}
 	f.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.dir, "to", "", "`folder` to write: absent, empty, or an earlier chart of purser's")
+	flags.StringVar(&f.dir, "to", "", "`directory` to write: absent, empty, or a chart that purser wrote")
 	flags.StringVar(&f.name, "name", "capi-crds", "`name` of the chart")
 	flags.StringVar(&f.version, "chart-version", "", "`version` of the chart (default: the bundle version, or 0.1.0)")
 	flags.StringVar(&f.image, "image", "localhost/purser:latest", "`image` for the Job, with purser on its PATH")
 	// Helm gives up after five minutes, and the Job has to report before that.
-	flags.DurationVar(&f.timeout, "timeout", 4*time.Minute, "how long the Job waits for CCAPIO's acknowledgement; 0 means for ever")
+	flags.DurationVar(&f.timeout, "timeout", 4*time.Minute,
+		"how long the Job waits for CCAPIO's acknowledgement; 0 means no limit")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
 }
@@ -59,7 +60,7 @@ func (f *chartFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	version, err := semver.NewVersion(cmp.Or(f.version, options.BundleVersion, "0.1.0"))
 	if err != nil {
-		return command.Usagef("--chart-version %q is no semantic version, such as 1.0.0", f.version)
+		return command.Usagef("--chart-version %q is not a valid semantic version, such as 1.0.0", f.version)
 	}
 	if len(validation.IsDNS1123Label(f.name)) > 0 {
 		return command.Usagef("--name %q must be lower-case letters, digits and dashes", f.name)

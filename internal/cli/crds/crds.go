@@ -26,7 +26,7 @@ func NewCommand() *cobra.Command {
 	)
 }
 
-const crdPathsHelp = `Each PATH is a file, a folder that is searched for .yaml, .yml and .json files,
+const crdPathsHelp = `Each PATH is a file, a directory that is searched for .yaml, .yml and .json files,
 or - for stdin. Together they hold CRDs and admission webhook configurations.`
 
 // hints are the flags and commands that the library's advice refers to.
@@ -53,20 +53,26 @@ type adoptFlags struct {
 func (f *adoptFlags) add(cmd *cobra.Command) {
 	o, flags := &f.options, cmd.Flags()
 	flags.StringVar(&o.Manager, "manager", apply.FieldManager, "`name` of the adopter, recorded on each CRD")
-	flags.StringVar(&o.BundleVersion, "bundle-version", "", "semantic `version` of the input, recorded to refuse a later downgrade")
-	flags.BoolVar(&o.Force, "force", false, "allow a downgrade, and the taking of another adopter's CRDs")
+	flags.StringVar(&o.BundleVersion, "bundle-version", "",
+		"semantic `version` of the input, recorded to refuse a later downgrade")
+	flags.BoolVar(&o.Force, "force", false, "allow a downgrade, and taking over another adopter's CRDs")
 	flags.BoolVar(&o.Strict, "strict", false, "stop at a warning too")
 	o.CCAPIO = adopt.Auto
 	command.AddChoice(cmd, (*string)(&o.CCAPIO), "ccapio", "", "whether the Cluster CAPI Operator (CCAPIO) is present",
 		string(adopt.Auto), string(adopt.On), string(adopt.Off))
-	flags.StringSliceVar(&o.AlsoUnmanage, "also-unmanage", nil, "add this `CRD` to the unmanaged list, for good, though it lacks CCAPIO's marks; repeatable")
+	flags.StringSliceVar(&o.AlsoUnmanage, "also-unmanage", nil,
+		"add this `CRD` to the unmanaged list, permanently, although CCAPIO has not labelled it; repeatable")
 	flags.BoolVar(&o.AdoptIPAM, "adopt-ipam", false, "take over the IPAM CRDs even if someone else installed them")
 	flags.DurationVar(&o.Settle, "settle", 3*time.Second, "how long CCAPIO gets to revert a CRD before it is read back")
-	flags.StringVar(&o.ConversionService, "conversion-service", "", "point the CRDs that have several versions at this Service (`NS/NAME`)")
-	flags.StringVar(&o.WebhookNamespaceSelector, "webhook-namespace-selector", "", "narrow the webhooks of adopted resources to namespaces that match this `selector`")
-	flags.StringVar(&o.WebhookObjectSelector, "webhook-object-selector", "", "narrow the webhooks of adopted resources to objects that match this `selector`")
+	flags.StringVar(&o.ConversionService, "conversion-service", "",
+		"point the CRDs that have several versions at this Service (`NS/NAME`)")
+	flags.StringVar(&o.WebhookNamespaceSelector, "webhook-namespace-selector", "",
+		"narrow the webhooks of adopted resources to namespaces that match this `selector`")
+	flags.StringVar(&o.WebhookObjectSelector, "webhook-object-selector", "",
+		"narrow the webhooks of adopted resources to objects that match this `selector`")
 	flags.StringVar(&o.Contract, "contract", "v1beta1", "contract `version` in the label of a provider's CRD that has none")
-	flags.StringArrayVar(&f.contractLabels, "contract-label", nil, "set that label for one CRD (`CRD=VERSIONS`, joined by _); repeatable")
+	flags.StringArrayVar(&f.contractLabels, "contract-label", nil,
+		"set that label for one CRD (`CRD=VERSIONS`, joined by _); repeatable")
 }
 
 // load reads the paths, and returns them with the options for them.

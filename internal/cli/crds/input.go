@@ -18,7 +18,7 @@ import (
 	"github.com/purser/purser/manifest"
 )
 
-// readPaths reads the objects in files, in folders at any depth and, for "-", in stdin.
+// readPaths reads the objects in files, in directories at any depth and, for "-", in stdin.
 func readPaths(stdin io.Reader, stderr io.Writer, paths []string) ([]*manifest.Manifest, error) {
 	var files []string
 	for _, path := range paths {
@@ -49,12 +49,12 @@ func filesAt(path string) ([]string, error) {
 	}
 	files, err := walkManifests(path, map[string]bool{})
 	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s holds no .yaml, .yml or .json file", path)
+		err = fmt.Errorf("%s contains no .yaml, .yml or .json file", path)
 	}
 	return files, err
 }
 
-// walkManifests follows links, entering each real folder once. It passes over
+// walkManifests follows links, entering each real directory once. It skips
 // hidden names, such as .git and the second copy within a mounted ConfigMap.
 func walkManifests(dir string, entered map[string]bool) ([]string, error) {
 	entries, err := os.ReadDir(dir)
@@ -89,7 +89,8 @@ func walkManifests(dir string, entered map[string]bool) ([]string, error) {
 		case !info.Mode().IsRegular():
 			return nil, &fs.PathError{Op: "open", Path: path, Err: errors.New("not a regular file")}
 		case strings.HasPrefix(entry.Name(), "kustomization."):
-			return nil, fmt.Errorf("%s: purser does not run kustomize; pipe the output of 'kubectl kustomize' into it, with - as the path", path)
+			return nil, fmt.Errorf("%s: purser does not run kustomize; pipe the output of 'kubectl kustomize' into "+
+				"it, with - as the path", path)
 		default:
 			files = append(files, path)
 		}

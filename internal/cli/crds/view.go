@@ -57,14 +57,14 @@ func plannedSteps(title string, steps []adopt.Step) *report.Table {
 func (v adoptionView) outcomes(title string, steps []adopt.Step) *report.Table {
 	table := &report.Table{Header: []string{title, "previous owner", "result"}}
 	for _, step := range steps {
-		if result := fateOf(step); !v.failed || step.Written || step.Action == adopt.Refuse {
+		if result := resultOf(step); !v.failed || step.Written || step.Action == adopt.Refuse {
 			table.Add(step.Name, describeOwner(step.Ownership), result)
 		}
 	}
 	return table
 }
 
-func fateOf(step adopt.Step) string {
+func resultOf(step adopt.Step) string {
 	switch {
 	case step.Action == adopt.Unchanged:
 		return "unchanged"
@@ -83,11 +83,12 @@ func (v adoptionView) tally() string {
 	counts := map[string]int{}
 	var words []string
 	for _, step := range slices.Concat(v.CRDs, v.Webhooks) {
-		word := fateOf(step)
+		word := resultOf(step)
 		if !v.carriedOut && word == "not written" {
 			word = "to " + string(step.Action)
 		}
-		if counts[word]++; counts[word] == 1 {
+		counts[word]++
+		if counts[word] == 1 {
 			words = append(words, word)
 		}
 	}
@@ -105,7 +106,8 @@ func (v adoptionView) tally() string {
 		verdict = "plan"
 	}
 	return fmt.Sprintf("%s: %s; %s, %s", verdict, cmp.Or(strings.Join(words, ", "), "nothing written"),
-		phrase.Count(diag.Count(v.Findings, diag.Error), "error"), phrase.Count(diag.Count(v.Findings, diag.Warning), "warning"))
+		phrase.Count(diag.Count(v.Findings, diag.Error), "error"),
+		phrase.Count(diag.Count(v.Findings, diag.Warning), "warning"))
 }
 
 func describeCCAPIO(d adopt.Detection) string {
@@ -113,7 +115,7 @@ func describeCCAPIO(d adopt.Detection) string {
 	case d.Present:
 		return "CCAPIO is present: " + d.Reason
 	case d.Reason == "":
-		return "CCAPIO could not be looked for"
+		return "could not detect whether CCAPIO is present"
 	}
 	return "CCAPIO is absent: " + d.Reason
 }

@@ -2,7 +2,7 @@
 //
 // Helm itself cannot dry-run, signal or wait, and would delete what it owns on
 // uninstall. So the chart holds only hooks: a Job that runs "purser crds adopt",
-// with its rights and its input. The templates are the same for every input,
+// with its permissions and its input. The templates are the same for every input,
 // which reaches them as data, so nothing in it is ever taken for template code.
 package chart
 
@@ -38,7 +38,7 @@ type Chart struct {
 	Values  Values
 }
 
-// Values are the defaults in values.yaml. But for Image, each is an option of "purser crds adopt".
+// Values are the defaults in values.yaml. Except for Image, each is an option of "purser crds adopt".
 type Values struct {
 	Image                                           string
 	Manager, BundleVersion                          string
@@ -73,7 +73,8 @@ func (c Chart) Files() (map[string][]byte, error) {
 			return err
 		}
 		name, isTemplate := strings.CutSuffix(strings.TrimPrefix(path, "skeleton/"), ".in")
-		if files[name], err = skeleton.ReadFile(path); isTemplate && err == nil {
+		files[name], err = skeleton.ReadFile(path)
+		if isTemplate && err == nil {
 			files[name], err = c.fill(string(files[name]))
 		}
 		return err
@@ -107,7 +108,8 @@ func pack(objects []*unstructured.Unstructured) ([]byte, error) {
 		}
 	}
 	if plain.Len() > MaxInput {
-		return nil, fmt.Errorf("the input takes %d MiB as JSON, and the Job reads at most %d MiB; %s", plain.Len()>>20, MaxInput>>20, remedySplit)
+		return nil, fmt.Errorf("the input takes %d MiB as JSON, and the Job reads at most %d MiB; %s", plain.Len()>>20,
+			MaxInput>>20, remedySplit)
 	}
 	return compress(plain.Bytes())
 }
@@ -136,18 +138,20 @@ const (
 // checkSize repeats what Helm does to store a release: the chart's files and the
 // rendered hooks, each with the input in base64, are gzipped and encoded again.
 func checkSize(input, names []byte) error {
-	once, err := compress(slices.Concat(base64.StdEncoding.AppendEncode(nil, input), base64.StdEncoding.AppendEncode(nil, names)))
+	once, err := compress(slices.Concat(base64.StdEncoding.AppendEncode(nil, input),
+		base64.StdEncoding.AppendEncode(nil, names)))
 	if err != nil {
 		return err
 	}
 	if size := base64.StdEncoding.EncodedLen(2*len(once)) + headroom; size > secretLimit {
-		return fmt.Errorf("the input is too large: Helm would store about %d KiB in the release's Secret, whose limit is %d KiB; %s",
+		return fmt.Errorf("the input is too large: Helm would store about %d KiB in the release's Secret, whose "+
+			"limit is %d KiB; %s",
 			size>>10, secretLimit>>10, remedySplit)
 	}
 	return nil
 }
 
-// index holds the names to which the Job's rights are limited.
+// index holds the names to which the Job's permissions are limited.
 type index struct {
 	// Resources lists the objects by their resource.
 	Resources map[string][]string `json:"resources"`
@@ -160,7 +164,8 @@ func indexOf(objects []*unstructured.Unstructured) index {
 	for _, object := range objects {
 		resource := strings.ToLower(object.GetKind()) + "s"
 		x.Resources[resource] = append(x.Resources[resource], object.GetName())
-		service, _, _ := unstructured.NestedString(object.Object, "spec", "conversion", "webhook", "clientConfig", "service", "name")
+		service, _, _ := unstructured.NestedString(object.Object, "spec", "conversion", "webhook", "clientConfig",
+			"service", "name")
 		if service != "" && !slices.Contains(x.Services, service) {
 			x.Services = append(x.Services, service)
 		}
@@ -171,7 +176,7 @@ func indexOf(objects []*unstructured.Unstructured) index {
 // mark is in the Chart.yaml of every chart that this package makes.
 const mark = "adopt.purser.dev/chart-format:"
 
-// Write puts files into dir, which must be absent, empty, or hold an earlier chart of ours.
+// Write puts files into dir, which must be absent, empty, or hold a chart that purser wrote.
 func Write(dir string, files map[string][]byte) error {
 	if earlier, err := os.ReadFile(filepath.Join(dir, "Chart.yaml")); err != nil || !bytes.Contains(earlier, []byte(mark)) {
 		return safefile.WriteDir(dir, files)

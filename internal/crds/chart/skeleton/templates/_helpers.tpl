@@ -3,7 +3,7 @@
 {{ printf "%s-%s" .Release.Name .Chart.Name | replace "." "-" | trunc 57 | trimSuffix "-" }}-adopt
 {{- end }}
 
-{{/* Releases of one name in different namespaces must not share their rights. */}}
+{{/* Releases of one name in different namespaces must not share their permissions. */}}
 {{- define "purser.adopt.clusterName" -}}
 {{ .Release.Namespace }}:{{ include "purser.adopt.name" . }}
 {{- end }}

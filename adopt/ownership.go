@@ -22,9 +22,9 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.message }
 
-// custody decides whether the adopter may write over live. The engine asks
+// checkOwnership decides whether the adopter may write over live. The engine asks
 // again whenever the object has changed since, so a race is refused as well.
-func (p *plan) custody(e *entry, live *unstructured.Unstructured) error {
+func (p *plan) checkOwnership(e *entry, live *unstructured.Unstructured) error {
 	switch {
 	case e.crd == nil:
 		c, err := webhook.Of(live)
@@ -32,13 +32,17 @@ func (p *plan) custody(e *entry, live *unstructured.Unstructured) error {
 			return err
 		}
 		if marks.ByCCAPIO(live) || c.ServesCCAPIO() && marks.RecordOf(live).Adopter == "" {
-			return &refusal{ruleCCAPIOOwned, "a webhook configuration of this name is CCAPIO's, and only CRDs can be handed over",
+			return &refusal{ruleCCAPIOOwned,
+				"the Cluster CAPI Operator (CCAPIO) owns a webhook configuration of this name, and only CRDs can " +
+					"be handed over",
 				"give yours another name"}
 		}
 	case p.leavesIPAM(live):
-		return apply.Skip("someone else installed this IPAM CRD; enable IPAM adoption to take it over" + p.hint("AdoptIPAM"))
+		return apply.Skip("someone else installed this IPAM CRD; enable IPAM adoption to take it over" +
+			p.hint("AdoptIPAM"))
 	case marks.ByCCAPIO(live) && !e.handOver && p.CCAPIO != Off:
-		return &refusal{ruleCCAPIOOwned, "CCAPIO installed it during this run", "run again, to have it handed over"}
+		return &refusal{ruleCCAPIOOwned, "the Cluster CAPI Operator (CCAPIO) installed it during this run",
+			"run again to take it over"}
 	}
 	if p.Force {
 		return nil
@@ -61,15 +65,19 @@ func (p *plan) checkRecord(record marks.Record) error {
 	case record.Adopter == "":
 		return nil
 	case record.Format != marks.Format:
-		return &refusal{ruleOtherAdopter, fmt.Sprintf("the record of its adopter has format %q, and this purser reads format %s", record.Format, marks.Format),
+		return &refusal{ruleOtherAdopter,
+			fmt.Sprintf("its adopt.purser.dev annotations have format %q, but only format %s is supported",
+				record.Format, marks.Format),
 			"use the version that wrote it, or force the adoption" + p.hint("Force")}
 	case record.Adopter != p.Manager:
 		return &refusal{ruleOtherAdopter, fmt.Sprintf("it was adopted by %q, not by %q", record.Adopter, p.Manager),
 			"remove it from the input, use that manager name if it is yours" + p.hint("Manager") +
 				", or force the adoption" + p.hint("Force")}
 	}
-	if recorded, err := semver.NewVersion(record.BundleVersion); err == nil && p.version != nil && p.version.LessThan(recorded) {
-		return &refusal{ruleDowngrade, fmt.Sprintf("the cluster has it from bundle version %s, which is newer than %s", record.BundleVersion, p.BundleVersion),
+	recorded, err := semver.NewVersion(record.BundleVersion)
+	if err == nil && p.version != nil && p.version.LessThan(recorded) {
+		return &refusal{ruleDowngrade, fmt.Sprintf("the live object is from bundle version %s, which is newer than %s",
+			record.BundleVersion, p.BundleVersion),
 			"use a newer bundle, or force the downgrade" + p.hint("Force")}
 	}
 	return nil
@@ -88,7 +96,7 @@ func (p *plan) record(e *entry, live *unstructured.Unstructured) marks.Record {
 	return record
 }
 
-func (p *plan) sign(e *entry, desired, live *unstructured.Unstructured) {
+func (p *plan) annotate(e *entry, desired, live *unstructured.Unstructured) {
 	var current map[string]string
 	if live != nil {
 		current = live.GetAnnotations()
@@ -109,7 +117,8 @@ func (p *plan) describeRecord(e *entry) {
 	}
 	if now.BundleVersion != p.BundleVersion {
 		p.findings.Report(ruleDowngrade, e.subject().finding(
-			fmt.Sprintf("the cluster has it from bundle version %s, and this input has no version to compare", was.BundleVersion),
+			fmt.Sprintf("the live object is from bundle version %s, and this input has no version to compare",
+				was.BundleVersion),
 			"set the bundle version"+p.hint("BundleVersion"))).Severity = diag.Warning
 	}
 }
