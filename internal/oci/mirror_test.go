@@ -37,7 +37,7 @@ func TestLocations(t *testing.T) {
 			"a.example/app:v1":     "a.example/app:v1",
 			"a.example/tagged:v1":  "t.example/x:v1 a.example/tagged:v1",
 		} {
-			places, _ := locations(ok(reference.ParseDockerRef(strings.ReplaceAll(ref, "@", digest)))(t), mirrors)
+			candidates, _ := locations(ok(reference.ParseDockerRef(strings.ReplaceAll(ref, "@", digest)))(t), mirrors)
 			if got := strings.ReplaceAll(strings.Join(candidates, " "), digest, "@"); got != want {
 				t.Errorf("%s: got %s, want %s", ref, got, want)
 			}
