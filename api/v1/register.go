@@ -13,6 +13,8 @@ package v1
 //go:generate go test -run TestGeneratedFilesAreCurrent -count=1 . -update
 
 import (
+	"errors"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,6 +25,9 @@ var GroupVersion = schema.GroupVersion{Group: "olm.operatorframework.io", Versio
 
 // AddToScheme registers the types.
 func AddToScheme(scheme *runtime.Scheme) error {
+	if scheme == nil || scheme.AllKnownTypes() == nil {
+		return errors.New("the scheme is not initialized; use runtime.NewScheme")
+	}
 	scheme.AddKnownTypes(GroupVersion, &ClusterExtension{}, &ClusterExtensionList{}, &ClusterCatalog{}, &ClusterCatalogList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
