@@ -149,3 +149,21 @@ func sortEntries(entries []*Entry) []*Entry {
 func sortBundles(bundles []*Bundle) {
 	release.Sort(bundles, func(b *Bundle) (release.Version, string) { return b.Version, b.Name })
 }
+
+func namesOf[T any](items []T, name func(T) string) []string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = name(item)
+	}
+	return names
+}
+
+func entryNames(entries []*Entry) []string {
+	return namesOf(entries, func(e *Entry) string { return e.Name })
+}
+func (p *Package) channelNames() []string {
+	return namesOf(p.Channels, func(c *Channel) string { return c.Name })
+}
+func (p *Package) bundleNames() []string {
+	return namesOf(p.Bundles, func(b *Bundle) string { return b.Name })
+}

@@ -239,9 +239,7 @@ func (r *resolver) unknownPackage(installed *Bundle) *ResolveError {
 	}
 	var names []string
 	for _, s := range r.sources {
-		for _, p := range s.Catalog.Packages {
-			names = append(names, p.Name)
-		}
+		names = append(names, namesOf(s.Catalog.Packages, func(p *Package) string { return p.Name })...)
 	}
 	return r.req.noBundles(UnknownPackage, installed, suggest.Unknown("package", r.req.Package, names).Error())
 }
@@ -274,9 +272,5 @@ func (r Request) noBundles(failure Failure, installed *Bundle, why string) *Reso
 }
 
 func (r Request) unknownChannel(p *Package, name string, installed *Bundle) *ResolveError {
-	names := make([]string, len(p.Channels))
-	for i, c := range p.Channels {
-		names[i] = c.Name
-	}
-	return r.noBundles(UnknownChannel, installed, suggest.Unknown("channel", name, names).Error())
+	return r.noBundles(UnknownChannel, installed, suggest.Unknown("channel", name, p.channelNames()).Error())
 }

@@ -68,10 +68,6 @@ func (c *v0Chooser) whyNone(installed *Bundle) *ResolveError {
 	case c.graph.Head() == nil:
 		return failf(NoSingleHead, "channel %q of package %q has %d heads, and OLMv0 needs exactly one", c.channel, c.pkg.Name, len(c.graph.heads))
 	}
-	var names []string
-	for _, e := range c.graph.ranked {
-		names = append(names, e.Name)
-	}
-	why := fmt.Sprintf("in channel %s, %v", c.channel, suggest.Unknown("bundle", c.start(), names))
+	why := fmt.Sprintf("in channel %s, %v", c.channel, suggest.Unknown("bundle", c.start(), entryNames(c.graph.ranked)))
 	return c.req.noBundles(UnknownVersion, installed, why)
 }

@@ -30,12 +30,7 @@ func (o OLM) String() string {
 }
 
 // known takes any value other than OLMv0 as OLMv1, as String does.
-func (o OLM) known() OLM {
-	if o == OLMv0 {
-		return OLMv0
-	}
-	return OLMv1
-}
+func (o OLM) known() OLM { return OLM(min(uint(o), uint(OLMv1))) }
 
 // Succeeds reports whether e has an edge from the installed bundle: it replaces
 // or skips its name, or has a skipRange that contains its version. A range

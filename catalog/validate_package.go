@@ -83,22 +83,6 @@ func (c *packageCheck) hint(name string, known func() []string) string {
 	return suggest.Hint(name, known())
 }
 
-func (c *packageCheck) channelNames() []string {
-	names := make([]string, len(c.Channels))
-	for i, channel := range c.Channels {
-		names[i] = channel.Name
-	}
-	return names
-}
-
-func (c *packageCheck) bundleNames() []string {
-	names := make([]string, len(c.Bundles))
-	for i, b := range c.Bundles {
-		names[i] = b.Name
-	}
-	return names
-}
-
 func (c *packageCheck) checkDeclaration() {
 	declaration := c.record(fbc.SchemaPackage, c.Name)
 	switch {
@@ -191,14 +175,6 @@ func (c *packageCheck) checkDeprecations(r *record) {
 
 // quoted lists names for a message, or the first few of many.
 func quoted(names []string) string { return phrase.Few(phrase.Quoted(names), 6) }
-
-func entryNames(entries []*Entry) []string {
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.Name
-	}
-	return names
-}
 
 // ascending returns the entries whose version is known, in release order.
 func ascending(entries []*Entry) []*Entry {

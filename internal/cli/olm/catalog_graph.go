@@ -21,8 +21,9 @@ func newCatalogGraphCommand() *cobra.Command {
 		Long: `Draw the channels of a package for Mermaid or Graphviz. Arrows lead the way an
 upgrade does. The releases of a version are boxed together, and stranded bundles
 are red. Of the edges that a skipRange makes, only those that an OLM takes are drawn.`,
-		Example: "  purser catalog graph ./catalog demo\n  purser catalog graph ./catalog demo --channel stable -o dot | dot -Tsvg > demo.svg",
-		Args:    cobra.ExactArgs(2),
+		Example: `  purser catalog graph ./catalog demo
+  purser catalog graph ./catalog demo --channel stable -o dot | dot -Tsvg > demo.svg`,
+		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, _, err := sources.loadCatalog(args[0])
 			if err != nil {

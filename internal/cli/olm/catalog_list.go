@@ -6,7 +6,6 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/listing"
-	"github.com/purser/purser/internal/report"
 )
 
 type catalogList struct {
@@ -59,11 +58,5 @@ func (l *catalogList) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	list := listing.New(packages, l.heads)
-	switch l.format {
-	case "json":
-		return report.JSON(cmd.OutOrStdout(), list)
-	case "yaml":
-		return report.YAML(cmd.OutOrStdout(), list)
-	}
-	return list.WriteText(cmd.OutOrStdout())
+	return writeAs(cmd.OutOrStdout(), l.format, list, list.WriteText)
 }

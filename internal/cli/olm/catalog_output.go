@@ -62,6 +62,17 @@ func (o *catalogOutput) writeDir(stderr io.Writer, blobs []catalog.Blob) error {
 	return nil
 }
 
+// writeAs prints value as JSON or YAML, or else calls text.
+func writeAs(w io.Writer, format string, value any, text func(io.Writer) error) error {
+	switch format {
+	case "json":
+		return report.JSON(w, value)
+	case "yaml":
+		return report.YAML(w, value)
+	}
+	return text(w)
+}
+
 func printNotes(stderr io.Writer, notes []string) {
 	for _, note := range notes {
 		notef(stderr, "note: %s", note)

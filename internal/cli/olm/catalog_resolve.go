@@ -12,7 +12,6 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/request"
-	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/text/suggest"
 )
 
@@ -78,7 +77,8 @@ func (r *catalogResolve) run(cmd *cobra.Command, args []string) error {
 		printNotes(stderr, request.Caveats(req, resolution.Next, sources))
 	}
 	result := newResolveResult(req, resolution, failure, r.explain)
-	return errors.Join(r.write(cmd.OutOrStdout(), result, len(sources) > 1), err)
+	text := func(w io.Writer) error { return result.writeText(w, len(sources) > 1) }
+	return errors.Join(writeAs(cmd.OutOrStdout(), r.format, result, text), err)
 }
 
 func (r *catalogResolve) load(args []string) ([]catalog.Source, error) {
@@ -99,15 +99,4 @@ func (r *catalogResolve) load(args []string) ([]catalog.Source, error) {
 		sources[i] = catalog.Source{Name: arg, Priority: int32(r.priorities[arg]), Catalog: c}
 	}
 	return sources, nil
-}
-
-func (r *catalogResolve) write(out io.Writer, result resolveResult, manySources bool) error {
-	switch r.format {
-	case "json":
-		return report.JSON(out, result)
-	case "yaml":
-		return report.YAML(out, result)
-	default:
-		return result.writeText(out, manySources)
-	}
 }

@@ -142,7 +142,8 @@ func (m Manifests) pod() corev1.PodSpec {
 		const dir = "/etc/pull-secret"
 		container.Args = append(container.Args, "--registry-config="+dir+"/"+corev1.DockerConfigJsonKey)
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "pull-secret", MountPath: dir, ReadOnly: true})
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "pull-secret", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: m.PullSecret}}})
+		secret := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: m.PullSecret}}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "pull-secret", VolumeSource: secret})
 		pod.ImagePullSecrets = []corev1.LocalObjectReference{{Name: m.PullSecret}}
 	}
 	pod.Containers = []corev1.Container{container}

@@ -144,11 +144,7 @@ func (c *v1Chooser) elsewhere() string {
 }
 
 func describeVersions(bundles []*Bundle) string {
-	versions := make([]string, len(bundles))
-	for i, b := range bundles {
-		versions[i] = versionOf(b)
-	}
-	return "the versions are " + strings.Join(shorten(slices.Compact(versions)), ", ")
+	return "the versions are " + strings.Join(shorten(slices.Compact(namesOf(bundles, versionOf))), ", ")
 }
 
 func describeReleases(bundles []*Bundle) string {
