@@ -67,7 +67,7 @@ type Bundle struct {
 	// Requires lists the types of the bundle's dependency properties, once
 	// each: olm.package.required, olm.gvk.required and olm.constraint.
 	Requires []string
-	// SubstitutesFor names the bundle that this freshmaker rebuild stands in for.
+	// SubstitutesFor names the bundle that this freshmaker rebuild substitutes for.
 	SubstitutesFor string
 	Deprecation    string // the catalog's message; empty if not deprecated
 	Pos            diag.Pos

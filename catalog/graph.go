@@ -24,7 +24,7 @@ type Graph struct {
 	byVersion  map[string]*Bundle // the best bundle of each version and release
 	successors [2]successors      // by OLM
 	ends       [2]map[string]*Bundle
-	havens     []*Entry // see Mend
+	targets    []*Entry // the entries that Mend may add an edge to
 }
 
 // Graph works out the channel's upgrades, in time close to linear.
@@ -45,7 +45,7 @@ func (c *Channel) Graph() *Graph {
 	for _, olm := range []OLM{OLMv0, OLMv1} {
 		g.findEnds(olm)
 	}
-	g.findHavens()
+	g.findTargets()
 	return g
 }
 
@@ -180,7 +180,7 @@ func (g *Graph) End(olm OLM, installed *Bundle) *Bundle {
 // Stranded reports whether upgrading from the installed bundle ends below the
 // head: under OLMv0 anywhere but on it, and under OLMv1 on a lower version or
 // release. Without a single head, OLMv0 strands every bundle and OLMv1 is held
-// to the bundle that it would install afresh.
+// to the bundle that it would choose for a fresh install.
 func (g *Graph) Stranded(olm OLM, installed *Bundle) bool {
 	head, end := g.Head(), g.End(olm, installed)
 	switch {

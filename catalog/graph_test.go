@@ -69,13 +69,13 @@ func TestMendFreesTheBundleAndStrandsNobody(t *testing.T) {
 					}
 					continue
 				}
-				mended := withEdge(channel, edge)
-				if !catalogtest.Arrives(olm, mended, b) {
+				fixed := withEdge(channel, edge)
+				if !catalogtest.Arrives(olm, fixed, b) {
 					t.Fatalf("seed %d: %s is stranded under %s after: %s", seed, b.Name, olm, edge)
 				}
 				for _, e := range channel.Entries {
 					for _, olm := range bothOLMs {
-						if !g.Stranded(olm, e.Bundle) && !catalogtest.Arrives(olm, mended, e.Bundle) {
+						if !g.Stranded(olm, e.Bundle) && !catalogtest.Arrives(olm, fixed, e.Bundle) {
 							t.Fatalf("seed %d: %s is newly stranded under %s after: %s", seed, e.Name, olm, edge)
 						}
 					}
@@ -86,7 +86,7 @@ func TestMendFreesTheBundleAndStrandsNobody(t *testing.T) {
 }
 
 func withEdge(c *catalog.Channel, edge catalog.Edge) *catalog.Channel {
-	mended := &catalog.Channel{}
+	fixed := &catalog.Channel{}
 	for _, e := range c.Entries {
 		copied := *e
 		if e.Name == edge.Entry && edge.Skip != "" {
@@ -94,9 +94,9 @@ func withEdge(c *catalog.Channel, edge catalog.Edge) *catalog.Channel {
 		} else if e.Name == edge.Entry {
 			copied.SkipRange = edge.SkipRange
 		}
-		mended.Entries = append(mended.Entries, &copied)
+		fixed.Entries = append(fixed.Entries, &copied)
 	}
-	return mended
+	return fixed
 }
 
 func TestATieNeverMovesAnInstalledBundle(t *testing.T) {

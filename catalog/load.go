@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/release"
 )
 
-// Load reads the catalog under the root of fsys: every file at any depth, but
+// Load reads the catalog under the root of fsys: every file at any depth, except
 // for those that an .indexignore excludes. It does not validate. It reads untidy
 // files that opm would refuse, and of two blobs with one name keeps the first.
 //
@@ -110,7 +110,8 @@ func newRecord(b *fbc.Blob) *record {
 		r.deprecations = b.Deprecations.Entries
 	case b.Bundle != nil:
 		r.facts = b.Bundle.Facts()
-		r.bundle = &Bundle{Name: r.name, Package: r.pkg, Image: b.Bundle.Image, Requires: r.facts.Requires, SubstitutesFor: r.facts.SubstitutesFor, Pos: r.pos}
+		r.bundle = &Bundle{Name: r.name, Package: r.pkg, Image: b.Bundle.Image, Requires: r.facts.Requires,
+			SubstitutesFor: r.facts.SubstitutesFor, Pos: r.pos}
 		r.bundle.Version, r.bundle.Err = version(r.facts)
 	}
 	return r
@@ -120,7 +121,7 @@ func version(f fbc.Facts) (release.Version, error) {
 	switch {
 	case f.Identities != 1:
 		return release.Version{}, fmt.Errorf("it has %d %s properties, and must have one", f.Identities, fbc.TypePackage)
-	case f.Garbled:
+	case f.InvalidIdentity:
 		return release.Version{}, errors.New(f.Problems[slices.IndexFunc(f.Problems, fbc.Problem.Refused)].Message)
 	}
 	v, err := release.ParseVersion(f.Identity.Version)

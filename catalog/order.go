@@ -3,7 +3,7 @@ package catalog
 import "slices"
 
 // NewestFirst returns the channel's entries by descending version and release,
-// so that a re-release stands before its original. This is the order for any
+// so that a re-release comes before its original. This is the order for any
 // list that OLMv0 shows; its upgrades follow the [Graph] alone.
 func (c *Channel) NewestFirst() []*Entry {
 	entries := c.Ascending()

@@ -21,27 +21,27 @@ func (e Edge) String() string {
 	return fmt.Sprintf("set the skipRange of %q to %q", e.Entry, e.SkipRange)
 }
 
-// findHavens lists, in ascending order of version, the entries that both OLMs
+// findTargets lists, in ascending order of version, the entries that both OLMs
 // upgrade to and then carry on from to the head.
-func (g *Graph) findHavens() {
+func (g *Graph) findTargets() {
 	for _, e := range slices.Backward(g.live) {
 		if e.versioned() && !g.Stranded(OLMv0, e.Bundle) && !g.Stranded(OLMv1, e.Bundle) {
-			g.havens = append(g.havens, e)
+			g.targets = append(g.targets, e)
 		}
 	}
-	slices.SortStableFunc(g.havens, func(a, b *Entry) int { return a.Bundle.Version.Compare(b.Bundle.Version) })
+	slices.SortStableFunc(g.targets, func(a, b *Entry) int { return a.Bundle.Version.Compare(b.Bundle.Version) })
 }
 
 // Mend returns the smallest edge that lets the installed bundle, stranded
 // under olm, reach the head: one from the bundle it ends on to the nearest
 // higher entry that gets there. It reports false if no edge would help, as when
-// there is no single head, or OLMv1 declines every way on as deprecated.
+// there is no single head, or every higher entry is deprecated and OLMv1 declines it.
 func (g *Graph) Mend(olm OLM, installed *Bundle) (Edge, bool) {
 	if g == nil || installed == nil {
 		return Edge{}, false
 	}
 	end := g.End(olm, installed)
-	to := g.haven(olm, end)
+	to := g.nearestTarget(olm, end)
 	if to == nil || end.Err != nil {
 		return Edge{}, false
 	}
@@ -56,18 +56,18 @@ func (g *Graph) Mend(olm OLM, installed *Bundle) (Edge, bool) {
 	return Edge{Entry: to.Name, SkipRange: skipRange}, true
 }
 
-func (g *Graph) haven(olm OLM, end *Bundle) *Entry {
-	above := sort.Search(len(g.havens), func(i int) bool { return g.havens[i].Bundle.Version.Compare(end.Version) > 0 })
+func (g *Graph) nearestTarget(olm OLM, end *Bundle) *Entry {
+	above := sort.Search(len(g.targets), func(i int) bool { return g.targets[i].Bundle.Version.Compare(end.Version) > 0 })
 	if e := g.entries[end.Name]; e.versioned() {
 		end = e.Bundle // it is this catalog's deprecation that counts
 	}
-	for _, e := range g.havens[above:] {
+	for _, e := range g.targets[above:] {
 		if olm == OLMv0 || g.entries[end.Name] == nil || compareOLMv1(e.Bundle, end) > 0 {
 			return e
 		}
 	}
 	if olm == OLMv0 {
-		return g.Head() // nothing is higher, and OLMv0 does not mind
+		return g.Head() // nothing is higher, and OLMv0 does not compare versions
 	}
 	return nil
 }

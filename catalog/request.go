@@ -70,9 +70,10 @@ var (
 func (r Request) filter() (f filter, err error) {
 	switch {
 	case r.Package == "":
-		return f, errors.New("no package is named")
+		return f, errors.New("the request has no package name")
 	case r.OLM == OLMv0 && (r.Version != "" || r.Release != nil || r.SelfCertified):
-		return f, errors.New("OLMv0 follows the graph alone, and has no version, release or upgrade policy; a starting CSV picks the bundle to install")
+		return f, errors.New("OLMv0 only follows upgrade edges, and takes no version, release or upgrade policy; a starting " +
+			"CSV picks the bundle to install")
 	case r.OLM == OLMv0 && len(r.Channels) > 1:
 		return f, errors.New("OLMv0 subscribes to one channel")
 	case r.OLM != OLMv0 && r.StartingBundle != "":
@@ -81,12 +82,14 @@ func (r Request) filter() (f filter, err error) {
 		return f, ErrReleaseSupportOff
 	}
 	if r.Version != "" {
-		if f.versions, err = mastersemver.NewConstraint(r.Version); err != nil {
+		f.versions, err = mastersemver.NewConstraint(r.Version)
+		if err != nil {
 			return f, fmt.Errorf("version %q is not a version or a range such as 1.2.3, 1.2.x or \">=1.2, <2\"", r.Version)
 		}
 	}
 	exact := exactVersion().FindStringSubmatch(r.Version)
-	if f.exact = exact != nil; !r.ReleaseSupport {
+	f.exact = exact != nil
+	if !r.ReleaseSupport {
 		return f, nil
 	}
 	if !f.exact {
@@ -133,7 +136,7 @@ func (f filter) admits(b *Bundle) bool {
 	return f.inRange(b) && (!f.pinned || f.pin == pinOf(b))
 }
 
-// pinOf returns what pins b. Build metadata that is no valid release has no
+// pinOf returns what pins b. Build metadata that is not a valid release has no
 // order, but still tells bundles apart.
 func pinOf(b *Bundle) string {
 	if build := b.Version.Semver.Build; b.Version.Release.IsZero() && withoutReleaseField(b.Version).Release.IsZero() {

@@ -183,8 +183,10 @@ func (r *resolver) follow(next *Bundle) (path []*Bundle, blocked error) {
 		if at != nil {
 			seen[at.Name] = true
 		}
-		if path, at = append(path, next), next; seen[next.Name] {
-			return path, fmt.Errorf("the upgrades come back to %q, and go round for ever", next.Name)
+		path = append(path, next)
+		at = next
+		if seen[next.Name] {
+			return path, fmt.Errorf("the upgrades come back to %q, and loop forever", next.Name)
 		}
 		won, failure := r.step(at)
 		if failure != nil {
@@ -224,7 +226,8 @@ func (r *resolver) whyNone(installed *Bundle) *ResolveError {
 	}
 	failures := make([]*ResolveError, len(r.offers))
 	for i, o := range r.offers {
-		if failures[i] = o.whyNone(installed); len(r.offers) > 1 {
+		failures[i] = o.whyNone(installed)
+		if len(r.offers) > 1 {
 			failures[i].Message += fmt.Sprintf(" (in catalog %s)", o.Name)
 		}
 	}

@@ -44,7 +44,8 @@ func (c *v1Chooser) whyNone(installed *Bundle) *ResolveError {
 		if c.listed[b] == nil {
 			continue
 		}
-		if listed = append(listed, b); c.filter.inRange(b) {
+		listed = append(listed, b)
+		if c.filter.inRange(b) {
 			inRange = append(inRange, b)
 		}
 	}
@@ -63,7 +64,8 @@ func (c *v1Chooser) whyNone(installed *Bundle) *ResolveError {
 		return failf(LowerRelease, "release %q of version %s of package %q is lower than the installed release %q; "+
 			"moving down needs upgradeConstraintPolicy SelfCertified", c.filter.pin, versionOf(installed), req.Package, pinOf(installed))
 	case req.Version == "":
-		return req.noBundles(NotASuccessor, installed, fmt.Sprintf("the installed %s is not among the entries, and none is a successor of it", installed.Name))
+		return req.noBundles(NotASuccessor, installed,
+			fmt.Sprintf("the installed %s is not among the entries, and none is a successor of it", installed.Name))
 	}
 	return c.notASuccessor(installed)
 }
@@ -77,7 +79,8 @@ func (c *v1Chooser) notASuccessor(installed *Bundle) *ResolveError {
 			names, versions = append(names, b.Name), append(versions, c.pinFor(b))
 		}
 		wanted = route[len(route)-1]
-		advice = fmt.Sprintf("the path is %s; ask for the versions %s in turn", strings.Join(shorten(names), " -> "), strings.Join(shorten(versions), ", "))
+		advice = fmt.Sprintf("the path is %s; ask for the versions %s in turn", strings.Join(shorten(names), " -> "),
+			strings.Join(shorten(versions), ", "))
 	}
 	err := failf(NotASuccessor, "%sversion %s of package %q exists%s, but is not a direct successor of %s: %s",
 		c.req.upgrading(installed), c.pinFor(wanted), c.req.Package, c.req.inChannels(), installed.Name, advice)
@@ -115,10 +118,11 @@ func (c *v1Chooser) route(installed *Bundle) []*Bundle {
 			return route
 		}
 		unused = slices.DeleteFunc(unused, func(w way) bool {
-			if !w.names(at.Name) && (w.contains == nil || !w.contains(at.Version.Semver)) && (at != installed || !c.beside(w.Bundle, at)) {
+			if !w.names(at.Name) && (w.contains == nil || !w.contains(at.Version.Semver)) &&
+				(at != installed || !c.sameVersion(w.Bundle, at)) {
 				return false
 			}
-			for _, b := range c.together(w.Bundle) {
+			for _, b := range c.reachedWith(w.Bundle) {
 				if previous[b] == nil && b.Name != installed.Name && !c.lowers(b, at) {
 					previous[b], queue = at, append(queue, b)
 				}
@@ -150,7 +154,8 @@ func describeVersions(bundles []*Bundle) string {
 func describeReleases(bundles []*Bundle) string {
 	releases := make([]string, len(bundles))
 	for i, b := range bundles {
-		if releases[i] = strconv.Quote(pinOf(b)); pinOf(b) == "" {
+		releases[i] = strconv.Quote(pinOf(b))
+		if pinOf(b) == "" {
 			releases[i] += " (the original)"
 		}
 	}

@@ -54,9 +54,9 @@ func (c *v0Chooser) whyNot(b, chosen, installed *Bundle) string {
 	case !g.entries[b.Name].Succeeds(installed):
 		return "not a successor of " + installed.Name
 	case g.skipped[b.Name]:
-		return "skipped by another entry, so its edges are dead"
+		return "skipped by another entry, so OLMv0 ignores its edges"
 	case !g.isLive[b.Name]:
-		return "off the replaces chain, so its edges are dead"
+		return "not on the replaces chain, so OLMv0 ignores its edges"
 	}
 	return "further from the head than " + chosen.Name
 }
@@ -66,7 +66,8 @@ func (c *v0Chooser) whyNone(installed *Bundle) *ResolveError {
 	case c.graph == nil:
 		return c.req.unknownChannel(c.pkg, c.channel, installed)
 	case c.graph.Head() == nil:
-		return failf(NoSingleHead, "channel %q of package %q has %d heads, and OLMv0 needs exactly one", c.channel, c.pkg.Name, len(c.graph.heads))
+		return failf(NoSingleHead, "channel %q of package %q has %d heads, and OLMv0 needs exactly one", c.channel,
+			c.pkg.Name, len(c.graph.heads))
 	}
 	why := fmt.Sprintf("in channel %s, %v", c.channel, suggest.Unknown("bundle", c.start(), entryNames(c.graph.ranked)))
 	return c.req.noBundles(UnknownVersion, installed, why)

@@ -50,7 +50,7 @@ func newV1Chooser(req Request, f filter, p *Package) *v1Chooser {
 
 func versionOf(b *Bundle) string { return b.Version.Base().String() }
 
-// version is b's place in the order that the gate selects.
+// version is b's position in the order that the gate selects.
 func (c *v1Chooser) version(b *Bundle) release.Version {
 	if c.req.ReleaseSupport {
 		return b.Version
@@ -60,7 +60,8 @@ func (c *v1Chooser) version(b *Bundle) release.Version {
 
 // prefer is positive if OLMv1 prefers a to b, and zero for a tie.
 func (c *v1Chooser) prefer(a, b *Bundle) int {
-	return compareOLMv1(&Bundle{Version: c.version(a), Deprecation: a.Deprecation}, &Bundle{Version: c.version(b), Deprecation: b.Deprecation})
+	return compareOLMv1(&Bundle{Version: c.version(a), Deprecation: a.Deprecation},
+		&Bundle{Version: c.version(b), Deprecation: b.Deprecation})
 }
 
 // rank sorts the best first. Upstream leaves a tie to the order of loading; we give it to the higher release.
@@ -80,8 +81,8 @@ func (c *v1Chooser) target(e *Entry) *Bundle {
 	return nil
 }
 
-// beside reports whether the installed bundle needs no edge to move to b.
-func (c *v1Chooser) beside(b, installed *Bundle) bool {
+// sameVersion reports whether the installed bundle needs no edge to move to b.
+func (c *v1Chooser) sameVersion(b, installed *Bundle) bool {
 	if c.req.ReleaseSupport {
 		return b.Version.Semver.EQ(installed.Version.Semver)
 	}
@@ -91,7 +92,7 @@ func (c *v1Chooser) beside(b, installed *Bundle) bool {
 // lowers reports whether b is a lower release that the installed bundle must not move to.
 func (c *v1Chooser) lowers(b, installed *Bundle) bool {
 	allowed := c.filter.pinned && c.req.SelfCertified
-	return installed != nil && !allowed && c.beside(b, installed) && b.Version.Compare(installed.Version) < 0
+	return installed != nil && !allowed && c.sameVersion(b, installed) && b.Version.Compare(installed.Version) < 0
 }
 
 func (c *v1Chooser) choose(installed *Bundle) *Bundle {
@@ -99,7 +100,7 @@ func (c *v1Chooser) choose(installed *Bundle) *Bundle {
 		return cmp.Or(c.candidates...)
 	}
 	best := c.bestMove(installed)
-	if stays := c.incumbent(installed); stays != nil && (best == nil || c.prefer(stays, best) >= 0) {
+	if stays := c.installedCandidate(installed); stays != nil && (best == nil || c.prefer(stays, best) >= 0) {
 		return stays
 	}
 	return best
@@ -111,28 +112,28 @@ func (c *v1Chooser) bestMove(installed *Bundle) (best *Bundle) {
 		return firstWhere(c.candidates, open)
 	}
 	e := c.successors.first(installed)
-	if e != nil && c.beside(e.Bundle, installed) {
+	if e != nil && c.sameVersion(e.Bundle, installed) {
 		// The index gives one answer only, and the installed version is dealt with below.
-		e = firstWhere(c.successors.entries, func(e *Entry) bool { return !c.beside(e.Bundle, installed) && e.Succeeds(installed) })
+		e = firstWhere(c.successors.entries, func(e *Entry) bool { return !c.sameVersion(e.Bundle, installed) && e.Succeeds(installed) })
 	}
 	if e != nil {
 		best = c.target(e)
 	}
-	sibling := firstWhere(c.byVersion[versionOf(installed)], func(b *Bundle) bool { return c.beside(b, installed) && open(b) })
+	sibling := firstWhere(c.byVersion[versionOf(installed)], func(b *Bundle) bool { return c.sameVersion(b, installed) && open(b) })
 	if sibling != nil && (best == nil || c.rank(sibling, best) < 0) {
 		return sibling
 	}
 	return best
 }
 
-// incumbent returns the installed bundle if it is a candidate. It remains one
+// installedCandidate returns the installed bundle if it is a candidate. It remains one
 // after it is withdrawn, for as long as another release of its version is.
-func (c *v1Chooser) incumbent(installed *Bundle) *Bundle {
+func (c *v1Chooser) installedCandidate(installed *Bundle) *Bundle {
 	releases := c.byVersion[versionOf(installed)]
 	if b := firstWhere(releases, func(b *Bundle) bool { return b.Name == installed.Name }); b != nil {
 		return b
 	}
-	if c.filter.admits(installed) && slices.ContainsFunc(releases, func(b *Bundle) bool { return c.beside(b, installed) }) {
+	if c.filter.admits(installed) && slices.ContainsFunc(releases, func(b *Bundle) bool { return c.sameVersion(b, installed) }) {
 		return cmp.Or(firstWhere(c.pkg.Releases(installed.Version), func(b *Bundle) bool { return b.Name == installed.Name }), installed)
 	}
 	return nil
@@ -145,8 +146,8 @@ func firstWhere[T any](items []*T, match func(*T) bool) *T {
 	return nil
 }
 
-// together returns the listed bundles that an edge to b leads to, best first.
-func (c *v1Chooser) together(b *Bundle) []*Bundle {
+// reachedWith returns the listed bundles that an edge to b leads to, best first.
+func (c *v1Chooser) reachedWith(b *Bundle) []*Bundle {
 	if !c.req.ReleaseSupport {
 		return []*Bundle{b}
 	}
@@ -157,8 +158,8 @@ func (c *v1Chooser) together(b *Bundle) []*Bundle {
 
 // reachable reports whether one upgrade can take the installed bundle to b.
 func (c *v1Chooser) reachable(b, installed *Bundle) bool {
-	return installed == nil || c.req.SelfCertified || c.beside(b, installed) ||
-		slices.ContainsFunc(c.together(b), func(b *Bundle) bool {
+	return installed == nil || c.req.SelfCertified || c.sameVersion(b, installed) ||
+		slices.ContainsFunc(c.reachedWith(b), func(b *Bundle) bool {
 			return slices.ContainsFunc(c.listed[b], func(e *Entry) bool { return e.Succeeds(installed) })
 		})
 }

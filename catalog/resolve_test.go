@@ -111,7 +111,7 @@ func TestResolve(t *testing.T) {
 				"on version=1.1.0+2 release=1": `invalid: ...names release "2"`,
 				"on version=1.1.0 release=01":  "invalid: ...leading zero",
 				"on version=1.1.0+1||1.2.0":    "invalid: ...inside a range",
-				"v0 version=1.1.0":             "invalid: OLMv0 follows the graph alone...",
+				"v0 version=1.1.0":             "invalid: OLMv0 only follows upgrade edges...",
 				"package=dmeo":                 `UnknownPackage: no bundles found for package "dmeo"...demo`,
 				"channel=stabel":               "UnknownChannel: ...stable",
 				"v0 start=9.9.9":               "UnknownVersion: ...demo.v9.9.9",
@@ -152,7 +152,7 @@ func TestResolve(t *testing.T) {
 		},
 		"a loop": {
 			[]string{"stable: 1.0.0 range=2.0.0; 2.0.0 replaces=1.0.0"},
-			map[string]string{"v0 installed=1.0.0": "2.0.0 1.0.0 blocked: ...round for ever"},
+			map[string]string{"v0 installed=1.0.0": "2.0.0 1.0.0 blocked: ...loop forever"},
 		},
 	} {
 		source := sketch(tc.channels...)

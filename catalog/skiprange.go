@@ -11,15 +11,15 @@ import (
 // parseSkipRange returns nil with any error.
 func parseSkipRange(s string) (semver.Range, error) {
 	contains, err := semver.ParseRange(s)
-	if filled, hollow := withoutEmptyAlternatives(s); err == nil && hollow {
+	if filled, hasEmpty := withoutEmptyAlternatives(s); err == nil && hasEmpty {
 		return semver.ParseRange(filled)
 	}
 	return contains, err
 }
 
-// withoutEmptyAlternatives mends a range with nothing between two "||", which
+// withoutEmptyAlternatives fixes a range with nothing between two "||", which
 // the library accepts and then panics on. It takes a lone character for nothing.
-func withoutEmptyAlternatives(s string) (filled string, hollow bool) {
+func withoutEmptyAlternatives(s string) (filled string, hasEmpty bool) {
 	if strings.Count(s, "||") < 2 {
 		return s, false
 	}
@@ -28,12 +28,12 @@ func withoutEmptyAlternatives(s string) (filled string, hollow bool) {
 		switch {
 		case len(word) < 2 && !strings.ContainsAny(word, "<>="):
 		case word == "||" && len(words) > 0 && words[len(words)-1] == word:
-			hollow = true
+			hasEmpty = true
 		default:
 			words = append(words, word)
 		}
 	}
-	return strings.Join(words, " "), hollow
+	return strings.Join(words, " "), hasEmpty
 }
 
 // rangeIndex finds the first of a list of entries whose skipRange contains a

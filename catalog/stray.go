@@ -12,7 +12,8 @@ import (
 const strayMessage = "the file is not catalog data, and opm reads every file whatever its name"
 
 func strayRemedy(name string) string {
-	return fmt.Sprintf("move it out of the catalog, or add the line %q to an %s beside it", path.Base(name), fbc.IgnoreFile)
+	return fmt.Sprintf("move it out of the catalog, or add the line %q to an %s file in the same directory", path.Base(name),
+		fbc.IgnoreFile)
 }
 
 // isStray reports whether a file is something else altogether, such as a

@@ -12,10 +12,10 @@ import (
 )
 
 // Validate reports every problem of the catalog under the root of fsys, in order
-// of place. There are errors exactly if "opm validate" would refuse the catalog;
+// of location. There are errors exactly if "opm validate" would refuse the catalog;
 // what opm misses is a warning or a note. [Rules] lists what is checked.
 //
-// The error is for a folder that cannot be listed.
+// The error is for a directory that cannot be listed.
 func Validate(fsys fs.FS) ([]diag.Finding, error) {
 	listing, err := fbc.List(fsys)
 	if err != nil {
@@ -35,7 +35,7 @@ func Validate(fsys fs.FS) ([]diag.Finding, error) {
 }
 
 // Check is [Validate] for blobs that are already in memory. Each finding is
-// placed at the start of its blob.
+// located at the start of its blob.
 func Check(blobs []Blob) []diag.Finding {
 	var v validation
 	for _, b := range blobs {
@@ -50,7 +50,7 @@ type validation struct {
 	// losses are the files of which opm silently drops blobs; seenByOPM is what it keeps.
 	losses    rule.Findings
 	seenByOPM []*checked
-	// damaged holds the folders in which some blob could not be read.
+	// damaged holds the directories in which some blob could not be read.
 	damaged map[string]bool
 }
 
@@ -68,11 +68,13 @@ func (v *validation) addFile(fsys fs.FS, file fbc.File[*checked]) {
 	}
 	v.blobs = append(v.blobs, file.Values...)
 	for _, unreadable := range file.Unreadable {
-		v.files.Add(unreadableFile, unreadable.Pos, name, unreadable.Err.Error(), "correct the file or, if it is not catalog data, list it in "+fbc.IgnoreFile)
+		v.files.Add(unreadableFile, unreadable.Pos, name, unreadable.Err.Error(),
+			"correct the file or, if it is not catalog data, list it in "+fbc.IgnoreFile)
 		v.damaged[path.Dir(name)] = true
 	}
 	if file.List != nil {
-		v.files.Add(untidyFile, *file.List, name, "opm refuses a list of blobs", "write the blobs one after another, with no list around them")
+		v.files.Add(untidyFile, *file.List, name, "opm refuses a list of blobs",
+			"write the blobs one after another, with no list around them")
 	}
 	for _, refusal := range opm.Refusals {
 		addUntidy(&v.files, refusal)

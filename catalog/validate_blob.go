@@ -20,7 +20,7 @@ import (
 type checked struct {
 	*record
 	found rule.Findings
-	// Places that checks of the whole package report at.
+	// Locations at which the checks of the whole package report.
 	defaultChannelPos diag.Pos
 	deprecationPos    []diag.Pos
 }
@@ -82,13 +82,13 @@ func reportProblem(found *rule.Findings, b *fbc.Blob, problem fbc.Problem) {
 	case fbc.Malformed:
 		found.Report(malformedBlob, f)
 	case fbc.Unknown:
-		found.Report(misspeltField, f)
+		found.Report(misspelledField, f)
 	case fbc.Miscased:
-		found.Report(misspeltField, f).Severity = diag.Note
+		found.Report(misspelledField, f).Severity = diag.Note
 	}
 }
 
-// report adds a finding at path, whose message goes on from the blob's name.
+// report adds a finding at path, whose message starts with the blob's name.
 func (c blobCheck) report(broken diag.Rule, path []string, message, remedy string) *diag.Finding {
 	return c.found.Add(broken, c.blob.Locate(path...), object(c.schema, c.pkg, c.name), subject(c.schema, c.pkg, c.name)+message, remedy)
 }
@@ -103,7 +103,8 @@ func (c blobCheck) require(field, value string) {
 func (c blobCheck) checkSchema() {
 	for _, known := range knownSchemas {
 		if len(c.schema) < 2*len(known) && levenshtein.ComputeDistance(strings.ToLower(c.schema), known) <= 2 {
-			c.report(misspeltField, []string{"schema"}, fmt.Sprintf(" is ignored by OLM; did you mean %q?", known), fmt.Sprintf("write %q", known))
+			c.report(misspelledField, []string{"schema"}, fmt.Sprintf(" is ignored by OLM; did you mean %q?", known),
+				fmt.Sprintf("write %q", known))
 		}
 	}
 }
@@ -111,7 +112,7 @@ func (c blobCheck) checkSchema() {
 func (c blobCheck) checkPackage() {
 	c.require("name", c.name)
 	if c.name != "" && len(content.IsDNS1123Label(c.name)) > 0 {
-		c.report(invalidPackageName, []string{"name"}, " is not named by a DNS label",
+		c.report(invalidPackageName, []string{"name"}, " has a name that is not a valid DNS label",
 			"use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end")
 	}
 	c.defaultChannelPos = c.blob.Locate("defaultChannel")
@@ -120,7 +121,8 @@ func (c blobCheck) checkPackage() {
 func (c blobCheck) checkBundle() {
 	b := c.blob.Bundle
 	if c.pkg == "" && b.Image != "" && len(b.Properties) == 0 {
-		c.found.Add(malformedBlob, c.pos, b.Image, "the bundle has only an image, as in a template", "render the template with \"purser catalog template\"")
+		c.found.Add(malformedBlob, c.pos, b.Image, "the bundle has only an image, as in a template",
+			"render the template with \"purser catalog template\"")
 		return
 	}
 	c.require("name", c.name)
@@ -133,15 +135,17 @@ func (c blobCheck) checkBundle() {
 		c.checkImage(related.Image, "relatedImages", strconv.Itoa(i), "image")
 	}
 	if n := c.facts.Identities; n != 1 {
-		c.report(bundleIdentity, []string{"properties"}, fmt.Sprintf(" has %d %s properties", n, fbc.TypePackage), "give it exactly one, with packageName and version")
-	} else if !c.facts.Garbled {
+		c.report(bundleIdentity, []string{"properties"}, fmt.Sprintf(" has %d %s properties", n, fbc.TypePackage),
+			"give it exactly one, with packageName and version")
+	} else if !c.facts.InvalidIdentity {
 		c.checkIdentity()
 	}
 }
 
 func (c blobCheck) checkImage(image string, path ...string) {
 	if err := fbc.CheckImage(image); err != nil && image != "" {
-		c.report(invalidImage, path, fmt.Sprintf(": image %q does not parse: %v", image, err), "write it as registry/repository:tag or registry/repository@sha256:digest")
+		c.report(invalidImage, path, fmt.Sprintf(": image %q does not parse: %v", image, err),
+			"write it as registry/repository:tag or registry/repository@sha256:digest")
 	}
 }
 
@@ -149,7 +153,8 @@ func (c blobCheck) checkIdentity() {
 	id := c.facts.Identity
 	at := func(field string) []string { return append(slices.Clip(c.facts.IdentityPath), field) }
 	if id.PackageName != c.pkg && c.pkg != "" {
-		c.report(bundleIdentity, at("packageName"), fmt.Sprintf(" is in package %q, but its packageName is %q", c.pkg, id.PackageName), "make the two agree")
+		c.report(bundleIdentity, at("packageName"),
+			fmt.Sprintf(" is in package %q, but its packageName is %q", c.pkg, id.PackageName), "make the two agree")
 	}
 	var rel string
 	if id.Release != nil {

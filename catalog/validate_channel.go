@@ -41,8 +41,8 @@ func (c *packageCheck) checkChannel(channel *Channel) {
 	check.checkReleases()
 }
 
-// place returns the place of an entry, or of a field in it.
-func (c *channelCheck) place(e *Entry, field ...string) diag.Pos {
+// locate returns the location of an entry, or of a field in it.
+func (c *channelCheck) locate(e *Entry, field ...string) diag.Pos {
 	return c.blob.locate(append([]string{"entries", strconv.Itoa(c.index[e])}, field...)...)
 }
 
@@ -52,7 +52,7 @@ func (c *channelCheck) reportEntry(broken diag.Rule, e *Entry, pos diag.Pos, mes
 }
 
 // reportOnce is for a problem that channels often copy from each other. Later
-// channels only add their place to the first finding.
+// channels only add their location to the first finding.
 func (c *channelCheck) reportOnce(broken diag.Rule, e *Entry, pos diag.Pos, message, remedy string) *diag.Finding {
 	if i, repeated := c.once[message]; repeated {
 		c.found[i].Related = append(c.found[i].Related, pos)
@@ -66,27 +66,30 @@ func (c *channelCheck) checkEntry(e *Entry) {
 	in := fmt.Sprintf("entry %q of channel %q", e.Name, c.channel.Name)
 	switch first := c.graph.entries[e.Name]; {
 	case e.Name == "":
-		c.reportEntry(invalidEntry, e, c.place(e), fmt.Sprintf("an entry of channel %q has no name", c.channel.Name), "set name to a bundle's name")
+		c.reportEntry(invalidEntry, e, c.locate(e), fmt.Sprintf("an entry of channel %q has no name", c.channel.Name),
+			"set name to a bundle's name")
 	case first != e:
-		c.reportEntry(invalidEntry, e, c.place(e), in+" is repeated", "merge the two entries").Related = []diag.Pos{c.place(first)}
+		c.reportEntry(invalidEntry, e, c.locate(e), in+" is repeated", "merge the two entries").Related = []diag.Pos{c.locate(first)}
 	case e.Bundle == nil && !c.incomplete:
 		hint := ""
 		if near := c.spellings[looseName(e.Name)]; near != nil {
 			hint = fmt.Sprintf("; did you mean %q?", near.Name)
 		}
-		c.reportEntry(missingBundle, e, c.place(e), in+" has no bundle"+hint, "add its "+fbc.SchemaBundle+" blob, or remove the entry")
+		c.reportEntry(missingBundle, e, c.locate(e), in+" has no bundle"+hint, "add its "+fbc.SchemaBundle+" blob, or remove the entry")
 	}
 	if i := slices.Index(e.Skips, ""); i >= 0 {
-		c.reportEntry(invalidEntry, e, c.place(e, "skips", strconv.Itoa(i)), in+" skips an empty name", "remove the item")
+		c.reportEntry(invalidEntry, e, c.locate(e, "skips", strconv.Itoa(i)), in+" skips an empty name", "remove the item")
 	}
 	if e.SkipRange == "" {
 		return
 	}
 	if _, err := parseSkipRange(e.SkipRange); err != nil {
-		c.reportEntry(invalidEntry, e, c.place(e, "skipRange"), fmt.Sprintf("%s has the skipRange %q, which does not parse: %v", in, e.SkipRange, err),
+		c.reportEntry(invalidEntry, e, c.locate(e, "skipRange"),
+			fmt.Sprintf("%s has the skipRange %q, which does not parse: %v", in, e.SkipRange, err),
 			`write whole versions with no leading v, separated by spaces, such as ">=1.0.0 <1.1.0"`)
-	} else if filled, hollow := withoutEmptyAlternatives(e.SkipRange); hollow {
-		c.reportEntry(invalidEntry, e, c.place(e, "skipRange"), in+` has a skipRange with nothing between two "||", which opm accepts and its range library cannot evaluate`,
+	} else if filled, hasEmpty := withoutEmptyAlternatives(e.SkipRange); hasEmpty {
+		c.reportEntry(invalidEntry, e, c.locate(e, "skipRange"),
+			in+` has a skipRange with nothing between two "||", which opm accepts and its range library cannot evaluate`,
 			fmt.Sprintf("write %q", filled)).Severity = diag.Warning
 	}
 }
@@ -105,11 +108,11 @@ func (n namedEdge) verb() string {
 	return "skips"
 }
 
-func (c *channelCheck) placeEdge(n namedEdge) diag.Pos {
+func (c *channelCheck) locateEdge(n namedEdge) diag.Pos {
 	if n.skip < 0 {
-		return c.place(n.entry, "replaces")
+		return c.locate(n.entry, "replaces")
 	}
-	return c.place(n.entry, "skips", strconv.Itoa(n.skip))
+	return c.locate(n.entry, "skips", strconv.Itoa(n.skip))
 }
 
 func namedEdges(entries ...*Entry) iter.Seq[namedEdge] {
@@ -138,11 +141,12 @@ func (c *channelCheck) dangling() []namedEdge {
 	return edges
 }
 
-// checkHeads returns the misspelt edges that it blamed for extra heads.
+// checkHeads returns the misspelled edges that it blamed for extra heads.
 func (c *channelCheck) checkHeads() map[namedEdge]bool {
 	heads := c.graph.heads
 	if len(heads) == 0 {
-		c.report(channelHead, c.blob, c.channel.Pos, " has no head: its entries replace or skip each other in a cycle", "remove the edge that names the newest entry")
+		c.report(channelHead, c.blob, c.channel.Pos, " has no head: its entries replace or skip each other in a cycle",
+			"remove the edge that names the newest entry")
 	}
 	if len(heads) <= 1 {
 		return nil
@@ -156,15 +160,17 @@ func (c *channelCheck) checkHeads() map[namedEdge]bool {
 			continue
 		}
 		blamed[n] = true
-		c.reportEntry(misspeltEdge, n.entry, c.placeEdge(n),
-			fmt.Sprintf("%q %s %q, which does not exist; did you mean %q? That entry is left as a second head of channel %q", n.entry.Name, n.verb(), n.name, head.Name, c.channel.Name),
-			fmt.Sprintf("write %q", head.Name)).Related = []diag.Pos{c.place(head)}
+		c.reportEntry(misspelledEdge, n.entry, c.locateEdge(n),
+			fmt.Sprintf("%q %s %q, which does not exist; did you mean %q? That entry is left as a second head of channel %q",
+				n.entry.Name, n.verb(), n.name, head.Name, c.channel.Name),
+			fmt.Sprintf("write %q", head.Name)).Related = []diag.Pos{c.locate(head)}
 	}
 	if len(unexplained) > 1 {
-		f := c.report(channelHead, c.blob, c.place(unexplained[0]),
-			fmt.Sprintf(" has %d heads, entries that nothing replaces or skips: %s", len(unexplained), quoted(entryNames(unexplained))), c.joinHeads(unexplained))
+		f := c.report(channelHead, c.blob, c.locate(unexplained[0]),
+			fmt.Sprintf(" has %d heads, entries that nothing replaces or skips: %s", len(unexplained),
+				quoted(entryNames(unexplained))), c.joinHeads(unexplained))
 		for _, head := range unexplained[1:min(len(unexplained), 10)] {
-			f.Related = append(f.Related, c.place(head))
+			f.Related = append(f.Related, c.locate(head))
 		}
 	}
 	return blamed
@@ -177,7 +183,8 @@ func (c *channelCheck) meantFor(head *Entry, dangling []namedEdge) (namedEdge, b
 	}
 	best, least := namedEdge{}, 3
 	for _, n := range dangling {
-		if n.entry == head || len(n.name) > 256 || n.entry.versioned() && head.versioned() && n.entry.Bundle.Version.Compare(head.Bundle.Version) < 0 {
+		if n.entry == head || len(n.name) > 256 || n.entry.versioned() && head.versioned() &&
+			n.entry.Bundle.Version.Compare(head.Bundle.Version) < 0 {
 			continue
 		}
 		if distance := levenshtein.ComputeDistance(looseName(n.name), looseName(head.Name)); distance < least {
@@ -196,7 +203,7 @@ func (c *channelCheck) joinHeads(heads []*Entry) string {
 	low, next := heads[0], heads[1]
 	for _, e := range ascending(c.channel.Entries) {
 		if e.Bundle.SubstitutesFor != "" && (e == low || e == next) {
-			return `an olm.substitutesFor annotation makes no edge; "purser catalog convert" adds them`
+			return `an olm.substitutesFor annotation creates no upgrade edge; "purser catalog convert" adds the edges`
 		}
 	}
 	remedy := Edge{Entry: next.Name, Skip: low.Name}.String()
@@ -218,7 +225,8 @@ func (c *channelCheck) joinHeads(heads []*Entry) string {
 func (c *channelCheck) checkSpelling(blamed map[namedEdge]bool) {
 	for _, n := range c.dangling() {
 		if near := c.spellings[looseName(n.name)]; near != nil && near.Name != n.entry.Name && !blamed[n] && !n.entry.names(near.Name) {
-			c.reportOnce(misspeltEdge, n.entry, c.placeEdge(n), fmt.Sprintf("%q %s %q, which does not exist; did you mean %q?", n.entry.Name, n.verb(), n.name, near.Name),
+			c.reportOnce(misspelledEdge, n.entry, c.locateEdge(n),
+				fmt.Sprintf("%q %s %q, which does not exist; did you mean %q?", n.entry.Name, n.verb(), n.name, near.Name),
 				fmt.Sprintf("write %q", near.Name)).Severity = diag.Warning
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/purser/purser/internal/text/suggest"
 )
 
-// packageCheck finds the problems that lie between the blobs of one package.
+// packageCheck finds the problems that involve several blobs of one package.
 type packageCheck struct {
 	*Package
 	records  []*record
@@ -58,7 +58,8 @@ func (c *packageCheck) index() {
 			c.first[key] = r
 			continue
 		}
-		c.report(duplicateBlob, r, r.pos, " is also defined at "+first.pos.String(), "keep only one of the two").Related = []diag.Pos{first.pos}
+		c.report(duplicateBlob, r, r.pos, " is also defined at "+first.pos.String(),
+			"keep only one of the two").Related = []diag.Pos{first.pos}
 	}
 	c.bundles, c.spellings = map[string]*Bundle{}, map[string]*Bundle{}
 	for _, b := range c.Bundles {
@@ -66,7 +67,7 @@ func (c *packageCheck) index() {
 	}
 }
 
-// report adds a finding whose message goes on from the name of r.
+// report adds a finding whose message starts with the name of r.
 func (c *packageCheck) report(broken diag.Rule, r *record, pos diag.Pos, message, remedy string) *diag.Finding {
 	return c.found.Add(broken, pos, object(r.schema, r.pkg, r.name), subject(r.schema, r.pkg, r.name)+message, remedy)
 }
@@ -88,10 +89,12 @@ func (c *packageCheck) checkDeclaration() {
 	switch {
 	case c.incomplete:
 	case declaration == nil:
-		c.found.Add(unknownPackage, c.Pos, c.Name, fmt.Sprintf("package %q has no %s blob%s", c.Name, fbc.SchemaPackage, suggest.Hint(c.Name, c.declared)),
+		c.found.Add(unknownPackage, c.Pos, c.Name,
+			fmt.Sprintf("package %q has no %s blob%s", c.Name, fbc.SchemaPackage, suggest.Hint(c.Name, c.declared)),
 			"add one, or correct the package field")
 	case len(c.Channels) == 0:
-		c.report(defaultChannel, declaration, c.Pos, " has no channels", "add an "+fbc.SchemaChannel+" blob, and make it the defaultChannel")
+		c.report(defaultChannel, declaration, c.Pos, " has no channels",
+			"add an "+fbc.SchemaChannel+" blob, and make it the defaultChannel")
 	case c.DefaultChannel == "":
 		c.report(defaultChannel, declaration, c.Pos, " has no default channel", "set defaultChannel to one of "+quoted(c.channelNames()))
 	case c.Channel(c.DefaultChannel) == nil:
@@ -121,7 +124,8 @@ func (c *packageCheck) checkVersions() {
 		message := fmt.Sprintf(" has the same version as %q: %s", other.Name, text)
 		remedy := "to publish a version again, give it a release with \"purser bundle rerelease\""
 		if other.Version.Compare(b.Version) != 0 {
-			message = fmt.Sprintf(" is release %s of %s, which opm cannot tell from the pre-release %s of %q", b.Version.Release, b.Version.Base(), text, other.Name)
+			message = fmt.Sprintf(" is release %s of %s, which opm cannot tell from the pre-release %s of %q",
+				b.Version.Release, b.Version.Base(), text, other.Name)
 			remedy = "choose another release"
 		}
 		c.report(duplicateVersion, r, b.Pos, message, remedy).Related = []diag.Pos{other.Pos}
@@ -142,7 +146,8 @@ func (c *packageCheck) checkOrphans() {
 	}
 	for _, b := range c.Bundles {
 		if !listed[b.Name] && b.Name != "" {
-			c.report(orphanBundle, c.record(fbc.SchemaBundle, b.Name), b.Pos, " is in no channel", "add it to a channel's entries, or remove it")
+			c.report(orphanBundle, c.record(fbc.SchemaBundle, b.Name), b.Pos, " is in no channel",
+				"add it to a channel's entries, or remove it")
 		}
 	}
 }
@@ -156,15 +161,18 @@ func (c *packageCheck) checkDeprecations(r *record) {
 		}
 		switch {
 		case ref.Schema != fbc.SchemaPackage && ref.Schema != fbc.SchemaChannel && ref.Schema != fbc.SchemaBundle:
-			report(fmt.Sprintf("a deprecation refers to the schema %q", ref.Schema), "set reference.schema to olm.package, olm.channel or olm.bundle")
+			report(fmt.Sprintf("a deprecation refers to the schema %q", ref.Schema),
+				"set reference.schema to olm.package, olm.channel or olm.bundle")
 		case seen[ref]:
 			report("a deprecation repeats an earlier one's reference", "merge the two")
 		case ref.Schema == fbc.SchemaPackage && ref.Name != "":
 			report("the deprecation of a package has a name", "remove reference.name")
 		case ref.Schema == fbc.SchemaChannel && c.Channel(ref.Name) == nil && !c.incomplete:
-			report(fmt.Sprintf("deprecated channel %q does not exist%s", ref.Name, c.hint(ref.Name, c.channelNames)), "correct the name, or remove the deprecation")
+			report(fmt.Sprintf("deprecated channel %q does not exist%s", ref.Name, c.hint(ref.Name, c.channelNames)),
+				"correct the name, or remove the deprecation")
 		case ref.Schema == fbc.SchemaBundle && c.bundles[ref.Name] == nil && !c.incomplete:
-			report(fmt.Sprintf("deprecated bundle %q does not exist%s", ref.Name, c.hint(ref.Name, c.bundleNames)), "correct the name, or remove the deprecation")
+			report(fmt.Sprintf("deprecated bundle %q does not exist%s", ref.Name, c.hint(ref.Name, c.bundleNames)),
+				"correct the name, or remove the deprecation")
 		}
 		if d.Message == "" {
 			report("a deprecation has no message", "add a message that tells users what to do")

@@ -27,7 +27,7 @@ func (c *channelCheck) checkVersion(family []*Entry) {
 	top := family[len(family)-1]
 	all := c.Releases(top.Bundle.Version)
 	if newest := all[len(all)-1]; newest.Err == nil && newest.Version.Compare(top.Bundle.Version) > 0 {
-		c.reportEntry(releaseNotSuperseding, top, c.place(top),
+		c.reportEntry(releaseNotSuperseding, top, c.locate(top),
 			fmt.Sprintf("channel %q has %q but not its re-release %q", c.channel.Name, top.Name, newest.Name),
 			`if the channel should have it, run "purser catalog rerelease" with its image`).Severity = diag.Note
 	}
@@ -42,12 +42,14 @@ func (c *channelCheck) checkVersion(family []*Entry) {
 			break
 		}
 		if next := higher.first(base.Bundle); next == nil || next.Bundle.Version.Compare(base.Bundle.Version) <= 0 {
-			c.reportEntry(releaseNotSuperseding, base, c.place(top),
-				fmt.Sprintf("%q does not supersede %q in channel %q: no edge leads from one to the other", top.Name, base.Name, c.channel.Name), c.supersede(top, base))
+			c.reportEntry(releaseNotSuperseding, base, c.locate(top),
+				fmt.Sprintf("%q does not supersede %q in channel %q: no edge leads from one to the other", top.Name,
+					base.Name, c.channel.Name), c.supersede(top, base))
 		}
 		if lacking := c.lackingEdges(top, base); len(lacking) > 0 {
-			c.reportEntry(releaseLacksEdges, base, c.place(top),
-				fmt.Sprintf("%q lacks edges that its base %q has in channel %q: %s", top.Name, base.Name, c.channel.Name, strings.Join(lacking, ", ")),
+			c.reportEntry(releaseLacksEdges, base, c.locate(top),
+				fmt.Sprintf("%q lacks edges that its base %q has in channel %q: %s", top.Name, base.Name, c.channel.Name,
+					strings.Join(lacking, ", ")),
 				fmt.Sprintf("move those edges to %q, and make it skip %q", top.Name, base.Name))
 		}
 	}
@@ -56,9 +58,9 @@ func (c *channelCheck) checkVersion(family []*Entry) {
 func (c *channelCheck) supersede(top, base *Entry) string {
 	switch {
 	case top.Bundle.SubstitutesFor != "":
-		return `an olm.substitutesFor annotation makes no edge; "purser catalog convert" adds them`
+		return `an olm.substitutesFor annotation creates no upgrade edge; "purser catalog convert" adds the edges`
 	case c.graph.isLive[base.Name]:
-		return fmt.Sprintf("put %q in the place of %q on the replaces chain, and make it skip that entry", top.Name, base.Name)
+		return fmt.Sprintf("use %q instead of %q on the replaces chain, and make it skip that entry", top.Name, base.Name)
 	}
 	return Edge{Entry: top.Name, Skip: base.Name}.String()
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	for text, fault := range map[string]string{
+	for text, problem := range map[string]string{
 		"":                      "",
 		"0":                     "",
 		"0a.-.RC1":              "",
@@ -30,8 +30,8 @@ func TestParse(t *testing.T) {
 		"é":                     "contains 'é'",
 	} {
 		r, err := release.Parse(text)
-		if fault == "" && (err != nil || r.String() != text) || fault != "" && (err == nil || !strings.Contains(err.Error(), fault)) {
-			t.Errorf("Parse(%q) = %q, %v; want the fault %q", text, r, err, fault)
+		if problem == "" && (err != nil || r.String() != text) || problem != "" && (err == nil || !strings.Contains(err.Error(), problem)) {
+			t.Errorf("Parse(%q) = %q, %v; want the problem %q", text, r, err, problem)
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/blang/semver/v4"
 )
 
-// Version is a bundle's place in the order: a semantic version and a release.
+// Version is a bundle's position in the order: a semantic version and a release.
 type Version struct {
 	// Semver is the version as published, build metadata included.
 	Semver semver.Version
@@ -26,7 +26,7 @@ type Version struct {
 func ParseVersion(s string) (Version, error) {
 	sv, err := semver.Parse(s)
 	if err != nil {
-		return Version{}, fmt.Errorf("version %q is not a semantic version: %w", s, err)
+		return Version{}, fmt.Errorf("version %q is not a valid semantic version: %w", s, err)
 	}
 	v := Version{Semver: sv}
 	if r, err := Parse(strings.Join(sv.Build, ".")); err == nil {
@@ -71,7 +71,7 @@ func (v Version) String() string {
 // BundleName returns the name of version v of a package's bundle. With a
 // release it is "<package>-v<version>-<release>", which opm requires of any
 // bundle that has the release field. Without one it is "<package>.v<version>",
-// which is only a custom.
+// which is only a convention.
 func BundleName(pkg string, v Version) string {
 	base := v.Base().Semver.String()
 	if v.Release.IsZero() {

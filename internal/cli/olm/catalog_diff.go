@@ -17,8 +17,8 @@ func newCatalogDiffCommand() *cobra.Command {
 		Long: `Take every bundle of every channel in OLD as installed, and follow it through
 NEW, along edges only, for OLMv0 and OLMv1.
 
-The summary lists new versions and new releases apart, and who moves where.
-Findings have their place in NEW, but for a removed package.`,
+The summary lists new versions and new releases separately, and where upgrades now end.
+Findings are located in NEW, except for a removed package.`,
 		Example: "  purser catalog diff quay.io/example/catalog:published ./catalog\n  purser catalog diff ./old ./new -o markdown",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -18,8 +18,8 @@ func newCatalogGraphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph SOURCE PACKAGE",
 		Short: "Draw a package's upgrade graph",
-		Long: `Draw the channels of a package for Mermaid or Graphviz. Arrows lead the way an
-upgrade does. The releases of a version are boxed together, and stranded bundles
+		Long: `Draw the channels of a package for Mermaid or Graphviz. Arrows point in the direction
+of upgrades. The releases of a version are boxed together, and stranded bundles
 are red. Of the edges that a skipRange makes, only those that an OLM takes are drawn.`,
 		Example: `  purser catalog graph ./catalog demo
   purser catalog graph ./catalog demo --channel stable -o dot | dot -Tsvg > demo.svg`,
@@ -66,7 +66,8 @@ func findChannels(pkg *catalog.Package, names []string) ([]*catalog.Channel, err
 	}
 	channels := make([]*catalog.Channel, len(names))
 	for i, name := range names {
-		if channels[i] = pkg.Channel(name); channels[i] == nil {
+		channels[i] = pkg.Channel(name)
+		if channels[i] == nil {
 			return nil, suggest.Unknown("channel", name, channelNames(pkg))
 		}
 	}

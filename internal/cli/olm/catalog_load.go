@@ -43,7 +43,7 @@ func (f *sourceFlags) openCatalogOr(arg string, other ...image.Kind) (*command.S
 	return f.open(arg, other...)
 }
 
-// openCatalog opens a folder, file or image that holds a catalog.
+// openCatalog opens a directory, file or image that holds a catalog.
 func (f *sourceFlags) openCatalog(arg string) (*command.Source, error) {
 	src, err := f.openCatalogOr(arg)
 	if err == nil && holdsBundle(src) {
@@ -59,7 +59,7 @@ func holdsBundle(src *command.Source) bool {
 	return bundle.Is(src.FS)
 }
 
-// oneFile is a folder of which only one file shows.
+// oneFile is a directory in which only one file is visible.
 type oneFile struct {
 	dir  fs.FS
 	name string
@@ -77,7 +77,7 @@ func (f oneFile) ReadDir(string) ([]fs.DirEntry, error) {
 	return []fs.DirEntry{fs.FileInfoToDirEntry(f.info)}, nil
 }
 
-// unreadableSource names the source that the places in err lie in.
+// unreadableSource names the source that the locations in err refer to.
 func unreadableSource(arg string, err error) error {
 	if err == nil {
 		return nil
@@ -105,7 +105,7 @@ func readCatalog(stderr io.Writer, src *command.Source, arg string) ([]catalog.B
 	return blobs, unreadableSource(arg, err)
 }
 
-// findPackage refuses a misspelt package with the nearest right one.
+// findPackage suggests the nearest name for an unknown package.
 func findPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
 	if pkg := c.Package(name); pkg != nil {
 		return pkg, nil

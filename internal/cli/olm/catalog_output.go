@@ -31,7 +31,9 @@ type catalogOutput struct {
 func (o *catalogOutput) add(cmd *cobra.Command) {
 	command.AddOutput(cmd, &o.format, string(catalog.JSON), string(catalog.YAML))
 	o.level = migrateNone
-	command.AddChoice(cmd, &o.level, "migrate-level", "", "replace embedded manifests by a summary of the CSV, as catalogs from OpenShift 4.17 on have it", migrateNone, migrateCSVMetadata)
+	command.AddChoice(cmd, &o.level, "migrate-level", "",
+		"replace embedded manifests by a summary of the CSV, as catalogs from OpenShift 4.17 on have it", migrateNone,
+		migrateCSVMetadata)
 	cmd.Flags().BoolVar(&o.all, "migrate", false, "apply every level of migration")
 	cmd.MarkFlagsMutuallyExclusive("migrate", "migrate-level")
 	cmd.Flags().StringVar(&o.to, "to", "", "write one file for each package under this `DIR`, which must be empty or absent")

@@ -27,10 +27,10 @@ func newCatalogRenderCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "render SOURCE...",
 		Short: "Print catalogs and bundles as one file-based catalog",
-		Long: `Print the catalogs and bundles in the given folders, files and images, with the
+		Long: `Print the catalogs and bundles in the given directories, files and images, with the
 bytes that "opm render" gives. With --to, lay them out as "opm migrate" does.
 
-Nothing is validated, and nothing is lost in silence: custom blobs,
+Nothing is validated, and nothing is silently lost: custom blobs,
 deprecations and long integers are kept, and an unknown field of a known schema
 is dropped with a warning.`,
 		Example: `  purser catalog render ./catalog -o yaml
@@ -41,14 +41,16 @@ is dropped with a warning.`,
 	}
 	r.sources.Add(cmd)
 	r.output.add(cmd)
-	cmd.Flags().StringVar(&r.refTemplate, "image-ref-template", "", "name the image of a bundle in a folder by this Go `TEMPLATE` of .Package, .Name, .Version and .Release")
+	cmd.Flags().StringVar(&r.refTemplate, "image-ref-template", "",
+		"name the image of a bundle in a directory by this Go `TEMPLATE` of .Package, .Name, .Version and .Release")
 	return cmd
 }
 
 func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 	const longestReference = 4096
 	var err error
-	if r.refs, err = boundedtemplate.Parse("--image-ref-template", r.refTemplate, longestReference); err != nil {
+	r.refs, err = boundedtemplate.Parse("--image-ref-template", r.refTemplate, longestReference)
+	if err != nil {
 		return command.NotStarted(err)
 	}
 	defer command.AllowGarbage()()
@@ -88,7 +90,8 @@ func (r *catalogRender) read(stderr io.Writer, arg string) ([]catalog.Blob, erro
 	}
 	ref := src.Reference
 	if src.Image == nil {
-		if ref, err = r.imageOf(stderr, b); err != nil {
+		ref, err = r.imageOf(stderr, b)
+		if err != nil {
 			return nil, err
 		}
 	}

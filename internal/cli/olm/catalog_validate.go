@@ -13,8 +13,8 @@ func newCatalogValidateCommand() *cobra.Command {
 	var findings command.FindingFlags
 	cmd := &cobra.Command{
 		Use:   "validate SOURCE",
-		Short: "Report every fault of a catalog, and who it strands",
-		Long: `Check the file-based catalog in a folder, file or image.
+		Short: "Report every problem in a catalog, including entries that cannot upgrade",
+		Long: `Check the file-based catalog in a directory, file or image.
 
 There are errors exactly where "opm validate" refuses the catalog. What opm
 misses is a warning: above all, entries from which OLMv0 or OLMv1 never

@@ -32,8 +32,8 @@ func newExtensionControllerCommand() *cobra.Command {
 		Long: `Pull and poll the image of each ClusterCatalog, and install, upgrade and
 uninstall each ClusterExtension, until stopped. It runs in a pod or anywhere else.
 
-It stands in for OLMv1's operator-controller and catalogd, and refuses to run
-beside them. "purser extension manifests" prints the CRDs that it needs.`,
+It replaces OLMv1's operator-controller and catalogd, and refuses to run
+alongside them. "purser extension manifests" prints the CRDs that it needs.`,
 		Example: `  purser extension controller --feature-gates BundleReleaseSupport=true
   purser extension controller --certificate-provider cert-manager --leader-elect --health-addr :8081`,
 		Args: cobra.NoArgs,
@@ -59,12 +59,14 @@ func (c *extensionController) run(cmd *cobra.Command) error {
 		Log:          logr.FromSlogHandler(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
 	}
 	if c.leaderElect {
-		if opts.LeaseNamespace = c.leaseNamespace; c.leaseNamespace == "" {
+		opts.LeaseNamespace = c.leaseNamespace
+		if c.leaseNamespace == "" {
 			return command.Usagef("--leader-elect needs a --leader-elect-namespace")
 		}
 	}
 	var err error
-	if opts.Images, err = c.images.Options(); err != nil {
+	opts.Images, err = c.images.Options()
+	if err != nil {
 		return err
 	}
 	if _, err := image.NewClient(opts.Images); err != nil {

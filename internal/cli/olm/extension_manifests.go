@@ -18,7 +18,7 @@ func newExtensionManifestsCommand() *cobra.Command {
 		Use:   "manifests",
 		Short: "Print the controller's CRDs, RBAC and Deployment",
 		Long: `Print what runs "purser extension controller" on a cluster: the ClusterCatalog
-and ClusterExtension CRDs, a namespace, an account with its role, and a Deployment.
+and ClusterExtension CRDs, a namespace, a ServiceAccount with its role, and a Deployment.
 
 The role can grant any permission, because a bundle may ask for any.`,
 		Example: `  purser extension manifests --crds-only
@@ -29,7 +29,7 @@ The role can grant any permission, because a bundle may ask for any.`,
 				return extension.WriteCRDs(cmd.OutOrStdout())
 			}
 			if len(validation.IsDNS1123Label(manifests.Namespace)) > 0 {
-				return command.Usagef("%q is not the name of a namespace", manifests.Namespace)
+				return command.Usagef("%q is not a valid namespace name", manifests.Namespace)
 			}
 			if !cmd.Flags().Changed("image") {
 				command.Notef(cmd, "the Deployment runs %s; build the Containerfile, push it, and name it with --image", manifests.Image)

@@ -17,7 +17,7 @@ import (
 type olmGates struct{ request.Gates }
 
 func (g *olmGates) add(cmd *cobra.Command) {
-	cmd.Flags().Var(g, "feature-gates", "OLMv1's gates, all off by default: "+strings.Join(g.names(), ", "))
+	cmd.Flags().Var(g, "feature-gates", "OLMv1's feature gates, all off by default: "+strings.Join(g.names(), ", "))
 }
 
 func (g *olmGates) byName() map[string]*bool {
@@ -48,7 +48,8 @@ func (g *olmGates) Set(list string) (err error) {
 		if gate == nil {
 			return suggest.Unknown("feature gate", name, g.names())
 		}
-		if *gate, err = strconv.ParseBool(value); err != nil {
+		*gate, err = strconv.ParseBool(value)
+		if err != nil {
 			return fmt.Errorf("write %s=true or %s=false", name, name)
 		}
 	}

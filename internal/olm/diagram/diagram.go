@@ -39,7 +39,7 @@ const (
 	outside  class = "outside" // named by an edge, and not in the channel
 )
 
-// edge leads the way an upgrade does. Its kind is the entry's field that makes it.
+// edge points in the direction of an upgrade. Its kind is the entry's field that makes it.
 type edge struct {
 	from, to *node
 	kind     string

@@ -71,7 +71,11 @@ func (d *Diagram) DOT() string {
 }
 
 func (g *group) dot(b *strings.Builder, indent string) {
-	styles := map[class]string{head: ", penwidth=3", stranded: `, style=filled, fillcolor="#ffdddd", color="#cc0000"`, outside: ", style=dashed"}
+	styles := map[class]string{
+		head:     ", penwidth=3",
+		stranded: `, style=filled, fillcolor="#ffdddd", color="#cc0000"`,
+		outside:  ", style=dashed",
+	}
 	strokes := map[string]string{"replaces": "solid", "skips": "dashed", "skipRange": "dotted"}
 	fmt.Fprintf(b, "%ssubgraph cluster_%s {\n%[1]s  label=\"%[3]s\";\n", indent, g.id, dotText(g.label))
 	for _, n := range g.nodes {

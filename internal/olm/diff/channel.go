@@ -54,8 +54,8 @@ func (g *groups[K, V]) add(key K, value V) {
 	g.values[key] = append(g.values[key], value)
 }
 
-// judge calls verdict for each OLM, and add once if they agree or else once for each. The zero verdict is not added.
-func judge[V comparable](verdict func(catalog.OLM) V, add func(olm string, v V)) {
+// perOLM calls verdict for each OLM, and add once if they agree or else once for each. The zero verdict is not added.
+func perOLM[V comparable](verdict func(catalog.OLM) V, add func(olm string, v V)) {
 	var none V
 	verdicts := []V{verdict(olms[0]), verdict(olms[1])}
 	if verdicts[0] == verdicts[1] && verdicts[0] != none {
@@ -80,7 +80,7 @@ func (c *channelComparison) recordMoves(installed []*catalog.Bundle) {
 	}
 	var moves groups[key, string]
 	for _, b := range installed {
-		judge(func(olm catalog.OLM) ends {
+		perOLM(func(olm catalog.OLM) ends {
 			// A bundle that goes nowhere does not move. If it should, a finding says so.
 			if e := (ends{c.before.End(olm, b).Name, c.after.End(olm, b).Name}); e.was != e.now && e.now != b.Name {
 				return e
@@ -95,13 +95,13 @@ func (c *channelComparison) recordMoves(installed []*catalog.Bundle) {
 	}
 }
 
-// plight is how a bundle is stranded under one OLM.
-type plight struct {
+// stranding is how a bundle is stranded under one OLM.
+type stranding struct {
 	severity diag.Severity
 	edge     catalog.Edge // zero if none helps
 }
 
-func (c *channelComparison) plightOf(olm catalog.OLM, b *catalog.Bundle) (p plight) {
+func (c *channelComparison) strandingOf(olm catalog.OLM, b *catalog.Bundle) (p stranding) {
 	was, now := c.before.End(olm, b), c.after.End(olm, b)
 	head := headOf(c.after)
 	above := head != nil && now.Version.Compare(head.Version) > 0
@@ -124,20 +124,22 @@ func (c *channelComparison) plightOf(olm catalog.OLM, b *catalog.Bundle) (p plig
 	return p
 }
 
-// reportStranded gives one finding for all the bundles that a change to one entry would mend.
+// reportStranded gives one finding for all the bundles that a change to one entry would fix.
 func (c *channelComparison) reportStranded(installed []*catalog.Bundle) {
 	type key struct {
 		olm, entry string
 		severity   diag.Severity
 	}
-	type victim struct {
+	type strandedBundle struct {
 		name string
 		edge catalog.Edge
 	}
-	var found groups[key, victim]
+	var found groups[key, strandedBundle]
 	for _, b := range installed {
-		judge(func(olm catalog.OLM) plight { return c.plightOf(olm, b) },
-			func(olm string, p plight) { found.add(key{olm, p.edge.Entry, p.severity}, victim{b.Name, p.edge}) })
+		perOLM(func(olm catalog.OLM) stranding { return c.strandingOf(olm, b) },
+			func(olm string, p stranding) {
+				found.add(key{olm, p.edge.Entry, p.severity}, strandedBundle{b.Name, p.edge})
+			})
 	}
 	for _, k := range found.keys {
 		var names []string

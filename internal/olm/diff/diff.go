@@ -17,21 +17,23 @@ import (
 )
 
 var packageRemoved = diag.Rule{ID: "package-removed", Severity: diag.Warning,
-	Doc: "A package is gone. Clusters keep what they have installed, and get no more upgrades."}
+	Doc: "A package was removed. Clusters keep what they have installed, and get no more upgrades."}
 
 var (
 	stranded = diag.Rule{ID: "stranded", Severity: diag.Error,
-		Doc: "An installed bundle could upgrade before, or was the head, and now cannot reach the head of its channel. One that was stranded already, and is no worse off, is only a note."}
+		Doc: "An installed bundle could upgrade before, or was the head, and now cannot reach the head of its channel. One " +
+			"that was already stranded, and ends no lower, is only a note."}
 	bundleChanged = diag.Rule{ID: "bundle-changed", Severity: diag.Error,
-		Doc: "A published bundle name has another image or version, so that one name means two things. An image that has only moved, and keeps its digest, is a note."}
+		Doc: "A published bundle name has another image or version, so that one name means two things. An image that has " +
+			"only moved, and keeps its digest, is a note."}
 	channelRemoved = diag.Rule{ID: "channel-removed", Severity: diag.Warning,
-		Doc: "A channel is gone, and whatever names it stops resolving."}
+		Doc: "A channel was removed, so Subscriptions and ClusterExtensions that name it stop resolving."}
 	defaultChannelChanged = diag.Rule{ID: "default-channel-changed", Severity: diag.Warning,
 		Doc: "A package has another default channel. Subscriptions that name no channel follow it."}
 	headMovedDown = diag.Rule{ID: "head-moved-down", Severity: diag.Warning,
 		Doc: "A channel's head has a lower version or release than before."}
 	pinBroken = diag.Rule{ID: "pin-broken", Severity: diag.Warning,
-		Doc: "A version or release is gone from a package or a channel, so a pin on it stops resolving."}
+		Doc: "A version or release was removed from a package or a channel, so a pin on it stops resolving."}
 )
 
 // Rules returns the rules of [Compare].
@@ -46,7 +48,8 @@ func Compare(before, after *catalog.Catalog) (*Summary, []diag.Finding) {
 	for _, was := range before.Packages {
 		c := comparison{was: was, now: after.Package(was.Name), changes: &PackageChanges{Name: was.Name, Change: changed}}
 		c.run()
-		if findings = append(findings, c.findings...); !c.changes.empty() {
+		findings = append(findings, c.findings...)
+		if !c.changes.empty() {
 			summary.Packages = append(summary.Packages, c.changes)
 		}
 	}
@@ -79,14 +82,16 @@ func (c *comparison) run() {
 		c.changes.Change = removed
 		pos := was.Pos
 		pos.Old = true
-		c.report(packageRemoved, pos, "", fmt.Sprintf("package %q is removed, with its %s", was.Name, phrase.Count(len(was.Bundles), "bundle")),
-			"keep the package and deprecate it, so that its users are told")
+		c.report(packageRemoved, pos, "",
+			fmt.Sprintf("package %q is removed, with its %s", was.Name, phrase.Count(len(was.Bundles), "bundle")),
+			"keep the package and deprecate it, so that its users are notified")
 		return
 	}
 	if was.DefaultChannel != now.DefaultChannel {
 		c.report(defaultChannelChanged, now.Pos, now.DefaultChannel,
 			fmt.Sprintf("the default channel of %q changes from %q to %q", now.Name, was.DefaultChannel, now.DefaultChannel),
-			fmt.Sprintf("make sure that the bundles of %q can upgrade in %q, since Subscriptions that name no channel move there", was.DefaultChannel, now.DefaultChannel))
+			fmt.Sprintf("make sure that the bundles of %q can upgrade in %q, since Subscriptions that name no "+
+				"channel move there", was.DefaultChannel, now.DefaultChannel))
 	}
 	c.compareBundles()
 	c.comparePins()
@@ -146,7 +151,7 @@ func (c *comparison) compareBundle(was, now *catalog.Bundle) {
 	case was.Err != nil || now.Err != nil:
 	case was.Version.Compare(now.Version) != 0:
 		what = append(what, fmt.Sprintf("its version changes from %s to %s", was.Version, now.Version))
-	case !slices.Equal(was.Version.Semver.Build, now.Version.Semver.Build): // metadata that is no release has no order
+	case !slices.Equal(was.Version.Semver.Build, now.Version.Semver.Build): // metadata that is not a release has no order
 		what = append(what, fmt.Sprintf("its version changes from %s to %s", was.Version.Semver, now.Version.Semver))
 	}
 	if was.Image != now.Image {
@@ -156,9 +161,11 @@ func (c *comparison) compareBundle(was, now *catalog.Bundle) {
 		return
 	}
 	c.changes.ChangedBundles = append(c.changes.ChangedBundles, now.Name)
-	f := c.report(bundleChanged, now.Pos, now.Name, fmt.Sprintf("%q is published already, and %s", now.Name, strings.Join(what, " and ")), remedy)
-	if _, digest, pinned := strings.Cut(was.Image, "@"); pinned && strings.HasSuffix(now.Image, "@"+digest) && was.Image != now.Image && len(what) == 1 {
-		f.Severity, f.Remedy = diag.Note, "the content is the same; tell those who mirror it"
+	f := c.report(bundleChanged, now.Pos, now.Name,
+		fmt.Sprintf("%q is already published, but %s", now.Name, strings.Join(what, " and ")), remedy)
+	_, digest, pinned := strings.Cut(was.Image, "@")
+	if pinned && strings.HasSuffix(now.Image, "@"+digest) && was.Image != now.Image && len(what) == 1 {
+		f.Severity, f.Remedy = diag.Note, "the content is the same; notify the users who mirror it"
 	}
 }
 

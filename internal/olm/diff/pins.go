@@ -68,7 +68,7 @@ func (c *comparison) reportPins(had []*catalog.Bundle, has pins, pos diag.Pos, o
 		if len(items) > 0 {
 			c.report(pinBroken, pos, object+strings.Join(items, ","),
 				fmt.Sprintf("%s loses %s, on which a pin stops resolving: %s", where, phrase.Count(len(items), noun), brief(items)),
-				"keep old bundles as skipped entries and deprecate them, or tell those who pin them")
+				"keep old bundles as skipped entries and deprecate them, or notify the users who pin them")
 		}
 	}
 	lost("version", slices.Compact(versions))

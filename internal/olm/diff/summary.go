@@ -64,12 +64,13 @@ func (p *PackageChanges) lines() []string {
 		if len(m.OLM) == 1 {
 			where += ", under " + m.OLM[0]
 		}
-		lines = append(lines, fmt.Sprintf("%s: %s -> %s (was %s)", where, brief(p.shortNames(m.From)), m.To, p.shortNames([]string{m.Was})[0]))
+		lines = append(lines,
+			fmt.Sprintf("%s: %s -> %s (was %s)", where, brief(p.shortNames(m.From)), m.To, p.shortNames([]string{m.Was})[0]))
 	}
 	return lines
 }
 
-// shortNames drops the package's name, which stands in the heading, from those of its bundles.
+// shortNames drops the package's name, which is in the heading, from those of its bundles.
 func (p *PackageChanges) shortNames(bundles []string) []string {
 	short := make([]string, len(bundles))
 	for i, name := range bundles {

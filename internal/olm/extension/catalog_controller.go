@@ -47,7 +47,7 @@ func (r *catalogReconciler) Reconcile(ctx context.Context, req reconcile.Request
 		return reconcile.Result{}, err
 	case err != nil || c.DeletionTimestamp != nil:
 		r.index.set(req.Name, indexed{})
-		return reconcile.Result{}, r.letGo(ctx, c)
+		return reconcile.Result{}, r.removeFinalizers(ctx, c)
 	}
 	if value := labelValue(c.Name); c.Labels[olmv1.MetadataNameLabel] != value {
 		before := c.DeepCopy()
@@ -58,7 +58,8 @@ func (r *catalogReconciler) Reconcile(ctx context.Context, req reconcile.Request
 	}
 	before := c.DeepCopy()
 	result, err := r.refresh(ctx, c)
-	if err = errors.Join(err, r.patchStatus(ctx, before, c)); err != nil {
+	err = errors.Join(err, r.patchStatus(ctx, before, c))
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	return result, nil
@@ -70,7 +71,8 @@ func (r *catalogReconciler) refresh(ctx context.Context, c *olmv1.ClusterCatalog
 	if c.Spec.AvailabilityMode == olmv1.AvailabilityModeUnavailable {
 		r.index.set(c.Name, indexed{})
 		c.Status = olmv1.ClusterCatalogStatus{Conditions: c.Status.Conditions}
-		status.set(olmv1.TypeServing, metav1.ConditionFalse, olmv1.ReasonUserSpecifiedUnavailable, "The catalog's availabilityMode is Unavailable")
+		status.set(olmv1.TypeServing, metav1.ConditionFalse, olmv1.ReasonUserSpecifiedUnavailable,
+			"The catalog's availabilityMode is Unavailable")
 		status.progress(nil)
 		return result, nil
 	}
@@ -89,14 +91,16 @@ func (r *catalogReconciler) refresh(ctx context.Context, c *olmv1.ClusterCatalog
 		state.serving, state.rejected = found, nil
 		status.progress(nil)
 		if was := c.Status.ResolvedSource; was == nil || was.Image.Ref != pinned {
-			c.Status.ResolvedSource = &olmv1.ResolvedCatalogSource{Type: olmv1.SourceTypeImage, Image: &olmv1.ResolvedImageSource{Ref: pinned}}
+			c.Status.ResolvedSource = &olmv1.ResolvedCatalogSource{Type: olmv1.SourceTypeImage,
+				Image: &olmv1.ResolvedImageSource{Ref: pinned}}
 			c.Status.LastUnpacked = new(metav1.Now())
 		}
 	}
 	r.index.set(c.Name, state)
 
 	if state.serving != nil {
-		status.set(olmv1.TypeServing, metav1.ConditionTrue, olmv1.ReasonAvailable, "Extensions are resolved from the content of resolvedSource")
+		status.set(olmv1.TypeServing, metav1.ConditionTrue, olmv1.ReasonAvailable,
+			"Extensions are resolved from the content of resolvedSource")
 	} else {
 		c.Status = olmv1.ClusterCatalogStatus{Conditions: c.Status.Conditions}
 		status.set(olmv1.TypeServing, metav1.ConditionFalse, olmv1.ReasonUnavailable, "No content is loaded")
@@ -108,9 +112,10 @@ func (r *catalogReconciler) refresh(ctx context.Context, c *olmv1.ClusterCatalog
 	return result, err
 }
 
-// fetch returns the digest that ref names now, and its content. An error may pass; the content's own does not.
+// fetch returns the digest that ref names now, and its content. The error may be temporary; found.err is permanent.
 func (r *catalogReconciler) fetch(ctx context.Context, ref string) (pinned string, found *content, err error) {
-	if pinned, err = r.opts.pin(ctx, ref); err != nil {
+	pinned, err = r.opts.pin(ctx, ref)
+	if err != nil {
 		return "", nil, err
 	}
 	found, err = r.index.content(digestOf(pinned), func() (*content, error) {
@@ -129,7 +134,8 @@ func (r *catalogReconciler) fetch(ctx context.Context, ref string) (pinned strin
 			return nil, fmt.Errorf("%s was pushed again while it was being pulled", ref)
 		}
 		catalogLoads().Inc()
-		if loaded.catalog, err = catalog.Load(img.FS); err != nil {
+		loaded.catalog, err = catalog.Load(img.FS)
+		if err != nil {
 			loaded.err = fmt.Errorf("read the catalog %s: %w", pinned, err)
 		}
 		log.FromContext(ctx).Info("indexed a catalog", "image", pinned, "readable", err == nil)

@@ -97,9 +97,9 @@ func TestLifeOfAnExtension(t *testing.T) {
 	f.apply(extension("version: 1.0.0"))
 	stop := f.start(f.access, gateOn)
 	f.await(succeeded, "installed=demo.v1.0.0")
-	const labelled = `{apiVersion: v1, kind: ConfigMap, metadata: {name: copy, namespace: NS,
+	const listByLabels = `{apiVersion: v1, kind: ConfigMap, metadata: {name: copy, namespace: NS,
   labels: {olm.operatorframework.io/owner-kind: ClusterExtension, olm.operatorframework.io/owner-name: NS}}}`
-	f.apply(widget, labelled)
+	f.apply(widget, listByLabels)
 	f.awaitExists(true, legacy, namesake)
 
 	f.apply(extension("version: 1.2.0"))
@@ -118,7 +118,7 @@ func TestLifeOfAnExtension(t *testing.T) {
 
 	// Neither polling, nor an edit that changes nothing, nor a restart, writes anything.
 	stop()
-	audit := f.cluster.Audit(t, account)
+	audit := f.cluster.Audit(t, serviceAccount)
 	f.start(f.access, gateOn)
 	testenv.Eventually(t, func() error {
 		if reads := audit.Where(func(r testenv.Request) bool { return r.Name == "operator" && r.Verb == "get" }); len(reads) < 3 {
@@ -133,7 +133,7 @@ func TestLifeOfAnExtension(t *testing.T) {
 
 	f.delete(extension(""))
 	f.awaitExists(false, extension(""), deployment, settings, widgetCRD(""))
-	if f.live(labelled) == nil {
+	if f.live(listByLabels) == nil {
 		t.Error("an object that only has the labels was deleted")
 	}
 }
@@ -360,22 +360,22 @@ func TestAnAddressInUseIsAFailureToStart(t *testing.T) {
 
 func TestItDoesNotRunBesideOLMv1(t *testing.T) {
 	f := newFixture(t)
-	rival := func(replicas int) string {
+	conflict := func(replicas int) string {
 		return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: catalogd-controller-manager, namespace: NS},
   spec: {replicas: %d, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: registry.invalid/c}]}}}}`, replicas)
 	}
-	f.apply(rival(0))
-	defer f.delete(rival(0))
+	f.apply(conflict(0))
+	defer f.delete(conflict(0))
 	ended := make(chan error)
 	run := func() { ended <- Run(t.Context(), f.access.Config, Options{minute: 50 * time.Millisecond}) }
 	go run()
 	f.apply(extension(""))
 	f.await("there is no catalog")
 
-	f.apply(rival(1))
+	f.apply(conflict(1))
 	go run()
 	for _, which := range []string{"first", "second"} {
-		if err, ok := errors.AsType[*RivalError](<-ended); !ok || err.Deployment.Namespace != f.name {
+		if err, ok := errors.AsType[*OLMv1RunningError](<-ended); !ok || err.Deployment.Namespace != f.name {
 			t.Errorf("the %s controller to end gave %v", which, err)
 		}
 	}

@@ -27,7 +27,8 @@ func packageFrom(sources []catalog.Source, decided, pkg string) *catalog.Package
 func setDeprecations(ext *olmv1.ClusterExtension, p *catalog.Package) {
 	status := conditions{&ext.Status.Conditions, ext.Generation}
 	set := func(kind string, messages ...string) {
-		switch messages = slices.DeleteFunc(slices.Clone(messages), func(m string) bool { return m == "" }); {
+		messages = slices.DeleteFunc(slices.Clone(messages), func(m string) bool { return m == "" })
+		switch {
 		case kind == olmv1.TypeBundleDeprecated && ext.Status.Install == nil:
 			status.set(kind, metav1.ConditionUnknown, olmv1.ReasonAbsent, noBundle)
 		case p == nil:

@@ -92,7 +92,7 @@ func (r *extensionReconciler) Reconcile(ctx context.Context, req reconcile.Reque
 	result, err := work(ctx)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
-		return reconcile.Result{}, nil // shutting down is no failure
+		return reconcile.Result{}, nil // shutting down is not a failure
 	case errors.Is(err, errLoading) && len(p.saved.Status.Conditions) > 0:
 		return reconcile.Result{}, nil // nor is starting up
 	case errors.Is(err, errEdited):
@@ -103,17 +103,17 @@ func (r *extensionReconciler) Reconcile(ctx context.Context, req reconcile.Reque
 	if err := p.save(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
-	if awaitsEdit(err) {
+	if needsEdit(err) {
 		err = nil
 	}
 	return result, err
 }
 
-// awaitsEdit reports whether trying again is of no use until a watch reports a change.
-func awaitsEdit(err error) bool {
-	_, lasting := errors.AsType[*lastingError](err)
+// needsEdit reports whether retrying is pointless until a watch reports a change.
+func needsEdit(err error) bool {
+	_, permanent := errors.AsType[*permanentError](err)
 	_, unresolved := errors.AsType[*catalog.ResolveError](err)
-	return lasting || unresolved || errors.Is(err, errLoading)
+	return permanent || unresolved || errors.Is(err, errLoading)
 }
 
 func (p *pass) save(ctx context.Context) error {
@@ -124,7 +124,7 @@ func (p *pass) save(ctx context.Context) error {
 	return err
 }
 
-// install makes one hop toward what the spec asks for, or else puts back what has drifted.
+// install makes one hop toward what the spec asks for, or else reverts drift.
 func (p *pass) install(ctx context.Context) (result reconcile.Result, err error) {
 	var pkg *catalog.Package
 	defer func() { setDeprecations(p.ext, pkg) }()
@@ -162,7 +162,7 @@ func (p *pass) install(ctx context.Context) (result reconcile.Result, err error)
 	return result, nil
 }
 
-// fail records err, and announces it if it is news.
+// fail records err, and emits an Event if it is new.
 func (p *pass) fail(ctx context.Context, err error) {
 	p.keepInstalled()
 	was := p.status.current(olmv1.TypeProgressing)
@@ -174,10 +174,10 @@ func (p *pass) fail(ctx context.Context, err error) {
 	if unresolved, ok := errors.AsType[*catalog.ResolveError](err); ok {
 		reason = string(unresolved.Failure)
 	}
-	p.announce(ctx, corev1.EventTypeWarning, reason, err.Error())
+	p.recordEvent(ctx, corev1.EventTypeWarning, reason, err.Error())
 }
 
-func (p *pass) announce(ctx context.Context, kind, reason, message string) {
+func (p *pass) recordEvent(ctx context.Context, kind, reason, message string) {
 	const maxNote = 1024
 	log.FromContext(ctx).Info(message, "reason", reason)
 	p.events.Eventf(p.ext, nil, kind, reason, "Reconcile", "%s", truncate(message, maxNote))

@@ -18,16 +18,16 @@ const (
 
 var errEdited = errors.New("the object has changed")
 
-// hold keeps o from going before it is uninstalled.
-func (k kube) hold(ctx context.Context, o client.Object) error {
+// addFinalizer adds the finalizer, so that o is not removed before it is uninstalled.
+func (k kube) addFinalizer(ctx context.Context, o client.Object) error {
 	if controllerutil.ContainsFinalizer(o, finalizer) {
 		return nil
 	}
 	return k.setFinalizers(ctx, o, append(slices.Clone(o.GetFinalizers()), finalizer))
 }
 
-// letGo removes our finalizer and those of OLMv1, whose controllers are not there to do it.
-func (k kube) letGo(ctx context.Context, o client.Object) error {
+// removeFinalizers removes our finalizer and those of OLMv1, whose controllers are not there to do it.
+func (k kube) removeFinalizers(ctx context.Context, o client.Object) error {
 	others := slices.DeleteFunc(slices.Clone(o.GetFinalizers()), func(f string) bool { return strings.HasPrefix(f, olmFinalizers) })
 	if len(others) == len(o.GetFinalizers()) {
 		return nil

@@ -27,7 +27,7 @@ type index struct {
 type indexed struct {
 	uid        types.UID
 	generation int64 // of the spec that was last tried
-	// serving stays in use while a newer image cannot be had or read. It is nil if none ever could.
+	// serving stays in use while a newer image cannot be pulled or read. It is nil if none ever could.
 	serving *content
 	// rejected is the newer image that cannot be read, kept so that it is not parsed again.
 	rejected *content
@@ -63,7 +63,8 @@ func (x *index) set(name string, state indexed) {
 	if x.catalogs[name] == state {
 		return
 	}
-	if x.catalogs[name] = state; state == (indexed{}) {
+	x.catalogs[name] = state
+	if state == (indexed{}) {
 		delete(x.catalogs, name)
 	}
 	select {

@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 }
 
 // The controller runs with no more than the permissions that Manifests gives it.
-const account = "system:serviceaccount:purser-system:" + name
+const serviceAccount = "system:serviceaccount:purser-system:" + name
 
 // fixture is one test's turn on the cluster. A controller sees the whole
 // cluster, so tests take turns. In manifests, NS stands for the test's name,
@@ -52,7 +52,7 @@ func newFixture(t *testing.T) *fixture {
 	var deployment bytes.Buffer
 	f.must(Manifests{Namespace: "purser-system", Image: "registry.invalid/purser", PullSecret: "pull"}.Write(&deployment))
 	f.apply(deployment.String(), `{apiVersion: v1, kind: Namespace, metadata: {name: NS}}`)
-	f.access = f.cluster.User(t, account)
+	f.access = f.cluster.User(t, serviceAccount)
 	t.Cleanup(func() {
 		for _, kind := range []string{"ClusterExtension", "ClusterCatalog"} {
 			list := &unstructured.UnstructuredList{}

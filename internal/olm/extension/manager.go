@@ -1,8 +1,8 @@
-// Package extension is the pair of controllers that stand in for OLMv1: one
+// Package extension is the pair of controllers that replace OLMv1: one
 // indexes the images of ClusterCatalogs, and the other installs and upgrades
 // ClusterExtensions from them.
 //
-// They keep nothing that a restart would lose. What is installed stands in an
+// They keep nothing that a restart would lose. What is installed is recorded in an
 // extension's status, and its objects carry its labels and an owner reference.
 // Start with [Run]; [Manifests] deploys it.
 package extension
@@ -33,7 +33,7 @@ import (
 	"github.com/purser/purser/internal/olm/request"
 )
 
-// name is that of the controller's Deployment, account, lease and field manager.
+// name is that of the controller's Deployment, ServiceAccount, lease and field manager.
 const name = "purser-extension-controller"
 
 // Options configure the controllers. The zero value listens nowhere and logs nothing.
@@ -47,7 +47,7 @@ type Options struct {
 	MetricsAddr, HealthAddr string
 	Log                     logr.Logger
 
-	// minute stands for one minute of polling, and of every other long wait. Tests shorten it.
+	// minute is the length of one minute of polling, and of every other long wait. Tests shorten it.
 	minute time.Duration
 }
 

@@ -96,7 +96,9 @@ func permissions() []rbacv1.PolicyRule {
 		installed = append(installed, kind.Resource)
 	}
 	return []rbacv1.PolicyRule{
-		rule(olmv1.GroupVersion.Group, []string{"clustercatalogs", "clustercatalogs/status", "clusterextensions", "clusterextensions/status"}, "get", "list", "watch", "patch"),
+		rule(olmv1.GroupVersion.Group,
+			[]string{"clustercatalogs", "clustercatalogs/status", "clusterextensions", "clusterextensions/status"}, "get",
+			"list", "watch", "patch"),
 		rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update"),
 		rule("", []string{"events"}, "create", "patch"),
 		rule("events.k8s.io", []string{"events"}, "create", "patch"),
@@ -111,7 +113,8 @@ func permissions() []rbacv1.PolicyRule {
 
 func (m Manifests) pod() corev1.PodSpec {
 	probe := func(path string) *corev1.Probe {
-		return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString("health")}}}
+		return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path,
+			Port: intstr.FromString("health")}}}
 	}
 	args := []string{"extension", "controller", "--leader-elect", "--metrics-addr=:8080", "--health-addr=:8081"}
 	container := corev1.Container{

@@ -71,10 +71,11 @@ func checkOwner(live metav1.Object, ext *olmv1.ClusterExtension) error {
 	case has[ownerNameLabel] != "":
 		return fmt.Errorf("it already exists, and belongs to %s %s", has[ownerKindLabel], has[ownerNameLabel])
 	}
-	return fmt.Errorf("it already exists, and is not this extension's; delete it, or hand it over with the labels %s", ownerLabels(ext))
+	return fmt.Errorf("it already exists, and is not managed by this ClusterExtension; delete it, or let the "+
+		"ClusterExtension adopt it by adding the labels %s", ownerLabels(ext))
 }
 
-const waiveCRDSafety = "spec.install.preflight.crdUpgradeSafety.enforcement: None"
+const disableCRDSafety = "spec.install.preflight.crdUpgradeSafety.enforcement: None"
 
 func enforcesCRDSafety(ext *olmv1.ClusterExtension) bool {
 	install := ext.Spec.Install
@@ -98,7 +99,7 @@ func checkCRDUpgrade(live, desired *unstructured.Unstructured) error {
 	if len(unsafe) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the CRD upgrade safety check failed: %s (%s turns it off)", strings.Join(unsafe, "; "), waiveCRDSafety)
+	return fmt.Errorf("the CRD upgrade safety check failed: %s (%s turns it off)", strings.Join(unsafe, "; "), disableCRDSafety)
 }
 
 func asCRD(u *unstructured.Unstructured) (*apiextensionsv1.CustomResourceDefinition, error) {

@@ -21,19 +21,20 @@ type NotReadyError struct{ Err error }
 func (e *NotReadyError) Error() string { return e.Err.Error() }
 func (e *NotReadyError) Unwrap() error { return e.Err }
 
-// RivalError says that one of OLMv1's own controllers is on the cluster.
-type RivalError struct{ Deployment apply.Ref }
+// OLMv1RunningError says that one of OLMv1's own controllers is on the cluster.
+type OLMv1RunningError struct{ Deployment apply.Ref }
 
-func (e *RivalError) Error() string {
-	return fmt.Sprintf("OLMv1 runs on this cluster (%s), and purser's controller must not run beside it; remove OLMv1 or scale it to zero", e.Deployment)
+func (e *OLMv1RunningError) Error() string {
+	return fmt.Sprintf("OLMv1 runs on this cluster (%s), and purser's controller must not run alongside it; "+
+		"remove OLMv1 or scale it to zero", e.Deployment)
 }
 
 func checkCluster(ctx context.Context, engine *apply.Engine, opts Options) error {
-	switch rival, err := findOLMv1(ctx, engine); {
+	switch conflict, err := findOLMv1(ctx, engine); {
 	case err != nil:
 		return &NotReadyError{fmt.Errorf("look for OLMv1: %w", err)}
-	case rival != nil:
-		return rival
+	case conflict != nil:
+		return conflict
 	}
 	const install = "purser extension manifests --crds-only | kubectl apply --server-side -f -"
 	for _, plural := range []string{"clustercatalogs", "clusterextensions"} {
@@ -61,7 +62,7 @@ func hasReleaseField(crd *unstructured.Unstructured) bool {
 }
 
 // findOLMv1 looks in all namespaces, because upstream and OpenShift use different ones.
-func findOLMv1(ctx context.Context, engine *apply.Engine) (*RivalError, error) {
+func findOLMv1(ctx context.Context, engine *apply.Engine) (*OLMv1RunningError, error) {
 	deployments, err := engine.List(ctx, appsv1.SchemeGroupVersion.WithKind("Deployment"), "!"+ownerKindLabel)
 	for _, d := range deployments {
 		wanted, _, _ := unstructured.NestedInt64(d.Object, "spec", "replicas")
@@ -70,7 +71,7 @@ func findOLMv1(ctx context.Context, engine *apply.Engine) (*RivalError, error) {
 			return d.GetName() == component+"-controller-manager" || d.GetLabels()["app.kubernetes.io/name"] == component
 		})
 		if isOLMv1 && wanted+running > 0 {
-			return &RivalError{apply.RefOf(&d)}, nil
+			return &OLMv1RunningError{apply.RefOf(&d)}, nil
 		}
 	}
 	return nil, err
@@ -84,9 +85,9 @@ func watchForOLMv1(ctx context.Context, engine *apply.Engine, interval time.Dura
 			return nil
 		case <-time.After(interval):
 		}
-		// A failed look is made again at the next turn.
-		if rival, _ := findOLMv1(ctx, engine); rival != nil {
-			return rival
+		// A failed lookup is retried at the next interval.
+		if conflict, _ := findOLMv1(ctx, engine); conflict != nil {
+			return conflict
 		}
 	}
 }

@@ -17,13 +17,14 @@ import (
 	"github.com/purser/purser/internal/olm/bundle/render"
 )
 
-// labelled returns the objects of those kinds that have this extension's labels.
-func (p *pass) labelled(ctx context.Context, kinds []schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
+// listByLabels returns the objects of those kinds that have this extension's labels.
+func (p *pass) listByLabels(ctx context.Context, kinds []schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
 	found := make([][]unstructured.Unstructured, len(kinds))
 	var group errgroup.Group
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
-			if found[i], err = p.engine.List(ctx, kind, ownerLabels(p.ext).String()); apply.IsNotServed(err) {
+			found[i], err = p.engine.List(ctx, kind, ownerLabels(p.ext).String())
+			if apply.IsNotServed(err) {
 				return nil
 			}
 			return err
@@ -40,8 +41,8 @@ func usualKinds() (kinds []schema.GroupVersionKind) {
 	return kinds
 }
 
-// namesakes returns the kinds that CRDs among objects define, and that a bundle may ship for having a usual kind's name.
-func namesakes(objects []unstructured.Unstructured) (kinds []schema.GroupVersionKind) {
+// sameNamedKinds returns the kinds that CRDs among objects define, and that a bundle may ship for having a usual kind's name.
+func sameNamedKinds(objects []unstructured.Unstructured) (kinds []schema.GroupVersionKind) {
 	for _, o := range objects {
 		name, _, _ := unstructured.NestedString(o.Object, "spec", "names", "kind")
 		if o.GetKind() != render.KindCRD || !slices.ContainsFunc(render.Kinds(), func(k render.Kind) bool { return k.Kind == name }) {
@@ -68,17 +69,17 @@ func kindDefinedBy(live *unstructured.Unstructured) (kind schema.GroupVersionKin
 // removals returns a deletion for each object that this extension installed.
 // The labels find them, but operators copy labels onto objects of their own, so the owner reference decides.
 func (p *pass) removals(ctx context.Context) ([]apply.Object, error) {
-	found, err := p.labelled(ctx, usualKinds())
+	found, err := p.listByLabels(ctx, usualKinds())
 	if err != nil {
 		return nil, err
 	}
-	own, err := p.labelled(ctx, namesakes(found))
+	own, err := p.listByLabels(ctx, sameNamedKinds(found))
 	if err != nil {
 		return nil, err
 	}
 	stillOurs := func(live *unstructured.Unstructured) error {
 		if !metav1.IsControlledBy(live, p.ext) {
-			return apply.Skip("it is not this extension's")
+			return apply.Skip("it is not managed by this ClusterExtension")
 		}
 		return nil
 	}
@@ -130,8 +131,9 @@ func (p *pass) checkUnused(ctx context.Context, live *unstructured.Unstructured)
 	items, err := p.engine.List(ctx, kind, "")
 	items = slices.DeleteFunc(items, func(u unstructured.Unstructured) bool { return metav1.IsControlledBy(&u, p.ext) })
 	if len(items) > 0 {
-		return fmt.Errorf("the CRD upgrade safety check failed: the new bundle drops the CRD %s, which would delete %s and all of its kind (%s turns it off)",
-			live.GetName(), apply.RefOf(&items[0]), waiveCRDSafety)
+		return fmt.Errorf("the CRD upgrade safety check failed: the new bundle drops the CRD %s, which would delete %s and "+
+			"all of its kind (%s turns it off)",
+			live.GetName(), apply.RefOf(&items[0]), disableCRDSafety)
 	}
 	return err
 }
@@ -139,11 +141,12 @@ func (p *pass) checkUnused(ctx context.Context, live *unstructured.Unstructured)
 // uninstall deletes the CRDs first, so that the operator is still there to finalize their objects.
 func (p *pass) uninstall(ctx context.Context) (result reconcile.Result, err error) {
 	if !controllerutil.ContainsFinalizer(p.ext, finalizer) {
-		return result, p.letGo(ctx, p.saved)
+		return result, p.removeFinalizers(ctx, p.saved)
 	}
 	var removals []apply.Object
 	if !controllerutil.ContainsFinalizer(p.ext, metav1.FinalizerOrphanDependents) {
-		if removals, err = p.removals(ctx); err != nil {
+		removals, err = p.removals(ctx)
+		if err != nil {
 			return result, err
 		}
 	}
@@ -160,5 +163,5 @@ func (p *pass) uninstall(ctx context.Context) (result reconcile.Result, err erro
 	if len(awaited) > 0 {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
-	return result, p.letGo(ctx, p.saved)
+	return result, p.removeFinalizers(ctx, p.saved)
 }

@@ -34,18 +34,19 @@ func (p *pass) rollOut(ctx context.Context, b *catalog.Bundle) error {
 	settled := !isNew && progress.Reason == olmv1.ReasonSucceeded && p.status.current(olmv1.TypeInstalled).Message == done
 	var dropped []apply.Object
 	if !settled && (p.ext.Status.Install != nil || controllerutil.ContainsFinalizer(p.ext, finalizer)) {
-		if dropped, err = p.dropped(ctx, objects); err != nil {
+		dropped, err = p.dropped(ctx, objects)
+		if err != nil {
 			return err
 		}
 	}
 	plan := p.engine.Plan(ctx, append(objects, dropped...))
 	if err := plan.Results.Err(); err != nil {
 		if strings.Contains(err.Error(), "field is immutable") {
-			err = fmt.Errorf("%w\nonce the object with the immutable field is deleted, the rollout goes on and creates it anew", err)
+			err = fmt.Errorf("%w\ndelete the object with the immutable field so that it can be recreated; the rollout then continues", err)
 		}
 		return fmt.Errorf("bundle %s is refused, and nothing was changed: %w", b.Name, err)
 	}
-	if err := p.hold(ctx, p.saved); err != nil {
+	if err := p.addFinalizer(ctx, p.saved); err != nil {
 		return err
 	}
 	if !settled && (progress.Reason == "" || progress.Reason == olmv1.ReasonSucceeded) {
@@ -60,13 +61,14 @@ func (p *pass) rollOut(ctx context.Context, b *catalog.Bundle) error {
 	p.status.set(olmv1.TypeInstalled, metav1.ConditionTrue, olmv1.ReasonSucceeded, done)
 	if isNew {
 		rollouts().Inc()
-		p.announce(ctx, corev1.EventTypeNormal, olmv1.TypeInstalled, "Installed bundle "+b.Name)
+		p.recordEvent(ctx, corev1.EventTypeNormal, olmv1.TypeInstalled, "Installed bundle "+b.Name)
 	}
 	return p.watches.cover(objects)
 }
 
 func (p *pass) markRollingOut(ctx context.Context, b *catalog.Bundle) error {
-	if p.keepInstalled(); p.ext.Status.Install == nil {
+	p.keepInstalled()
+	if p.ext.Status.Install == nil {
 		p.status.set(olmv1.TypeInstalled, metav1.ConditionFalse, olmv1.ReasonAbsent, noBundle)
 	}
 	p.status.set(olmv1.TypeProgressing, metav1.ConditionTrue, olmv1.ReasonRollingOut, "Rolling out bundle "+b.Name)
@@ -83,9 +85,11 @@ func (p *pass) objects(ctx context.Context, b *catalog.Bundle) ([]apply.Object, 
 	if err != nil {
 		return nil, err
 	}
-	rendered, err := render.Objects(content, render.Options{Namespace: p.ext.Spec.Namespace, WatchNamespace: watch, Certificates: p.opts.Certificates})
+	rendered, err := render.Objects(content,
+		render.Options{Namespace: p.ext.Spec.Namespace, WatchNamespace: watch, Certificates: p.opts.Certificates})
 	if _, ok := errors.AsType[*render.InstallModeError](err); ok {
-		return nil, misconfigured(fmt.Errorf("%w; spec.config.inline.watchNamespace sets the mode, under the feature gate SingleOwnNamespaceInstallSupport", err))
+		return nil, misconfigured(fmt.Errorf("%w; spec.config.inline.watchNamespace sets the mode, under the feature gate "+
+			"SingleOwnNamespaceInstallSupport", err))
 	} else if err != nil {
 		return nil, blocked(err)
 	}
@@ -141,7 +145,7 @@ func watchNamespace(config *olmv1.ClusterExtensionConfig, gates request.Gates) (
 		return "", errors.New("spec.config.inline may hold only watchNamespace, a string")
 	}
 	if watch := inline.WatchNamespace; watch != "" && len(validation.IsDNS1123Label(watch)) > 0 {
-		return "", fmt.Errorf("spec.config.inline.watchNamespace %q is not the name of a namespace", watch)
+		return "", fmt.Errorf("spec.config.inline.watchNamespace %q is not a valid namespace name", watch)
 	}
 	return inline.WatchNamespace, nil
 }

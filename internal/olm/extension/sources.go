@@ -31,7 +31,8 @@ func (r *extensionReconciler) sources(ctx context.Context, ext *olmv1.ClusterExt
 	selector := labels.Everything()
 	if given := ext.Spec.Source.Catalog.Selector; given != nil {
 		var err error
-		if selector, err = metav1.LabelSelectorAsSelector(given); err != nil {
+		selector, err = metav1.LabelSelectorAsSelector(given)
+		if err != nil {
 			return nil, misconfigured(fmt.Errorf("spec.source.catalog.selector: %w", err))
 		}
 	}

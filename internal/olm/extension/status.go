@@ -29,7 +29,7 @@ func newKube(mgr manager.Manager) kube {
 
 const requestTimeout = 40 * time.Second
 
-// get goes past the cache, which may not have seen our last status yet: acting on the one before could undo an upgrade.
+// get bypasses the cache, which may not have seen our last status yet: acting on the one before could undo an upgrade.
 func (k kube) get(ctx context.Context, req reconcile.Request, into client.Object) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -46,23 +46,24 @@ func (k kube) patchStatus(ctx context.Context, before, after client.Object) erro
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
 	// The answer would overwrite after with a newer spec.
-	if err := k.client.Status().Patch(ctx, after.DeepCopyObject().(client.Object), client.MergeFrom(before)); client.IgnoreNotFound(err) != nil {
+	err := k.client.Status().Patch(ctx, after.DeepCopyObject().(client.Object), client.MergeFrom(before))
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("write the status: %w", err)
 	}
 	return nil
 }
 
-// lastingError is a failure that only a change to the spec or to a catalog can mend.
-type lastingError struct {
+// permanentError is a failure that only a change to the spec or to a catalog can fix.
+type permanentError struct {
 	reason string
 	err    error
 }
 
-func (e *lastingError) Error() string { return e.err.Error() }
-func (e *lastingError) Unwrap() error { return e.err }
+func (e *permanentError) Error() string { return e.err.Error() }
+func (e *permanentError) Unwrap() error { return e.err }
 
-func blocked(err error) error       { return &lastingError{olmv1.ReasonBlocked, err} }
-func misconfigured(err error) error { return &lastingError{olmv1.ReasonInvalidConfiguration, err} }
+func blocked(err error) error       { return &permanentError{olmv1.ReasonBlocked, err} }
+func misconfigured(err error) error { return &permanentError{olmv1.ReasonInvalidConfiguration, err} }
 
 // conditions edits the conditions of an object at one generation.
 type conditions struct {
@@ -87,11 +88,11 @@ func (c conditions) current(kind string) metav1.Condition {
 
 // progress sets Progressing from the outcome of a reconcile.
 func (c conditions) progress(err error) {
-	switch lasting, ok := errors.AsType[*lastingError](err); {
+	switch permanent, ok := errors.AsType[*permanentError](err); {
 	case err == nil:
 		c.set(olmv1.TypeProgressing, metav1.ConditionTrue, olmv1.ReasonSucceeded, "Desired state reached")
 	case ok:
-		c.set(olmv1.TypeProgressing, metav1.ConditionFalse, lasting.reason, err.Error())
+		c.set(olmv1.TypeProgressing, metav1.ConditionFalse, permanent.reason, err.Error())
 	default:
 		c.set(olmv1.TypeProgressing, metav1.ConditionTrue, olmv1.ReasonRetrying, err.Error())
 	}

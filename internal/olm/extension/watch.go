@@ -52,7 +52,7 @@ func (w *watches) cover(objects []apply.Object) error {
 	defer w.mu.Unlock()
 	for _, o := range objects {
 		gvk := o.Desired.GroupVersionKind()
-		// A watch cannot be ended, and one on a bundle's own kind would fail for ever once that is uninstalled.
+		// A watch cannot be ended, and one on a bundle's own kind would fail forever once that is uninstalled.
 		usual := slices.ContainsFunc(usualKinds(), func(k schema.GroupVersionKind) bool { return k.GroupKind() == gvk.GroupKind() })
 		if !usual || w.watched[gvk.GroupKind()] {
 			continue
@@ -78,7 +78,7 @@ func ownerOf(_ context.Context, o installedObject) []reconcile.Request {
 	return nil
 }
 
-// mayHaveDrifted passes over a change of status, for the kinds whose generation shows that.
+// mayHaveDrifted ignores a change of status, for the kinds whose generation shows that.
 func mayHaveDrifted(e event.TypedUpdateEvent[installedObject]) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	return after.Generation == 0 || after.Generation != before.Generation || len(after.OwnerReferences) != len(before.OwnerReferences) ||

@@ -75,7 +75,9 @@ func (a *audit) fitString(value any, path []string) any {
 	case string:
 		return value
 	case json.Number, bool:
-		a.add(Malformed, path, fmt.Sprintf("%s is unquoted, so it is read as %s and not as a string", fieldName(path), describe(value)), "put the value in quotes")
+		a.add(Malformed, path,
+			fmt.Sprintf("%s is unquoted, so it is read as %s and not as a string", fieldName(path), describe(value)),
+			"put the value in quotes")
 		return fmt.Sprint(value)
 	}
 	return a.wrongType(path, value, "a string")
@@ -133,7 +135,8 @@ func (a *audit) field(t reflect.Type, path []string) (string, reflect.Type) {
 		}
 		if strings.EqualFold(name, key) {
 			if name != key {
-				a.add(Miscased, path, fmt.Sprintf("%q is read as %q, though tools that mind letter case will miss it", key, name), fmt.Sprintf("write %q", name))
+				a.add(Miscased, path, fmt.Sprintf("%q is read as %q, but case-sensitive tools will miss it", key, name),
+					fmt.Sprintf("write %q", name))
 			}
 			return name, field.Type
 		}

@@ -3,14 +3,14 @@ package fbc
 import "github.com/go-json-experiment/json/jsontext"
 
 // SubstitutesFor is the annotation by which a freshmaker rebuild's
-// ClusterServiceVersion names the bundle that it stands in for.
+// ClusterServiceVersion names the bundle that it substitutes for.
 const SubstitutesFor = "olm.substitutesFor"
 
 // KindCSV is the kind of the manifest that describes a bundle.
 const KindCSV = "ClusterServiceVersion"
 
 // CSV is what a catalog takes from a ClusterServiceVersion. The upstream type
-// is of no use here, as its package imports a cluster client.
+// cannot be used here, as its package imports a cluster client.
 type CSV struct {
 	Kind     string `json:"kind"`
 	Metadata struct {
@@ -53,7 +53,7 @@ type CSVMetadata struct {
 	Provider       link              `json:"provider"`
 }
 
-// Summary returns the olm.csv.metadata that stands for c.
+// Summary returns the olm.csv.metadata that summarizes c.
 func (c *CSV) Summary() CSVMetadata {
 	s := &c.Spec
 	return CSVMetadata{

@@ -16,7 +16,7 @@ import (
 // Blob is one decoded object of a catalog. For a known schema exactly one of
 // the four pointers is set, to as much as could be understood.
 type Blob struct {
-	Schema      string // empty if the document is no blob at all
+	Schema      string // empty if the document is not a blob
 	PackageName string // for an olm.package, its own name
 	Name        string
 
@@ -109,7 +109,9 @@ func (b *Blob) decodeHeader(data []byte) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		folded := strings.ToLower(key)
 		if other, repeated := seen[folded]; repeated {
-			b.Problems = append(b.Problems, Problem{Path: []string{key}, Message: fmt.Sprintf("the keys %q and %q differ only in letter case", other, key), Remedy: "remove one of them"})
+			b.Problems = append(b.Problems,
+				Problem{Path: []string{key},
+					Message: fmt.Sprintf("the keys %q and %q differ only in letter case", other, key), Remedy: "remove one of them"})
 		}
 		seen[folded] = key
 		if field := header[folded]; field != nil {
@@ -117,7 +119,9 @@ func (b *Blob) decodeHeader(data []byte) {
 		}
 	}
 	if b.Schema == "" {
-		b.Problems = append(b.Problems, Problem{Message: "the document has no schema", Remedy: "add a schema field, such as " + SchemaBundle + ", or remove the document"})
+		b.Problems = append(b.Problems,
+			Problem{Message: "the document has no schema",
+				Remedy: "add a schema field, such as " + SchemaBundle + ", or remove the document"})
 	}
 }
 

@@ -45,7 +45,8 @@ func (b *Blob) Canonical() ([]byte, error) {
 // Indent returns JSON with each level indented by indent, which is made of
 // spaces and tabs, and with a final newline.
 func Indent(data []byte, indent string) ([]byte, error) {
-	out, err := jsontext.AppendFormat(make([]byte, 0, len(data)*3/2), data, lenient, jsontext.PreserveRawStrings(true), jsontext.WithIndent(indent))
+	out, err := jsontext.AppendFormat(make([]byte, 0, len(data)*3/2), data, lenient, jsontext.PreserveRawStrings(true),
+		jsontext.WithIndent(indent))
 	return append(out, '\n'), err
 }
 

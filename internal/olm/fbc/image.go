@@ -12,7 +12,8 @@ import (
 // CheckImage returns an error unless opm can parse the image reference.
 func CheckImage(image string) error {
 	// The parser is slowest on a digest, which is also the easiest part to check.
-	if name, hex, _ := strings.Cut(image, "@sha256:"); len(hex) == 64 && strings.Trim(hex, "0123456789abcdef") == "" && !strings.Contains(name, "@") {
+	name, hex, _ := strings.Cut(image, "@sha256:")
+	if len(hex) == 64 && strings.Trim(hex, "0123456789abcdef") == "" && !strings.Contains(name, "@") {
 		if _, err := reference.ParseNormalizedNamed(name); err == nil {
 			return nil
 		}

@@ -48,7 +48,8 @@ func (l *Layout) gapUntil(line int) {
 
 // after returns the line that follows the first n documents.
 func (l *Layout) after(n int) int {
-	if n = min(n, len(l.ends)); n == 0 {
+	n = min(n, len(l.ends))
+	if n == 0 {
 		return 1
 	}
 	return l.ends[n-1] + 1
@@ -58,7 +59,7 @@ func (l *Layout) after(n int) int {
 type Reading struct {
 	// Refusals lists why opm refuses the file.
 	Refusals []Untidiness
-	// Loss is set if opm drops documents in silence. Kept then has the others.
+	// Loss is set if opm silently drops documents. Kept then has the others.
 	Loss *Untidiness
 	Kept []json.RawMessage
 }
@@ -76,9 +77,12 @@ func (l *Layout) ReadByOPM(fsys fs.FS, name string) Reading {
 		if len(l.ends) == 0 {
 			remedy = "remove the file, or list it in " + IgnoreFile
 		}
-		reading.Refusals = append(reading.Refusals, Untidiness{diag.Pos{File: name, Line: l.after(before)}, "opm refuses a document that is empty or holds only comments", remedy})
+		reading.Refusals = append(reading.Refusals,
+			Untidiness{diag.Pos{File: name, Line: l.after(before)},
+				"opm refuses a document that is empty or holds only comments", remedy})
 	}
-	problem := Untidiness{Pos: diag.Pos{File: name, Line: l.after(read)}, Remedy: `separate all documents by lines of "---", or write only JSON objects`}
+	problem := Untidiness{Pos: diag.Pos{File: name, Line: l.after(read)},
+		Remedy: `separate all documents by lines of "---", or write only JSON objects`}
 	why := "the way its documents are separated"
 	if l.quirk != nil {
 		problem.Pos, why = l.quirk.Pos, l.quirk.Cause
@@ -90,7 +94,8 @@ func (l *Layout) ReadByOPM(fsys fs.FS, name string) Reading {
 		problem.Message = "opm refuses the file because of " + why
 		reading.Refusals = append(reading.Refusals, problem)
 	} else if read < len(l.ends) {
-		problem.Message = fmt.Sprintf("because of %s, opm reads only %d of the file's %d blobs and drops the rest without a word", why, read, len(l.ends))
+		problem.Message = fmt.Sprintf("because of %s, opm reads only %d of the file's %d blobs and silently drops the rest",
+			why, read, len(l.ends))
 		reading.Loss, reading.Kept = &problem, kept
 	}
 	return reading
@@ -128,7 +133,7 @@ func CheckFirstDocument(data []byte) error {
 	var first map[string]json.RawMessage
 	switch err := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096).Decode(&first); {
 	case err != nil:
-		return errors.New("its encoding or its document markers are refused")
+		return errors.New("its encoding or its document separators are not supported")
 	case first == nil:
 		return errors.New("its first document is empty, or holds only comments")
 	case first["items"] != nil && bytes.HasSuffix(first["kind"], []byte(`List"`)):

@@ -11,7 +11,8 @@ import (
 )
 
 // Loose makes a decoder read as encoding/json does, and so as opm does.
-var Loose = json.JoinOptions(lenient, json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true), jsonv1.ParseBytesWithLooseRFC4648(true))
+var Loose = json.JoinOptions(lenient, json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true),
+	jsonv1.ParseBytesWithLooseRFC4648(true))
 
 // Arrange puts the bundle in the order that opm renders: manifests and CSV
 // metadata after the other properties, and related images by image.
@@ -23,7 +24,7 @@ func (b *Bundle) Arrange() {
 		return 0
 	}
 	slices.SortStableFunc(b.Properties, func(x, y Property) int { return bulk(x) - bulk(y) })
-	// Not a stable sort, since opm's is not: an image often stands twice under
+	// Not a stable sort, since opm's is not: an image often appears twice under
 	// two names, and the same algorithm leaves the two in the same order.
 	slices.SortFunc(b.RelatedImages, func(x, y RelatedImage) int { return strings.Compare(x.Image, y.Image) })
 }

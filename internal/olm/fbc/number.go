@@ -14,7 +14,7 @@ import (
 // The YAML library holds an integer past 64 bits as a float, in both
 // directions. This file carries such integers around it, digit for digit.
 
-// longIntegers stands a word in for each long integer while YAML is written.
+// longIntegers substitutes a word for each long integer while YAML is written.
 type longIntegers struct {
 	data   []byte // the JSON being converted
 	marker string // a word that is nowhere in data; empty until needed
@@ -100,7 +100,7 @@ func mayHaveRounded(data []byte) bool {
 	return false
 }
 
-// unround puts back the integers of tree as its YAML spelt them.
+// unround puts back the integers of tree as its YAML spelled them.
 func unround(tree any, node *yamlnode.Node) any {
 	if node.Kind == yamlnode.AliasNode {
 		node = node.Alias

@@ -58,11 +58,11 @@ type channelPriority struct {
 // Facts is what a bundle's properties say.
 type Facts struct {
 	// Identities counts the olm.package properties. The first is Identity, at
-	// IdentityPath in the blob; Garbled says that it has a value of the wrong type.
-	Identities   int
-	Identity     Identity
-	IdentityPath []string
-	Garbled      bool
+	// IdentityPath in the blob; InvalidIdentity says that it has a value of the wrong type.
+	Identities      int
+	Identity        Identity
+	IdentityPath    []string
+	InvalidIdentity bool
 
 	Requires       []string // the types of dependency, once each
 	Objects        int
@@ -76,11 +76,14 @@ func (b *Bundle) Facts() Facts {
 	for i, p := range b.Properties {
 		path := []string{"properties", strconv.Itoa(i), "value"}
 		if len(p.Value) == 0 {
-			f.Problems = append(f.Problems, Problem{Path: path[:2], Message: fmt.Sprintf("property %q has no value", p.Type), Remedy: "give it a value, or remove it"})
+			f.Problems = append(f.Problems,
+				Problem{Path: path[:2], Message: fmt.Sprintf("property %q has no value", p.Type),
+					Remedy: "give it a value, or remove it"})
 			continue
 		}
 		f.read(p, path)
-		if dependency := p.Type == TypePackageRequired || p.Type == TypeGVKRequired || p.Type == TypeConstraint; dependency && !slices.Contains(f.Requires, p.Type) {
+		dependency := p.Type == TypePackageRequired || p.Type == TypeGVKRequired || p.Type == TypeConstraint
+		if dependency && !slices.Contains(f.Requires, p.Type) {
 			f.Requires = append(f.Requires, p.Type)
 		}
 	}
@@ -93,7 +96,7 @@ func (f *Facts) read(p Property, path []string) {
 		identity, problems := DecodeAs[Identity](p.Value, path...)
 		f.Problems = append(f.Problems, problems...)
 		if f.Identities++; f.Identities == 1 {
-			f.Identity, f.IdentityPath, f.Garbled = *identity, path, slices.ContainsFunc(problems, Problem.Refused)
+			f.Identity, f.IdentityPath, f.InvalidIdentity = *identity, path, slices.ContainsFunc(problems, Problem.Refused)
 		}
 	case TypePackageRequired:
 		readValue[PackageRequired](f, p, path)
@@ -129,7 +132,8 @@ func readValue[T any](f *Facts, p Property, path []string) *T {
 func (f *Facts) readManifest(manifest []byte, path []string) {
 	data, err := manifestJSON(manifest)
 	if err != nil {
-		f.Problems = append(f.Problems, Problem{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
+		f.Problems = append(f.Problems,
+			Problem{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
 		return
 	}
 	if !bytes.Contains(data, []byte(SubstitutesFor)) {

@@ -17,7 +17,7 @@ import (
 	"github.com/purser/purser/internal/document"
 )
 
-// Locator gives the place of the field at a path of keys and list indexes.
+// Locator gives the location of the field at a path of keys and list indexes.
 type Locator func(path ...string) diag.Pos
 
 // Locate returns a Locator for doc that parses it when first asked. It keeps
@@ -43,7 +43,7 @@ type File[T any] struct {
 	Values []T // one for each blob, in the file's order
 	// Unreadable lists the documents that are not valid YAML or JSON, or exceed a limit.
 	Unreadable []*diag.PosError
-	// List is the place of a document that is a list of blobs, which opm refuses.
+	// List is the location of a document that is a list of blobs, which opm refuses.
 	List *diag.Pos
 	// Layout says whether opm may cut the file differently; see [Layout.ReadByOPM].
 	Layout Layout
@@ -146,8 +146,8 @@ func (f *File[T]) gather() {
 		if f.List == nil {
 			f.List = doc.list
 		}
-		if placed, ok := errors.AsType[*diag.PosError](doc.err); ok {
-			f.Unreadable = append(f.Unreadable, placed)
+		if located, ok := errors.AsType[*diag.PosError](doc.err); ok {
+			f.Unreadable = append(f.Unreadable, located)
 		} else if doc.err != nil {
 			f.Unreadable = append(f.Unreadable, &diag.PosError{Pos: diag.Pos{File: f.Name}, Err: cause(doc.err)})
 		}

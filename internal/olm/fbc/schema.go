@@ -2,7 +2,7 @@
 // known schemas, their properties, and how opm reads and prints them. Package
 // catalog gives them meaning.
 //
-// Struct fields stand in the order in which opm prints them.
+// Struct fields are in the order in which opm prints them.
 package fbc
 
 import "github.com/go-json-experiment/json/jsontext"

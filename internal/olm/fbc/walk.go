@@ -32,7 +32,7 @@ type Listing struct {
 	marked     string // the last ignore file with such a mark
 }
 
-// Untidiness is something that purser reads past and opm does not.
+// Untidiness is something that purser can read and opm does not.
 type Untidiness struct {
 	Pos             diag.Pos
 	Message, Remedy string
@@ -69,7 +69,7 @@ func (l *Listing) walk(fsys fs.FS, dir string, linked bool) error {
 		name := path.Join(dir, entry.Name())
 		switch {
 		case entry.IsDir():
-			// An excluded folder is entered too, since a later pattern may bring a file back.
+			// An excluded directory is entered too, since a later pattern may bring a file back.
 			err = l.walk(fsys, name, linked)
 		case isIgnoreFile(entry):
 		case l.Ignores(name):
@@ -96,7 +96,7 @@ func (l *Listing) checkOPMIgnores(name string) {
 	}
 }
 
-// follow takes a link to a folder only outside any other, which bounds the walk
+// follow takes a link to a directory only outside any other, which bounds the walk
 // whatever the links are.
 func (l *Listing) follow(fsys fs.FS, name string, linked bool) error {
 	pos := diag.Pos{File: name}
@@ -107,18 +107,20 @@ func (l *Listing) follow(fsys fs.FS, name string, linked bool) error {
 	target, err := fs.Stat(fsys, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return refuse("the symbolic link leads nowhere")
+		return refuse("the target of the symbolic link does not exist")
 	case err != nil:
 		return refuse("the symbolic link cannot be followed: " + cause(err).Error())
 	case !target.IsDir():
 		l.Files = append(l.Files, name)
 		return nil
 	case isAncestor(fsys, name, target):
-		return refuse("the symbolic link makes a cycle: it leads to a folder that holds it")
+		return refuse("the symbolic link makes a cycle: it points to a directory that contains it")
 	case linked:
-		return refuse("the symbolic link to a folder lies behind another, which may make a cycle")
+		return refuse("the symbolic link to a directory is inside another linked directory, which may make a cycle")
 	}
-	l.Untidy = append(l.Untidy, Untidiness{pos, "opm refuses a symbolic link to a folder", "put the folder itself here, or link its files one by one"})
+	l.Untidy = append(l.Untidy,
+		Untidiness{pos, "opm refuses a symbolic link to a directory",
+			"put the directory itself here, or link its files one by one"})
 	return l.walk(fsys, name, true)
 }
 
@@ -132,7 +134,7 @@ func isAncestor(fsys fs.FS, name string, target fs.FileInfo) bool {
 	return false
 }
 
-// cause strips the path from an error whose place already gives it.
+// cause strips the path from an error whose location already gives it.
 func cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
@@ -170,7 +172,8 @@ func patterns(text []byte, dir string) []gitignore.Pattern {
 	}
 	var list []gitignore.Pattern
 	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			list = append(list, gitignore.ParsePattern(line, domain))
 		}
 	}
