@@ -19,17 +19,12 @@ const (
 	MaxFiles = 200_000
 )
 
-// Image is the content of a pulled image. Close it when its files have been read.
+// Image is the content of a pulled image. The public package image documents its fields.
 type Image struct {
-	// FS is rooted where a directory of the same Kind would be. It is safe for concurrent use, and shows a link as
-	// the file or directory that it leads to.
-	FS     fs.FS
-	Kind   Kind
-	Labels map[string]string
-	// Digest identifies what the reference named: for a multi-platform image, the manifest list.
-	Digest string
-	// Pinned is the reference with Digest in place of a tag. It names the source even if a mirror served the image.
-	Pinned string
+	FS             fs.FS // shows a link as the file or directory that it leads to
+	Kind           Kind
+	Labels         map[string]string
+	Digest, Pinned string
 
 	layers []*layer
 }

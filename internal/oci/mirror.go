@@ -14,15 +14,12 @@ import (
 	"github.com/purser/purser/manifest"
 )
 
-// Mirror says where else the images of a registry, or a part of one, can be had.
+// Mirror is one entry of a mirror set. The public package image documents its fields.
 type Mirror struct {
-	// Source is a host, a namespace or a repository; or "*.example.com" for every host in a domain.
 	Source  string   `json:"source"`
 	Mirrors []string `json:"mirrors"`
-	// Policy is empty, AllowContactingSource or NeverContactSource.
-	Policy string `json:"mirrorSourcePolicy"`
-	// ForTags makes the mirror serve references by tag. Otherwise it serves those by digest.
-	ForTags bool `json:"-"`
+	Policy  string   `json:"mirrorSourcePolicy"`
+	ForTags bool     `json:"-"`
 }
 
 const neverContactSource = "NeverContactSource"

@@ -61,9 +61,9 @@ func (t *tree) stack(layers []*layer, l layout) (*node, error) {
 func (t *tree) apply(l *layer) error {
 	// Whiteouts hide lower layers only, wherever they are in their own layer.
 	for _, e := range l.Entries {
-		if dir := t.at(path.Dir(e.Path)); e.Type == whiteout && dir != nil {
+		if dir := t.root.at(path.Dir(e.Path)); e.Type == whiteout && dir != nil {
 			delete(dir.children, path.Base(e.Path))
-		} else if dir := t.at(e.Path); e.Type == opaque && dir != nil {
+		} else if dir := t.root.at(e.Path); e.Type == opaque && dir != nil {
 			clear(dir.children)
 		}
 	}
@@ -94,7 +94,7 @@ func (t *tree) apply(l *layer) error {
 
 func (t *tree) hardLink(e entry) *node {
 	t.require(e.Target)
-	if n := t.at(e.Target); n != nil && n.children == nil {
+	if n := t.root.at(e.Target); n != nil && n.children == nil {
 		return n
 	}
 	return &node{err: fmt.Errorf("hard link to /%s, which is not a file in the image", e.Target)}
@@ -107,10 +107,6 @@ func (t *tree) require(name string) {
 }
 
 // at returns the node with that name, following no link, or nil.
-func (t *tree) at(name string) *node {
-	return t.root.at(name)
-}
-
 func (n *node) at(name string) *node {
 	for part := range strings.SplitSeq(name, "/") {
 		if n != nil && part != "." {
@@ -148,7 +144,7 @@ func (t *tree) follow(name string) (string, error) {
 	for links := 0; len(todo) > 0; {
 		next := rooted(done + "/" + todo[0])
 		todo = todo[1:]
-		n := t.at(next)
+		n := t.root.at(next)
 		if n == nil || n.target == "" {
 			done = next
 			continue
@@ -172,7 +168,7 @@ func (t *tree) flatten(name string, parents []*node) (*node, error) {
 	if err != nil {
 		return &node{err: err}, nil //nolint:nilerr // kept for whoever opens the link
 	}
-	n := t.at(resolved)
+	n := t.root.at(resolved)
 	if slices.Contains(parents, n) {
 		return &node{err: errLinkCycle}, nil
 	}

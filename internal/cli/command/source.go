@@ -45,13 +45,13 @@ func (s *Source) Path(file string) string {
 }
 
 // OpenPayload opens a source that holds a release payload.
-func (f *SourceFlags) OpenPayload(cmd *cobra.Command, arg string) (*Source, error) {
-	return f.Open(cmd, arg, image.Payload)
+func (f *SourceFlags) OpenPayload(ctx context.Context, arg string) (*Source, error) {
+	return f.Open(ctx, arg, image.Payload)
 }
 
 // Open opens a directory, or else an image that holds one of the accepted kinds.
 // It is safe for concurrent use.
-func (f *SourceFlags) Open(cmd *cobra.Command, arg string, accept image.Kind, alsoAccept ...image.Kind) (*Source, error) {
+func (f *SourceFlags) Open(ctx context.Context, arg string, accept image.Kind, alsoAccept ...image.Kind) (*Source, error) {
 	info, err := os.Stat(arg)
 	switch {
 	case err == nil && info.IsDir():
@@ -61,7 +61,7 @@ func (f *SourceFlags) Open(cmd *cobra.Command, arg string, accept image.Kind, al
 	case !oci.IsReference(arg) || startsInDirectory(arg):
 		return nil, NotStarted(err)
 	}
-	img, err := f.Pull(cmd.Context(), arg, accept, alsoAccept...)
+	img, err := f.Pull(ctx, arg, accept, alsoAccept...)
 	if err != nil {
 		return nil, err
 	}

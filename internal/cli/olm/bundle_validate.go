@@ -21,7 +21,7 @@ cannot be changed.`,
 		Example: "  purser bundle validate ./bundle",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := sources.Open(cmd, args[0], image.Bundle)
+			src, err := sources.Open(cmd.Context(), args[0], image.Bundle)
 			if err != nil {
 				return err
 			}

@@ -26,7 +26,7 @@ type sourceFlags struct {
 func (f *sourceFlags) Add(cmd *cobra.Command) {
 	f.SourceFlags.Add(cmd)
 	f.open = func(arg string, other ...image.Kind) (*command.Source, error) {
-		return f.Open(cmd, arg, image.Catalog, other...)
+		return f.Open(cmd.Context(), arg, image.Catalog, other...)
 	}
 }
 

@@ -32,7 +32,7 @@ type loadedPayload struct {
 
 // loadPayload opens and loads the source that arg names.
 func loadPayload(cmd *cobra.Command, flags *command.SourceFlags, arg string, opts payload.Options) (*loadedPayload, error) {
-	src, err := flags.OpenPayload(cmd, arg)
+	src, err := flags.OpenPayload(cmd.Context(), arg)
 	if err != nil {
 		return nil, err
 	}
