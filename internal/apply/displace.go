@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 // alternatives are the fields whose parts, or whose items' parts, exclude each
@@ -18,7 +19,7 @@ var alternatives = []string{
 
 // displace answers the refusal of a merge with a takeover of what is in the
 // way, which the next apply then removes. It returns nil if nothing is.
-func displace(s *step, manager string, refusal error) *succession {
+func displace(s *step, owners *ownership, refusal error) *handover {
 	if !apierrors.IsInvalid(refusal) {
 		return nil
 	}
@@ -26,43 +27,42 @@ func displace(s *step, manager string, refusal error) *succession {
 	if strings.Contains(refusal.Error(), "minAvailable and maxUnavailable") {
 		blamed = append(blamed, "spec")
 	}
-	live := s.result.Live
-	_, all := ownership(live, manager)
-	obstacles := inTheWay(s.intent.Object, live.Object, all, blamed, false)
-	return transfer(live, manager, obstacles, func(e entry) (_, left fields) { return nil, e.fields().without(obstacles) })
+	found := obstacles{blamed, fieldpath.NewSet()}
+	found.collect(nil, s.intent.Object, s.result.Live.Object, owners.all, false)
+	return owners.transfer(s.result.Live, func(owner) *fieldpath.Set { return fieldpath.NewSet() }, found.fields)
 }
 
-// inTheWay returns what live has beyond desired, within those blamed fields
-// where the two disagree. inside says that the values are such a field's.
-func inTheWay(desired, live any, owned fields, blamed []string, inside bool) fields {
-	found := fields{}
-	descend := func(key string, desired, live any, inside bool) {
-		if below := inTheWay(desired, live, owned.child(key), blamed, inside); len(below) > 0 {
-			found[key] = map[string]any(below)
-		}
-	}
+// obstacles are what a live object has beyond the desired one, within those blamed fields where the two disagree.
+type obstacles struct {
+	blamed []string
+	fields *fieldpath.Set
+}
+
+// collect adds those below path. inside says that the values are a blamed field's.
+func (o obstacles) collect(path fieldpath.Path, desired, live any, owned *fieldpath.Set, inside bool) {
+	path = slices.Clip(path)
 	switch desired := desired.(type) {
 	case map[string]any:
 		object, _ := live.(map[string]any)
 		disagree := inside && !holds(live, desired, owned)
 		for name, value := range object {
+			field := fieldNamed(name)
 			if asked, ok := desired[name]; ok {
-				descend("f:"+name, asked, value, slices.Contains(blamed, name))
+				o.collect(append(path, field), asked, value, owned.WithPrefix(field), slices.Contains(o.blamed, name))
 			} else if disagree {
-				found["f:"+name] = map[string]any{}
+				o.fields.Insert(append(path, field))
 			}
 		}
 	case []any:
-		for key := range owned {
+		for _, key := range topLevel(owned) {
 			item, exists := find(live, key)
 			if asked, ok := find(desired, key); ok {
-				descend(key, asked, item, inside)
+				o.collect(append(path, key), asked, item, owned.WithPrefix(key), inside)
 			} else if inside && exists && slices.ContainsFunc(desired, func(d any) bool { return nameOf(d) == nameOf(item) }) {
-				found[key] = map[string]any{}
+				o.fields.Insert(append(path, key))
 			}
 		}
 	}
-	return found
 }
 
 func nameOf(item any) string {

@@ -31,8 +31,6 @@ type Options struct {
 	Attempts int
 	// Permanent, if set, picks errors that would count as transient but are not to be retried.
 	Permanent func(error) bool
-	// Observe, if set, is told each final result of Execute, Converge and Sync, one at a time.
-	Observe func(Result)
 	// Waiting, if set, is told why an object is about to be tried again, one at a time.
 	Waiting func(Ref, error)
 }
@@ -48,7 +46,7 @@ type Engine struct {
 	requestTimeout time.Duration
 	discovery      discovery
 	verdicts       sync.Map // Ref to the fingerprint of a state that needs no write
-	observing      sync.Mutex
+	announcing     sync.Mutex
 }
 
 // New returns an engine for the cluster of config, without contacting it.
@@ -162,18 +160,10 @@ func (e *Engine) announce(s *step, patient patience) patience {
 	return func(tries int, err error) bool {
 		again := patient(tries, err)
 		if again && e.options.Waiting != nil {
-			e.observing.Lock()
-			defer e.observing.Unlock()
+			e.announcing.Lock()
+			defer e.announcing.Unlock()
 			e.options.Waiting(s.result.Ref, err)
 		}
 		return again
-	}
-}
-
-func (e *Engine) observe(r Result) {
-	if e.options.Observe != nil {
-		e.observing.Lock()
-		defer e.observing.Unlock()
-		e.options.Observe(r)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/purser/purser/internal/crdcheck"
+	"github.com/purser/purser/internal/document"
 )
 
 // Condition is one item of an object's status.conditions.
@@ -85,7 +86,7 @@ func (e *Engine) discoverable(ctx context.Context, crd *unstructured.Unstructure
 func established(crd *unstructured.Unstructured) error {
 	asked, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "names")
 	accepted, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "status", "acceptedNames")
-	if !equal(asked, accepted) {
+	if !document.Equal(asked, accepted) {
 		return pendingError("its names are not accepted yet")
 	}
 	if ConditionOf(crd, "Established").Status != "True" {

@@ -1,122 +1,87 @@
 package apply
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/purser/purser/internal/document"
 )
 
-// fields is a set of fields in the form of metadata.managedFields. A key is
-// "f:" and a field's name, "k:" and the keys of a list item, "v:" and an item
-// of a set, or "." for the node itself. A node with no children is owned whole.
-type fields map[string]any
-
-func (f fields) child(key string) fields {
-	child, _ := f[key].(map[string]any)
-	return child
+// ownership is an object's metadata.managedFields, as one manager sees it.
+type ownership struct {
+	manager string
+	// ours are the fields that the manager has applied, and all those that anybody owns.
+	ours, all    *fieldpath.Set
+	others       []owner
+	subresources []metav1.ManagedFieldsEntry
 }
 
-// isLeaf reports whether f says nothing about the parts of its value.
-func (f fields) isLeaf() bool { return len(f) == 0 }
-
-// union returns the fields of both sets, and modifies neither.
-func (f fields) union(other fields) fields {
-	if len(f) == 0 {
-		return other
-	}
-	all := maps.Clone(f)
-	for key := range other {
-		all[key] = map[string]any(f.child(key).union(other.child(key)))
-	}
-	return all
+// owner is another manager's entry, with its fields parsed.
+type owner struct {
+	metav1.ManagedFieldsEntry
+	fields *fieldpath.Set
 }
 
-// without returns the fields that are neither in other nor below one of its leaves.
-func (f fields) without(other fields) fields {
-	rest := maps.Clone(f)
-	for key := range other {
-		if below := f.child(key).without(other.child(key)); other.child(key).isLeaf() || len(below) == 0 {
-			delete(rest, key)
+func ownershipOf(live *unstructured.Unstructured, manager string) *ownership {
+	// Nobody owns an object's name, but metadata is merged field by field even if nobody owns any of it.
+	o := &ownership{manager: manager, ours: fieldpath.NewSet(), all: fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "name"))}
+	for _, entry := range live.GetManagedFields() {
+		if entry.Subresource != "" {
+			o.subresources = append(o.subresources, entry)
+			continue
+		}
+		fields := fieldpath.NewSet()
+		if entry.FieldsV1 != nil {
+			_ = fields.FromJSON(entry.FieldsV1.GetRawReader()) // the server stores only what parses
+		}
+		o.all = o.all.Union(fields)
+		if entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply {
+			o.ours = fields
 		} else {
-			rest[key] = map[string]any(below)
+			o.others = append(o.others, owner{entry, fields})
 		}
 	}
-	return rest
+	return o
 }
 
-// entry is one item of metadata.managedFields.
-type entry map[string]any
+func fieldNamed(name string) fieldpath.PathElement { return fieldpath.PathElement{FieldName: &name} }
 
-// entries returns those that are not about a subresource.
-func entries(live *unstructured.Unstructured) []entry {
-	var found []entry
-	for _, item := range managedFields(live) {
-		if e, ok := item.(map[string]any); ok && e["subresource"] == nil {
-			found = append(found, e)
-		}
-	}
-	return found
+// topLevel returns the first element of each path in set. One may come twice.
+func topLevel(set *fieldpath.Set) []fieldpath.PathElement {
+	return slices.AppendSeq(slices.Collect(set.Members.All()), set.Children.All())
 }
 
-func managedFields(live *unstructured.Unstructured) []any {
-	value, _, _ := unstructured.NestedFieldNoCopy(live.Object, "metadata", "managedFields")
-	list, _ := value.([]any)
-	return list
-}
-
-func (e entry) fields() fields { return fields(e).child("fieldsV1") }
-
-func (e entry) appliedBy(manager string) bool {
-	return e["manager"] == manager && e["operation"] == "Apply"
-}
-
-// ownership returns the fields that manager has applied, and those that anybody owns.
-func ownership(live *unstructured.Unstructured, manager string) (ours, all fields) {
-	for _, e := range entries(live) {
-		if e.appliedBy(manager) {
-			ours = e.fields()
-		}
-		all = all.union(e.fields())
-	}
-	return ours, all
-}
-
-// find returns the part of value that a key of a field set names.
-func find(value any, key string) (any, bool) {
-	if name, ok := strings.CutPrefix(key, "f:"); ok {
+// find returns the part of value that element names.
+func find(value any, element fieldpath.PathElement) (any, bool) {
+	if element.FieldName != nil {
 		object, _ := value.(map[string]any)
-		part, ok := object[name]
+		part, ok := object[*element.FieldName]
 		return part, ok
 	}
 	list, _ := value.([]any)
-	if i := indexOf(list, key); i >= 0 {
+	if i := indexOf(list, element); i >= 0 {
 		return list[i], true
 	}
 	return nil, false
 }
 
-// indexOf returns the place in list of the item that a "k:" or "v:" key names, or -1.
-func indexOf(list []any, key string) int {
-	var want any
-	if len(key) < 2 || json.Unmarshal([]byte(key[2:]), &want) != nil {
-		return -1
-	}
-	keys, keyed := want.(map[string]any)
-	if !keyed || key[0] != 'k' {
-		return slices.IndexFunc(list, func(item any) bool { return equal(item, want) })
-	}
+// indexOf returns the index of the item that element names by its keys or its value, or -1.
+func indexOf(list []any, element fieldpath.PathElement) int {
 	return slices.IndexFunc(list, func(item any) bool {
+		if element.Key == nil {
+			return element.Value != nil && document.Equal(item, (*element.Value).Unstructured())
+		}
 		object, _ := item.(map[string]any)
-		for name, value := range keys {
-			given, ok := object[name]
+		for _, key := range *element.Key {
+			given, ok := object[key.Name]
 			// Ports are keyed by a protocol that manifests mostly leave out.
-			if !ok && name == "protocol" {
+			if !ok && key.Name == "protocol" {
 				given = "TCP"
 			}
-			if !equal(given, value) {
+			if !document.Equal(given, key.Value.Unstructured()) {
 				return false
 			}
 		}

@@ -174,7 +174,6 @@ func (e *Engine) run(parent context.Context, steps []*step, stopAtFailure bool) 
 			if s.result.Action != Failed {
 				end(s, e.awaitEstablished(ctx, s))
 			}
-			e.observe(s.result)
 		}
 	}
 	return results(steps)

@@ -61,12 +61,6 @@ func always(int, error) bool { return true }
 
 func whileServed(_ int, err error) bool { return !IsNotServed(err) }
 
-// Retry calls try until it succeeds, fails for good or ctx ends, for requests
-// that the engine does not make itself.
-func (e *Engine) Retry(ctx context.Context, try func() error) error {
-	return e.retry(ctx, always, try)
-}
-
 func (e *Engine) retry(ctx context.Context, patient patience, try func() error) error {
 	return poll(ctx, func(tries int, err error) bool {
 		return tries != e.options.Attempts && (e.options.Permanent == nil || !e.options.Permanent(err)) && patient(tries, err)

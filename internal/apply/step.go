@@ -15,11 +15,11 @@ type step struct {
 	needs  []*step // to be done first
 	result Result
 
-	resource   resource
-	intent     *unstructured.Unstructured // what to send
-	succession *succession                // the takeover that must come first, if any
-	read       bool                       // result.Live is fresh
-	decided    bool                       // result.Action follows from result.Live
+	resource resource
+	intent   *unstructured.Unstructured // what to send
+	handover *handover                  // the takeover that must come first, if any
+	read     bool                       // result.Live is fresh
+	decided  bool                       // result.Action follows from result.Live
 }
 
 func newStep(o Object) *step {
@@ -30,7 +30,7 @@ func newStep(o Object) *step {
 // and with rehearse also to learn whether a certain write would be accepted.
 func (e *Engine) decide(ctx context.Context, s *step, rehearse bool) error {
 	r := &s.result
-	r.Action, r.Fields, r.Reason, s.succession = Unchanged, nil, "", nil
+	r.Action, r.Fields, r.Reason, s.handover = Unchanged, nil, "", nil
 	err := e.look(ctx, s)
 	if s.Delete && IsNotServed(err) {
 		return nil // no kind, no object
@@ -95,29 +95,31 @@ func (e *Engine) look(ctx context.Context, s *step) (err error) {
 
 // decideChange decides for an object that exists and may be changed.
 func (e *Engine) decideChange(ctx context.Context, s *step) error {
-	r, manager := &s.result, e.options.FieldManager
-	s.succession = s.Takeover.succeed(r.Live, manager)
-	if s.succession != nil && !mentions(s.intent.Object, s.succession.taken) {
+	r := &s.result
+	owners := ownershipOf(r.Live, e.options.FieldManager)
+	s.handover = s.Takeover.plan(r.Live, owners)
+	if s.handover != nil && !mentions(s.intent.Object, s.handover.taken) {
 		// No dry run can show this: it would be made with today's ownership.
 		r.Action, r.Fields = Changed, []string{managedFieldsPath}
 		return nil
 	}
-	if settled(s.intent, r.Live, manager) {
+	if settled(s.intent, r.Live, owners) {
 		return nil
 	}
-	state := fingerprint(s, r.Live, manager)
+	state := fingerprint(s, r.Live, owners)
 	if known, _ := e.verdicts.Load(r.Ref); known == state {
 		return nil
 	}
 	after, err := e.apply(ctx, s, true)
-	if displaced := displace(s, manager, err); displaced != nil {
-		r.Action, r.Fields, s.succession = Changed, []string{managedFieldsPath}, displaced
+	if displaced := displace(s, owners, err); displaced != nil {
+		r.Action, r.Fields, s.handover = Changed, []string{managedFieldsPath}, displaced
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if r.Fields = differences("", content(r.Live, s.resource), content(after, s.resource)); len(r.Fields) > 0 {
+	r.Fields = changedFields(r.Live, after, s.resource)
+	if len(r.Fields) > 0 {
 		r.Action = Changed
 	} else {
 		e.verdicts.Store(r.Ref, state)
@@ -134,7 +136,7 @@ func (e *Engine) write(ctx context.Context, s *step) error {
 	if r.Action == Deleted {
 		return e.remove(ctx, s, false)
 	}
-	if s.succession != nil {
+	if s.handover != nil {
 		if err := e.takeOver(ctx, s); err != nil {
 			return err
 		}
@@ -144,13 +146,13 @@ func (e *Engine) write(ctx context.Context, s *step) error {
 		return err
 	}
 	if r.Live != nil {
-		if changed := differences("", content(r.Live, s.resource), content(after, s.resource)); len(changed) > 0 {
+		if changed := changedFields(r.Live, after, s.resource); len(changed) > 0 {
 			r.Fields = changed
 		}
 	}
 	r.Live = after
-	if manager := e.options.FieldManager; !settled(s.intent, after, manager) {
-		e.verdicts.Store(r.Ref, fingerprint(s, after, manager))
+	if owners := ownershipOf(after, e.options.FieldManager); !settled(s.intent, after, owners) {
+		e.verdicts.Store(r.Ref, fingerprint(s, after, owners))
 	}
 	return nil
 }

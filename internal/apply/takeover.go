@@ -2,12 +2,12 @@ package apply
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 // Takeover says which fields of other managers become ours. Server-side apply
@@ -30,98 +30,78 @@ type Writer struct {
 	BeforeUs bool
 }
 
-// succession is the ownership of an object after a takeover.
-type succession struct {
-	managedFields []any
-	taken         fields
+// handover is the ownership of an object after a takeover.
+type handover struct {
+	managedFields []metav1.ManagedFieldsEntry
+	taken         *fieldpath.Set
 }
 
-// succeed works out the takeover of live. It returns nil if there is nothing to take.
-func (t *Takeover) succeed(live *unstructured.Unstructured, manager string) *succession {
-	if t == nil || live == nil {
+// plan works out the takeover of live. It returns nil if there is nothing to take.
+func (t *Takeover) plan(live *unstructured.Unstructured, owners *ownership) *handover {
+	if t == nil {
 		return nil
 	}
-	ours, _ := ownership(live, manager)
-	return transfer(live, manager, nil, func(e entry) (taken, left fields) {
-		writer := Writer{BeforeUs: ours == nil}
-		writer.Name, _ = e["manager"].(string)
-		for key := range e.fields().child("f:metadata").child("f:annotations") {
-			if annotation, ok := strings.CutPrefix(key, "f:"); ok {
-				writer.Annotations = append(writer.Annotations, annotation)
+	return owners.transfer(live, func(other owner) *fieldpath.Set {
+		writer := Writer{Name: other.Manager, BeforeUs: owners.ours.Empty()}
+		for _, key := range topLevel(other.fields.WithPrefix(fieldNamed("metadata")).WithPrefix(fieldNamed("annotations"))) {
+			writer.Annotations = append(writer.Annotations, fieldNames(fieldpath.Path{key})...)
+		}
+		taken := fieldpath.NewSet()
+		if t.From(writer) {
+			for path := range other.fields.All() {
+				if t.Field(fieldNames(path)) {
+					taken.Insert(path)
+				}
 			}
 		}
-		if !t.From(writer) {
-			return nil, e.fields()
-		}
-		return split(e.fields(), nil, t.Field)
-	})
+		return taken
+	}, fieldpath.NewSet())
 }
 
-// transfer gives manager the claimed fields, and those that divide takes from
-// each other entry. It returns nil if that comes to nothing.
-func transfer(live *unstructured.Unstructured, manager string, claimed fields, divide func(entry) (taken, left fields)) *succession {
-	next := &succession{taken: claimed}
-	var ours fields
-	for _, item := range managedFields(live) {
-		e, _ := item.(map[string]any)
-		switch {
-		case e["subresource"] != nil:
-			next.managedFields = append(next.managedFields, e)
-		case entry(e).appliedBy(manager):
-			ours = entry(e).fields()
-		default:
-			taken, left := divide(e)
-			next.taken = next.taken.union(taken)
-			if len(left) > 0 {
-				e = maps.Clone(e)
-				e["fieldsV1"] = left
-				next.managedFields = append(next.managedFields, e)
-			}
+// fieldNames returns a path without its list items.
+func fieldNames(path fieldpath.Path) []string {
+	var names []string
+	for _, element := range path {
+		if element.FieldName != nil {
+			names = append(names, *element.FieldName)
 		}
 	}
-	if len(next.taken) == 0 {
+	return names
+}
+
+// transfer makes ours the fields that take picks from each other owner, and the
+// claimed ones with all below them. It returns nil if that comes to nothing.
+func (o *ownership) transfer(live *unstructured.Unstructured, take func(owner) *fieldpath.Set, claimed *fieldpath.Set) *handover {
+	next := &handover{managedFields: slices.Clone(o.subresources), taken: claimed}
+	var remaining []owner
+	for _, other := range o.others {
+		taken := take(other)
+		next.taken = next.taken.Union(taken)
+		remaining = append(remaining, owner{other.ManagedFieldsEntry, other.fields.Difference(taken).RecursiveDifference(claimed)})
+	}
+	if next.taken.Empty() {
 		return nil
 	}
-	next.managedFields = append(next.managedFields, entry{
-		"manager": manager, "operation": "Apply", "apiVersion": live.GetAPIVersion(),
-		"fieldsType": "FieldsV1", "fieldsV1": ours.union(next.taken),
-	})
+	us := metav1.ManagedFieldsEntry{
+		Manager: o.manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: live.GetAPIVersion(), FieldsType: "FieldsV1",
+	}
+	for _, entry := range append(remaining, owner{us, o.ours.Union(next.taken)}) {
+		if !entry.fields.Empty() {
+			data, _ := entry.fields.ToJSON() // its keys came from JSON
+			entry.FieldsV1 = metav1.NewFieldsV1(string(data))
+			next.managedFields = append(next.managedFields, entry.ManagedFieldsEntry)
+		}
+	}
 	return next
 }
 
-// split divides a set into the fields that take picks and the rest.
-func split(set fields, path []string, take func([]string) bool) (taken, left fields) {
-	taken, left = fields{}, fields{}
-	for key := range set {
-		below := path
-		if name, ok := strings.CutPrefix(key, "f:"); ok {
-			below = slices.Concat(path, []string{name})
-		}
-		switch child := set.child(key); {
-		case !child.isLeaf():
-			t, l := split(child, below, take)
-			if len(t) > 0 {
-				taken[key] = map[string]any(t)
-			}
-			if len(l) > 0 {
-				left[key] = map[string]any(l)
-			}
-		case take(below):
-			taken[key] = map[string]any{}
-		default:
-			left[key] = map[string]any{}
-		}
-	}
-	return taken, left
-}
-
-// takeOver records the succession on the server. It changes no field: the
+// takeOver records the handover on the server. It changes no field: the
 // apply that follows does, or else that of the next run.
 func (e *Engine) takeOver(ctx context.Context, s *step) error {
 	request := s.resource.at(e.client.Patch(types.MergePatchType), s.result.Ref).Param("fieldManager", e.options.FieldManager)
 	live, _, err := e.send(ctx, request, map[string]any{"metadata": map[string]any{
 		"resourceVersion": s.result.Live.GetResourceVersion(),
-		"managedFields":   s.succession.managedFields,
+		"managedFields":   s.handover.managedFields,
 	}})
 	if err == nil {
 		s.result.Live = live

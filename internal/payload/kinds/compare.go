@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -68,13 +69,13 @@ func (c Comparer) Compare(first, second *payload.Manifest) Comparison {
 	if row == nil {
 		row = &Kind{}
 	}
-	found := differences(nil, c.applied(first), c.applied(second))
-	effectOf := func(d difference) Effect { return row.effect(d, first.CreateOnly() || second.CreateOnly()) }
-	slices.SortStableFunc(found, func(a, b difference) int { return int(effectOf(b) - effectOf(a)) })
+	found := document.Differences(c.applied(first), c.applied(second), document.ByIndex)
+	effectOf := func(d document.Difference) Effect { return row.effect(d, first.CreateOnly() || second.CreateOnly()) }
+	slices.SortStableFunc(found, func(a, b document.Difference) int { return int(effectOf(b) - effectOf(a)) })
 	for _, d := range found {
 		result.Effect = max(result.Effect, effectOf(d))
 		result.Fields = append(result.Fields, describe(d, first.ID))
-		result.FirstCovers = result.FirstCovers && (d.inA || annotation.Selects(d.path[len(d.path)-1]))
+		result.FirstCovers = result.FirstCovers && (d.InA || annotation.Selects(d.Path[len(d.Path)-1]))
 	}
 	return result
 }
@@ -104,31 +105,31 @@ func applied(m *payload.Manifest) object {
 	return o
 }
 
-func (k *Kind) effect(d difference, createOnly bool) Effect {
-	contested, metadata := d.inA && d.inB, d.path[0] == "metadata"
+func (k *Kind) effect(d document.Difference, createOnly bool) Effect {
+	contested, metadata := d.InA && d.InB, d.Path[0] == "metadata"
 	switch {
-	case !contested && (metadata || k.CVOTyped && !k.Owns(d.path.names())):
+	case !contested && (metadata || k.CVOTyped && !k.Owns(d.Path.Names())):
 		return Merge
-	case createOnly, metadata && !k.CVOTyped, d.path[0] == "status":
+	case createOnly, metadata && !k.CVOTyped, d.Path[0] == "status":
 		// The generic handler takes no notice of a difference in metadata alone.
 		return FirstWins
 	}
 	return Overwrite
 }
 
-func describe(d difference, id manifest.ID) string {
+func describe(d document.Difference, id manifest.ID) string {
 	switch {
-	case !d.inB:
-		return d.path.String() + " (only in the earlier copy)"
-	case !d.inA:
-		return d.path.String() + " (only in the later copy)"
+	case !d.InB:
+		return d.Path.String() + " (only in the earlier copy)"
+	case !d.InA:
+		return d.Path.String() + " (only in the later copy)"
 	}
-	a, okA := harmless(d.a, d.path)
-	b, okB := harmless(d.b, d.path)
+	a, okA := harmless(d.A, d.Path)
+	b, okB := harmless(d.B, d.Path)
 	if okA && okB && id.Kind != "Secret" {
-		return fmt.Sprintf("%s (%s against %s)", d.path, a, b)
+		return fmt.Sprintf("%s (%s against %s)", d.Path, a, b)
 	}
-	return d.path.String()
+	return d.Path.String()
 }
 
 // harmless renders a value that is short and cannot be a credential.
@@ -145,7 +146,7 @@ func harmless(value any, path Path) (string, bool) {
 // Changed reports whether two manifests of one object state different things.
 func Changed(before, after *payload.Manifest) bool {
 	return before.APIVersion != after.APIVersion ||
-		!bytes.Equal(before.JSON(), after.JSON()) && len(differences(nil, applied(before), applied(after))) > 0
+		!bytes.Equal(before.JSON(), after.JSON()) && len(document.Differences(applied(before), applied(after), document.ByIndex)) > 0
 }
 
 // ChangedFields returns the paths, and never the values, for which [Changed] holds.
@@ -154,8 +155,8 @@ func ChangedFields(before, after *payload.Manifest) []string {
 	if before.APIVersion != after.APIVersion {
 		fields = append(fields, "apiVersion")
 	}
-	for _, d := range differences(nil, applied(before), applied(after)) {
-		fields = append(fields, d.path.String())
+	for _, d := range document.Differences(applied(before), applied(after), document.ByIndex) {
+		fields = append(fields, d.Path.String())
 	}
 	return fields
 }

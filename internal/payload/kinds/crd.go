@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/purser/purser/internal/crdcheck"
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
 )
@@ -163,7 +164,7 @@ func (w *schemaWalker) value(path Path, value any, s *fieldSchema) {
 		w.object(path, value, s)
 	case []any:
 		for i := 0; s.Items != nil && i < len(value); i++ {
-			w.value(path.child(strconv.Itoa(i)), value[i], s.Items)
+			w.value(path.Child(strconv.Itoa(i)), value[i], s.Items)
 		}
 	}
 }
@@ -175,16 +176,16 @@ func (w *schemaWalker) object(path Path, o object, s *fieldSchema) {
 			continue
 		}
 		if field := s.field(key); field != nil {
-			w.value(path.child(key), o[key], field)
+			w.value(path.Child(key), o[key], field)
 			continue
 		}
-		w.faults = append(w.faults, FieldFault{Path: path.child(key), Hint: suggest.Hint(key, names)})
-		w.rewrites = append(w.rewrites, Rewrite{path.child(key), Pruned})
+		w.faults = append(w.faults, FieldFault{Path: path.Child(key), Hint: suggest.Hint(key, names)})
+		w.rewrites = append(w.rewrites, Rewrite{path.Child(key), Pruned})
 	}
 	for _, key := range names {
 		field := s.Properties[key]
 		if _, has := o[key]; !has && field != nil && field.Default != nil && (path != nil || key != "status") {
-			w.rewrites = append(w.rewrites, Rewrite{path.child(key), Defaulted})
+			w.rewrites = append(w.rewrites, Rewrite{path.Child(key), Defaulted})
 		}
 	}
 }
@@ -197,12 +198,12 @@ func (c *CRD) ImmutableChanges(before, after *payload.Manifest) []Path {
 		return nil
 	}
 	var changed []Path
-	for _, d := range differences(nil, objectOf(before), objectOf(after)) {
+	for _, d := range document.Differences(objectOf(before), objectOf(after), document.ByIndex) {
 		s := version.Schema.Root
 		// Such a rule applies only where both revisions have the field.
-		for depth := 0; s != nil && depth < len(d.path) && (depth+1 < len(d.path) || d.inA && d.inB); depth++ {
-			if s = s.field(d.path[depth]); s != nil && slices.ContainsFunc(s.Validations, validation.forbidsChange) {
-				changed = append(changed, d.path[:depth+1])
+		for depth := 0; s != nil && depth < len(d.Path) && (depth+1 < len(d.Path) || d.InA && d.InB); depth++ {
+			if s = s.field(d.Path[depth]); s != nil && slices.ContainsFunc(s.Validations, validation.forbidsChange) {
+				changed = append(changed, d.Path[:depth+1])
 				break
 			}
 		}

@@ -68,13 +68,8 @@ func keepLastVariables(value any) {
 			keepLastVariables(child)
 		}
 		env, _ := value["env"].([]any)
-		name := func(item any) string {
-			variable, _ := item.(object)
-			name, _ := variable["name"].(string)
-			return name
-		}
 		for i := len(env) - 2; i >= 0; i-- {
-			if slices.ContainsFunc(env[i+1:], func(later any) bool { return name(later) == name(env[i]) }) {
+			if slices.ContainsFunc(env[i+1:], func(later any) bool { return nameOf(later) == nameOf(env[i]) }) {
 				env = slices.Delete(env, i, i+1)
 				value["env"] = env
 			}

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/payload"
 )
 
@@ -51,6 +52,9 @@ func (k *Kind) ImmutableChanges(before, after *payload.Manifest) []Path {
 		return nil
 	}
 	old, updated := objectOf(before), objectOf(after)
+	if k.keepNested != nil {
+		k.keepNested(updated, old)
+	}
 	var changed []Path
 	for _, field := range k.Immutable {
 		if field.Only != nil && !field.Only(old, updated) {
@@ -58,7 +62,7 @@ func (k *Kind) ImmutableChanges(before, after *payload.Manifest) []Path {
 		}
 		field.keep(updated, old)
 		was, is := field.valueIn(old), field.valueIn(updated)
-		if !field.Unwritten && slices.ContainsFunc(differences(nil, was, is), significant) {
+		if !field.Unwritten && slices.ContainsFunc(document.Differences(was, is, document.ByIndex), significant) {
 			changed = append(changed, strings.Split(field.Path, "."))
 		}
 	}
@@ -68,9 +72,52 @@ func (k *Kind) ImmutableChanges(before, after *payload.Manifest) []Path {
 // KeepUnwritten gives desired the live values of the immutable fields that the
 // CVO would leave alone, so that they cannot fail an update.
 func (k *Kind) KeepUnwritten(desired, live map[string]any) {
+	if k.keepNested != nil {
+		k.keepNested(desired, live)
+	}
 	for _, field := range k.Immutable {
 		if field.Only == nil || field.Only(live, desired) {
 			field.keep(desired, live)
+		}
+	}
+}
+
+// The fields of a pod template that the CVO's handlers do not list, and so set only when they create the object.
+var (
+	unwrittenInPod = []string{
+		"activeDeadlineSeconds", "automountServiceAccountToken", "dnsConfig", "enableServiceLinks", "hostAliases",
+		"hostIPC", "hostPID", "hostname", "imagePullSecrets", "nodeName", "runtimeClassName", "schedulerName",
+		"subdomain", "topologySpreadConstraints",
+	}
+	unwrittenInContainer = []string{
+		"imagePullPolicy", "lifecycle", "startupProbe", "stdin", "stdinOnce", "terminationMessagePath",
+		"terminationMessagePolicy", "tty", "volumeDevices",
+	}
+)
+
+func keepUnwrittenInPod(desired, live object) {
+	wanted, _ := valueAt(desired, "spec.template.spec").(object)
+	current, _ := valueAt(live, "spec.template.spec").(object)
+	copyFields(wanted, current, unwrittenInPod)
+	for _, list := range []string{"containers", "initContainers"} {
+		containers, _ := wanted[list].([]any)
+		existing, _ := current[list].([]any)
+		for _, container := range containers {
+			if i := slices.IndexFunc(existing, func(other any) bool { return nameOf(other) == nameOf(container) }); i >= 0 {
+				copyFields(container, existing[i], unwrittenInContainer)
+			}
+		}
+	}
+}
+
+// copyFields makes the named fields of one object those of another, absent ones included.
+func copyFields(to, from any, names []string) {
+	target, _ := to.(object)
+	source, _ := from.(object)
+	for _, name := range names {
+		delete(target, name)
+		if value, ok := source[name]; ok && target != nil {
+			target[name] = value
 		}
 	}
 }
@@ -113,16 +160,16 @@ var podDefaults = map[string]any{
 }
 
 // significant is false for an empty map or a default that only one side spells out.
-func significant(d difference) bool {
-	if d.inA && d.inB {
+func significant(d document.Difference) bool {
+	if d.InA && d.InB {
 		return true
 	}
-	value := d.a
-	if d.inB {
-		value = d.b
+	value := d.A
+	if d.InB {
+		value = d.B
 	}
 	inner, isMap := value.(object)
-	return (!isMap || len(inner) > 0) && !reflect.DeepEqual(value, podDefaults[d.path[len(d.path)-1]])
+	return (!isMap || len(inner) > 0) && !reflect.DeepEqual(value, podDefaults[d.Path[len(d.Path)-1]])
 }
 
 func isZero(value any) bool {

@@ -36,6 +36,8 @@ type Kind struct {
 	// or add to. Everywhere else only what the manifest states is set.
 	Owned, Shared []string
 	Immutable     []Immutable
+	// keepNested is KeepUnwritten for the fields below lists, which Immutable cannot name.
+	keepNested func(desired, live object)
 	// Implied are the values that are applied where the manifest has none:
 	// fields that a CRD requires, and defaults that are not to drift.
 	Implied map[string]any
@@ -52,7 +54,6 @@ type Health int
 const (
 	HealthNone Health = iota
 	HealthDeployment
-	HealthDaemonSet
 	HealthJob
 	HealthCRD
 	HealthClusterOperator

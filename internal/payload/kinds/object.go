@@ -1,12 +1,10 @@
 package kinds
 
 import (
-	"maps"
-	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/payload"
 )
 
@@ -29,68 +27,14 @@ func valueAt(o object, path string) any {
 	return value
 }
 
-// Path leads to a field, by keys and list indexes in decimal.
-type Path []string
-
-func isIndex(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" }
-
-// String gives, for example, spec.ports[0].name or metadata.labels["a.io/b"].
-func (p Path) String() string {
-	var b strings.Builder
-	for _, step := range p {
-		switch {
-		case isIndex(step):
-			b.WriteString("[" + step + "]")
-		case step == "" || strings.ContainsAny(step, `./[]" `):
-			b.WriteString("[" + strconv.Quote(step) + "]")
-		default:
-			b.WriteString("." + step)
-		}
-	}
-	return strings.TrimPrefix(b.String(), ".")
+func nameOf(item any) string {
+	named, _ := item.(object)
+	name, _ := named["name"].(string)
+	return name
 }
 
-func (p Path) child(step string) Path { return append(slices.Clip(p), step) }
-
-// names drops the list indexes.
-func (p Path) names() []string { return slices.DeleteFunc(slices.Clone(p), isIndex) }
-
-// difference is a field at which two values part.
-type difference struct {
-	path     Path
-	a, b     any
-	inA, inB bool
-}
-
-// differences lists the outermost fields at which a and b part, in order.
-func differences(path Path, a, b any) []difference {
-	var found []difference
-	mapA, isMapA := a.(object)
-	mapB, isMapB := b.(object)
-	listA, isListA := a.([]any)
-	listB, isListB := b.([]any)
-	switch {
-	case isMapA && isMapB:
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(mapA)), maps.Keys(mapB))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			valueA, inA := mapA[key]
-			valueB, inB := mapB[key]
-			if inA && inB {
-				found = append(found, differences(path.child(key), valueA, valueB)...)
-			} else {
-				found = append(found, difference{path.child(key), valueA, valueB, inA, inB})
-			}
-		}
-	case isListA && isListB && len(listA) == len(listB):
-		for i := range listA {
-			found = append(found, differences(path.child(strconv.Itoa(i)), listA[i], listB[i])...)
-		}
-	case !reflect.DeepEqual(a, b):
-		found = append(found, difference{path, a, b, true, true})
-	}
-	return found
-}
+// Path leads to a field of a manifest.
+type Path = document.FieldPath
 
 // withoutBlanks drops nulls and empty lists, which mean the same as absence.
 // An empty map may not: an empty selector selects everything.

@@ -9,6 +9,7 @@ import (
 
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/payload"
 )
 
@@ -49,14 +50,14 @@ func (k *Kind) Rewrites(m *payload.Manifest) []Rewrite {
 		delete(stored, ignored)
 	}
 	unknown := k.CheckFields(m)
-	for _, d := range differences(nil, written, stored) {
+	for _, d := range document.Differences(written, stored, document.ByIndex) {
 		cause := NotStored
-		if !d.inA {
+		if !d.InA {
 			cause = Defaulted
-		} else if slices.ContainsFunc(unknown, func(f FieldFault) bool { return slices.Equal(f.Path, d.path) }) {
+		} else if slices.ContainsFunc(unknown, func(f FieldFault) bool { return slices.Equal(f.Path, d.Path) }) {
 			cause = Pruned
 		}
-		found = append(found, Rewrite{d.path, cause})
+		found = append(found, Rewrite{d.Path, cause})
 	}
 	for _, field := range k.Defaults {
 		for _, path := range unset(nil, stored, strings.Split(field, ".")) {
@@ -97,15 +98,15 @@ func unset(path Path, value any, names []string) []Path {
 	case []any:
 		var found []Path
 		for i, item := range value {
-			found = append(found, unset(path.child(strconv.Itoa(i)), item, names)...)
+			found = append(found, unset(path.Child(strconv.Itoa(i)), item, names)...)
 		}
 		return found
 	case object:
 		if len(names) > 1 {
-			return unset(path.child(names[0]), value[names[0]], names[1:])
+			return unset(path.Child(names[0]), value[names[0]], names[1:])
 		}
 		if value[names[0]] == nil {
-			return []Path{path.child(names[0])}
+			return []Path{path.Child(names[0])}
 		}
 	}
 	return nil

@@ -76,14 +76,14 @@ func typedKinds() []*Kind {
 			Shared: sharedInPods("spec.template"), Implied: object{"spec.replicas": int64(1)}, Immutable: selector, Health: HealthDeployment},
 		{APIVersion: "apps/v1", Name: "DaemonSet", Namespaced: true, Type: reflect.TypeFor[appsv1.DaemonSet](),
 			Owned:  paths{"spec.selector", "spec.template"},
-			Shared: sharedInPods("spec.template"), Immutable: selector, Health: HealthDaemonSet},
+			Shared: sharedInPods("spec.template"), Immutable: selector},
 		{APIVersion: "batch/v1", Name: "Job", Namespaced: true, Type: reflect.TypeFor[batchv1.Job](),
 			Owned: paths{"spec"}, Shared: append(sharedInPods("spec.template"), "spec.selector"),
 			Immutable: []Immutable{
 				{Path: "spec.template.spec", Only: notSuspended},
 				{Path: "spec.completionMode", Default: "NonIndexed", Unwritten: true},
 				{Path: "spec.completions", Default: 1.0, Only: notIndexed},
-			}, Health: HealthJob},
+			}, keepNested: keepUnwrittenInPod, Health: HealthJob},
 		{APIVersion: "batch/v1", Name: "CronJob", Namespaced: true, Type: reflect.TypeFor[batchv1.CronJob](),
 			Owned: paths{"spec"}, Shared: sharedInPods("spec.jobTemplate.spec.template")},
 
@@ -177,7 +177,6 @@ func customKinds() []*Kind {
 		{APIVersion: "monitoring.coreos.com/v1", Name: "PrometheusRule", Namespaced: true, Owned: spec},
 		{APIVersion: "monitoring.coreos.com/v1", Name: "ServiceMonitor", Namespaced: true, Owned: spec},
 		{APIVersion: config, Name: "ClusterImagePolicy", Owned: spec},
-		{APIVersion: "config.openshift.io/v1alpha1", Name: "ClusterImagePolicy", Owned: spec},
 		// Older releases install OLM's package server this way.
 		{APIVersion: "operators.coreos.com/v1alpha1", Name: "ClusterServiceVersion", Namespaced: true, Owned: spec},
 
