@@ -10,6 +10,7 @@ import (
 	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/testenv"
+	"github.com/purser/purser/payload"
 )
 
 // hasField follows JSON names through a Go type.
@@ -36,6 +37,9 @@ func TestEveryRowIsSound(t *testing.T) {
 			typed++
 		}
 		if row.Type == nil {
+			if strings.Contains(row.APIVersion, ".k8s.io/v1beta") {
+				t.Errorf("client-go does not know %s", row)
+			}
 			continue
 		}
 		fields := slices.Concat(row.Owned, row.Shared, row.Defaults)
@@ -77,6 +81,27 @@ func TestRefusalNamesWhatWasMeant(t *testing.T) {
 		_, err := (*kinds.Allowlist)(nil).Handles(parse(t, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {name: a}}", apiVersion, kind)), nil, cvo.Version{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", written, err, want)
+		}
+	}
+}
+
+func TestCreateOnlyObjectOfAShippedCRDNeedsNoRow(t *testing.T) {
+	const createOnly = `release.openshift.io/create-only: "true"`
+	shipped := kinds.Define([]*payload.Manifest{parse(t, widgetCRD)})
+	for name, c := range map[string]struct {
+		version, annotations string
+		definitions          kinds.Definitions
+		handled              bool
+	}{
+		"create-only":        {"v1", createOnly, shipped, true},
+		"reconciled":         {"v1", "", shipped, false},
+		"CRD not shipped":    {"v1", createOnly, nil, false},
+		"version not served": {"v2", createOnly, shipped, false},
+		"deletion marker":    {"v1", `release.openshift.io/delete: "true"`, nil, true},
+	} {
+		m := parse(t, fmt.Sprintf("{apiVersion: example.com/%s, kind: Widget, metadata: {name: a, annotations: {%s}}}", c.version, c.annotations))
+		if _, err := (*kinds.Allowlist)(nil).Handles(m, c.definitions, cvo.Version{}); (err == nil) != c.handled {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

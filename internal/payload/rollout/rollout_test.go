@@ -11,8 +11,10 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/testenv"
+	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
 
@@ -119,6 +121,21 @@ func TestInjectTLS(t *testing.T) {
 		}
 		if kept := data["config"] == want["config"]; kept != (fmt.Sprint(live) == fmt.Sprint(configMap(injected))) {
 			t.Errorf("wording kept: %v, for %v", kept, live)
+		}
+	}
+}
+
+func TestTLSIsInjectedFrom422(t *testing.T) {
+	const config = "{kind: GenericOperatorConfig, apiVersion: operator.openshift.io/v1alpha1}"
+	for version, want := range map[string]bool{"4.21.9": false, "4.22.0": true, "5.0.0": true, "": true} {
+		desired := testenv.Object(t, fmt.Sprintf(`{kind: ConfigMap, metadata: {annotations: {%s: "true"}}, data: {a: %q}}`, injectTLSKey, config))
+		p := pass{Options: Options{Version: cvo.Of(version)}, around: &surroundings{}}
+		object := p.object(&task{Manifest: &payload.Manifest{Manifest: &manifest.Manifest{}}, kind: &kinds.Kind{}, desired: desired})
+		if err := object.Adjust(desired, nil); err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Contains(fmt.Sprint(desired.Object["data"]), "minTLSVersion"); got != want {
+			t.Errorf("version %q: injected = %v, want %v", version, got, want)
 		}
 	}
 }
