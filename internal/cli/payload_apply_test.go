@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -108,16 +109,17 @@ func TestApplyWatch(t *testing.T) {
 	t.Parallel()
 	c := testenv.CommonCluster(t)
 	release := writePayload(t, "watched", "v1 ConfigMap a", "policy/v1beta1 PodDisruptionBudget b")
-	start := func(access testenv.Access) *process {
+	start := func(access testenv.Access, metrics, health string) *process {
 		return startPayloadCommand(t, access, "apply", release, "--watch", "--interval", "50ms", "--unsupported=skip",
-			"--metrics-addr", "127.0.0.1:0", "--health-addr", "127.0.0.1:0")
+			"--metrics-addr", metrics, "--health-addr", health)
 	}
-	// Once armed, a rival deletes the ConfigMap just before each look at it.
+	// Once armed, the proxy deletes the ConfigMap just before each look at it.
 	proxy := c.User(t, "leader", "system:masters").Proxy(t, nil)
-	leader := start(proxy.Access)
+	shared, health := unusedAddress(t), unusedAddress(t)
+	leader := start(proxy.Access, shared, shared)
 	leader.awaitStderr(`"msg":"pass finished"`)
 	audit := c.Audit(t, "standby")
-	standby := start(c.User(t, "standby", "system:masters"))
+	standby := start(c.User(t, "standby", "system:masters"), "127.0.0.1:0", health)
 	standby.awaitStderr("to acquire leader lease")
 	proxy.Set(func(r *http.Request) testenv.Fault {
 		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/configmaps/a") {
@@ -127,9 +129,11 @@ func TestApplyWatch(t *testing.T) {
 	})
 	leader.awaitStderr(`"msg":"rewritten on consecutive passes"`)
 
-	host := regexp.MustCompile(`http://[0-9.:]+`).FindString(leader.stderr.String())
+	host := "http://" + shared
+	start(proxy.Access, shared, "").exits(command.ExitNotStarted)
 	for path, want := range map[string]string{"/healthz": "ok", "/readyz": "ok"} {
 		awaitPage(t, host+path, want)
+		awaitPage(t, "http://"+health+path, want)
 	}
 	awaitPage(t, host+"/metrics",
 		`purser_payload_applies_total{kind="ConfigMap",result="created"}`,
@@ -152,6 +156,16 @@ func TestApplyWatch(t *testing.T) {
 	if log := standby.stderr.String(); strings.Contains(log, "deadline exceeded") {
 		t.Errorf("it went on until renewing timed out:\n%s", log)
 	}
+}
+
+func unusedAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 func awaitPage(t *testing.T, url string, wants ...string) {

@@ -24,17 +24,19 @@ type Watcher struct {
 	Metrics     *Metrics
 }
 
-// Run makes passes until ctx ends.
-func (w *Watcher) Run(ctx context.Context) {
+// Start makes passes until ctx ends, and then returns nil.
+func (w *Watcher) Start(ctx context.Context) error {
 	mode, backoff := w.Mode, passBackoff()
 	for pause := time.Duration(0); sleep(ctx, pause); {
 		if w.pass(ctx, mode) {
 			mode = Reconcile
 		}
-		if pause = w.Interval; mode != Reconcile {
+		pause = w.Interval
+		if mode != Reconcile {
 			pause = min(pause, backoff.Step())
 		}
 	}
+	return nil
 }
 
 // pass reports whether it was complete.
