@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -99,7 +98,7 @@ func (c *applyCommand) run(cmd *cobra.Command, source string) error {
 		cmd.SetContext(untimed)
 		return c.runWatch(cmd)
 	}
-	return c.runOnce(ctx, cmd, work)
+	return c.runOnce(ctx, consoleOf(cmd), work)
 }
 
 // start checks the flags and reads what does not depend on the cluster.
@@ -143,22 +142,19 @@ func (c *applyCommand) prepare(selection *payload.Selection, mode rollout.Mode) 
 	options := c.options
 	options.Mode = mode
 	options.Version = cvo.Of(c.loaded.ReleaseVersion)
+	options.DryRun = c.target.cluster.DryRun != command.DryRunNone
 	work, err := rollout.NewWork(selection, options)
-	if err != nil {
-		advice := ""
-		if len(work.Unsupported) > 0 && !options.SkipUnsupported {
-			advice = "\nto go on without the unsupported manifests, give --unsupported=skip"
-		}
-		return work, fmt.Errorf("the payload is refused, and nothing was written:\n%w%s", err, advice)
+	if err == nil || errors.Is(err, rollout.ErrNoReleaseImage) {
+		return work, withReleaseImageHint(err)
 	}
-	if c.target.cluster.DryRun != command.DryRunNone {
-		return work, nil
+	advice := ""
+	if len(work.Unsupported) > 0 && !options.SkipUnsupported {
+		advice = "\nto go on without the unsupported manifests, give --unsupported=skip"
 	}
-	written := slices.DeleteFunc(slices.Clone(selection.Included), func(m *payload.Manifest) bool { return slices.Contains(work.Unsupported, m) })
-	return work, requireReleaseImage(written)
+	return work, fmt.Errorf("the payload is refused, and nothing was written:\n%w%s", err, advice)
 }
 
-func (c *applyCommand) runOnce(ctx context.Context, cmd *cobra.Command, work *rollout.Work) (err error) {
+func (c *applyCommand) runOnce(ctx context.Context, out console, work *rollout.Work) (err error) {
 	var results apply.Results
 	dryRun := c.target.cluster.DryRun
 	switch dryRun {
@@ -167,7 +163,7 @@ func (c *applyCommand) runOnce(ctx context.Context, cmd *cobra.Command, work *ro
 	case command.DryRunServer:
 		results, err = work.Plan(ctx, c.engine)
 	default:
-		waits := &waitNotes{cmd: cmd, next: time.Now()}
+		waits := &waitNotes{out: out, next: time.Now()}
 		err = work.Run(ctx, c.engine, func(notDone apply.Results) {
 			first := append(notDone.Failed(), notDone...)[0]
 			waits.notef("%s not done, trying again; %s: %s", phrase.Count(len(notDone), "object"), first.Ref, first.Reason)
@@ -183,7 +179,7 @@ func (c *applyCommand) runOnce(ctx context.Context, cmd *cobra.Command, work *ro
 	if results == nil {
 		return err
 	}
-	return cmp.Or(writeOutcome(cmd, c.format, dryRun, results), err, incomplete(ctx, results))
+	return cmp.Or(out.writeOutcome(c.format, dryRun, results), err, incomplete(ctx, results))
 }
 
 // incomplete returns an error unless all is done.

@@ -1,17 +1,18 @@
 package payload
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/payload"
+	"github.com/purser/purser/payload/bootstrap"
 )
 
 type bootstrapCommand struct {
@@ -48,79 +49,85 @@ A second run writes nothing, and a run that was cut short is finished by the nex
 }
 
 func (c *bootstrapCommand) run(cmd *cobra.Command, source string) error {
-	cluster := &c.target.cluster
-	if c.clusterID != "" && (uuid.Validate(c.clusterID) != nil || len(c.clusterID) != len(uuid.Nil.String())) {
-		return command.Usagef("--cluster-id %q is not a UUID such as %s", c.clusterID, "1b4e28ba-2fa1-41d2-883f-0016d3cca427")
+	if err := rollout.ValidateClusterID(c.clusterID); err != nil {
+		return command.Usagef("--cluster-id %w", err)
 	}
+	cluster, out := &c.target.cluster, consoleOf(cmd)
 	ctx, cancel := cluster.Deadline(cmd)
 	defer cancel()
 	cmd.SetContext(ctx)
+	waits := &waitNotes{out: out}
+	config, configErr := cluster.Config()
 	if c.target.fromCluster {
-		if _, err := c.connect(ctx, cmd); err != nil {
-			return err
+		if configErr != nil {
+			return configErr
+		}
+		if _, err := rollout.AwaitCluster(ctx, config, waits.waiting); err != nil {
+			return command.ClusterError(err)
 		}
 	}
-	bootstrap, err := c.prepare(cmd, source)
-	if err != nil {
-		return err
-	}
-	for _, warning := range bootstrap.Warnings {
-		command.Notef(cmd, "warning: %s", warning)
-	}
-	if cluster.DryRun == command.DryRunClient {
-		return writeOutcome(cmd, c.format, command.DryRunClient, slices.Concat(apply.Untried(bootstrap.Objects), bootstrap.LeftOut))
-	}
-	if err := requireReleaseImage(bootstrap.Manifests); err != nil {
-		return err
-	}
-	engine, err := c.connect(ctx, cmd)
-	if err != nil {
-		return err
-	}
-	plan := engine.Plan(ctx, bootstrap.Objects)
-	results := plan.Results
-	if cluster.DryRun == command.DryRunNone {
-		results, _ = engine.Execute(ctx, plan) // its error is that of the results
-	}
-	if err := writeOutcome(cmd, c.format, cluster.DryRun, results); err != nil {
-		return err
-	}
-	return results.Err()
-}
-
-func (c *bootstrapCommand) connect(ctx context.Context, cmd *cobra.Command) (*apply.Engine, error) {
-	waits := &waitNotes{cmd: cmd}
-	engine, err := c.target.cluster.Engine(apply.Options{Waiting: waits.forObject, Permanent: rollout.IsRetired})
-	if err != nil {
-		return nil, err
-	}
-	return engine, command.ClusterError(engine.AwaitServer(ctx, waits.forServer))
-}
-
-func (c *bootstrapCommand) prepare(cmd *cobra.Command, source string) (*rollout.Bootstrap, error) {
 	loaded, selection, err := c.selection(cmd, source, payload.Options{OwnOnly: true})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// The selection's target has defaults filled in, which must not overwrite what a cluster has.
-	target, given := selection.Cluster.Target, c.target.given
-	version := rollout.ClusterVersion{File: c.target.clusterVersion, ClusterID: c.clusterID, BaselineCapabilities: given.BaselineCapabilities}
-	fromInstallConfig := c.target.installConfigFile != "" && version.File == nil
-	if fromInstallConfig {
-		version.BaselineCapabilities = target.BaselineCapabilities
+	options := c.options(selection.Cluster.Target, cmd.Flags().Changed("capabilities"))
+	options.Payload, options.Waiting = loaded.Payload, waits.waiting
+	run := bootstrap.Plan
+	switch {
+	case cluster.DryRun == command.DryRunClient:
+		config, configErr = nil, nil
+	case cluster.DryRun == command.DryRunNone && configErr == nil:
+		run = bootstrap.Run
 	}
-	if fromInstallConfig || cmd.Flags().Changed("capabilities") {
-		version.Capabilities = append([]string{}, target.Capabilities...)
+	report, err := run(ctx, config, loaded.source.FS, options)
+	if report == nil {
+		return command.ClusterError(withReleaseImageHint(err))
 	}
-	return rollout.NewBootstrap(loaded.source.FS, selection, version)
+	if configErr != nil { // problems in the release are reported first
+		return cmp.Or(withReleaseImageHint(report.MissingReleaseImage), configErr)
+	}
+	return cmp.Or(c.write(out, report), err)
 }
 
-// requireReleaseImage refuses to write a manifest that was rendered with the placeholder.
-func requireReleaseImage(manifests []*payload.Manifest) error {
-	for _, m := range manifests {
-		if m.NeedsReleaseImage() && !m.Deletes() {
-			return command.Usagef("%s: %s uses the release image; name it with --release-image", m.Pos, m.ID)
-		}
+// options writes to the ClusterVersion only what the flags gave: target has
+// defaults filled in, which must not overwrite what a cluster has.
+func (c *bootstrapCommand) options(target payload.Target, capabilitiesGiven bool) bootstrap.Options {
+	o := bootstrap.Options{
+		Target: target, NoExcludeID: target.ExcludeID == "", ClusterID: c.clusterID,
+		ClusterVersion: c.target.clusterVersion, BaselineCapabilities: c.target.given.BaselineCapabilities,
 	}
-	return nil
+	fromInstallConfig := c.target.installConfigFile != "" && o.ClusterVersion == nil
+	if fromInstallConfig {
+		o.BaselineCapabilities = target.BaselineCapabilities
+	}
+	if fromInstallConfig || capabilitiesGiven {
+		o.Capabilities = append([]string{}, target.Capabilities...)
+	}
+	return o
+}
+
+func (c *bootstrapCommand) write(out console, report *bootstrap.Report) error {
+	for _, warning := range report.Warnings {
+		out.notef("warning: %s", warning)
+	}
+	shown := report.Objects
+	if c.target.cluster.DryRun == command.DryRunClient {
+		shown = slices.Concat(shown, report.LeftOut)
+	}
+	var results apply.Results
+	for _, r := range shown {
+		results = append(results, apply.Result{
+			Ref:    apply.Ref{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name},
+			Source: r.Source, Action: apply.Action(r.Action), Fields: r.Fields, Reason: r.Reason, Held: r.Held, Warnings: r.Warnings,
+		})
+	}
+	return out.writeOutcome(c.format, c.target.cluster.DryRun, results)
+}
+
+// withReleaseImageHint names the flag for a missing release image, and returns any other error as it is.
+func withReleaseImageHint(err error) error {
+	if errors.Is(err, bootstrap.ErrNoReleaseImage) {
+		return command.Usagef("%w; name it with --release-image", err)
+	}
+	return err
 }

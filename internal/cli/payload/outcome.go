@@ -23,6 +23,16 @@ const (
 	reasonShown = 1200
 )
 
+// console is where a command writes: results to stdout, and notes through notef.
+type console struct {
+	stdout io.Writer
+	notef  func(format string, args ...any)
+}
+
+func consoleOf(cmd *cobra.Command) console {
+	return console{cmd.OutOrStdout(), func(format string, args ...any) { command.Notef(cmd, format, args...) }}
+}
+
 // outcome is what a command did to a cluster, or would do.
 type outcome struct {
 	DryRun  string        `json:"dryRun,omitempty"`
@@ -33,7 +43,7 @@ type outcome struct {
 }
 
 // writeOutcome reports each object once, those not done last.
-func writeOutcome(cmd *cobra.Command, format, dryRun string, results apply.Results) error {
+func (c console) writeOutcome(format, dryRun string, results apply.Results) error {
 	o := outcome{Objects: append(apply.Results{}, results...), Summary: map[apply.Action]int{}, Complete: len(results.NotDone()) == 0}
 	if dryRun != command.DryRunNone {
 		o.DryRun = dryRun
@@ -41,15 +51,15 @@ func writeOutcome(cmd *cobra.Command, format, dryRun string, results apply.Resul
 	for _, r := range results {
 		o.Summary[r.Action]++
 	}
-	noteWarnings(cmd, results)
+	c.noteWarnings(results)
 	if format == "json" {
-		return report.JSON(cmd.OutOrStdout(), o)
+		return report.JSON(c.stdout, o)
 	}
-	return o.writeText(cmd.OutOrStdout())
+	return o.writeText(c.stdout)
 }
 
 // noteWarnings gives each warning once, however many objects drew it.
-func noteWarnings(cmd *cobra.Command, results apply.Results) {
+func (c console) noteWarnings(results apply.Results) {
 	drawn := map[string]int{}
 	for _, r := range results {
 		for _, warning := range r.Warnings {
@@ -59,9 +69,9 @@ func noteWarnings(cmd *cobra.Command, results apply.Results) {
 	for _, r := range results {
 		for _, warning := range r.Warnings {
 			if n := drawn[warning]; n == 1 {
-				command.Notef(cmd, "warning: %s: %s", r.Ref, warning)
+				c.notef("warning: %s: %s", r.Ref, warning)
 			} else if n > 1 {
-				command.Notef(cmd, "warning: %s and %d more: %s", r.Ref, n-1, warning)
+				c.notef("warning: %s and %d more: %s", r.Ref, n-1, warning)
 			}
 			delete(drawn, warning)
 		}
@@ -120,7 +130,7 @@ func (o outcome) tally() string {
 // waitNotes says on stderr what a command is waiting for, but only once the
 // wait is long enough to wonder, and then now and again.
 type waitNotes struct {
-	cmd  *cobra.Command
+	out  console
 	mu   sync.Mutex
 	next time.Time
 }
@@ -133,10 +143,8 @@ func (w *waitNotes) notef(format string, args ...any) {
 		w.next = now.Add(time.Second)
 	case now.After(w.next):
 		w.next = now.Add(10 * time.Second)
-		command.Notef(w.cmd, format, args...)
+		w.out.notef(format, args...)
 	}
 }
 
-func (w *waitNotes) forObject(ref apply.Ref, why error) { w.notef("waiting for %s: %v", ref, why) }
-
-func (w *waitNotes) forServer(why error) { w.notef("waiting for the API server: %v", why) }
+func (w *waitNotes) waiting(what string, cause error) { w.notef("waiting for %s: %v", what, cause) }

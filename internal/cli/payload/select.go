@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/internal/text/phrase"
@@ -107,7 +108,7 @@ func writeSelection(w io.Writer, format string, manifests []*payload.Manifest) e
 
 // writeManifests keeps each manifest in a file of its original name.
 func writeManifests(dir string, manifests []*payload.Manifest) error {
-	if err := requireReleaseImage(manifests); err != nil {
+	if err := withReleaseImageHint(rollout.RequireReleaseImage(manifests)); err != nil {
 		return err
 	}
 	files := map[string][]byte{}

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
@@ -30,6 +32,8 @@ type Bootstrap struct {
 	LeftOut apply.Results
 	// Warnings name the fields that are not applied because their kinds lack them.
 	Warnings []string
+	// Findings are the warnings of the selection.
+	Findings []diag.Finding
 }
 
 // NewBootstrap chooses from a selection that was made from files for the hosted cluster.
@@ -42,7 +46,7 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVers
 	if err := refuseUnrendered(files, selection.Warnings, strangers); err != nil {
 		return nil, err
 	}
-	b := &Bootstrap{}
+	b := &Bootstrap{Findings: selection.Warnings}
 	b.choose(selection.Cluster, own, strangers)
 	tasks := make([]*task, len(b.Manifests))
 	for i, m := range b.Manifests {
@@ -67,9 +71,25 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVers
 	return b, err
 }
 
-// IsRetired reports whether err is about a built-in kind in a version that the
+// AwaitCluster returns an engine for bootstrapping once the API server is ready.
+// waiting, which may be nil, is told what is about to be retried and why.
+func AwaitCluster(ctx context.Context, config *rest.Config, waiting func(what string, cause error)) (*apply.Engine, error) {
+	if waiting == nil {
+		waiting = func(string, error) {}
+	}
+	engine, err := apply.New(config, apply.Options{
+		Waiting:   func(ref apply.Ref, cause error) { waiting(ref.String(), cause) },
+		Permanent: isRetired,
+	})
+	if err != nil {
+		return nil, &apply.UnreachableError{Host: config.Host, Err: err}
+	}
+	return engine, engine.AwaitServer(ctx, func(cause error) { waiting("the API server", cause) })
+}
+
+// isRetired reports whether err is about a built-in kind in a version that the
 // server does not serve. No CRD can bring that back, so it is not worth a wait.
-func IsRetired(err error) bool {
+func isRetired(err error) bool {
 	absent, ok := errors.AsType[*apply.NotServedError](err)
 	if !ok {
 		return false
@@ -141,7 +161,7 @@ func whyNeverOfKind(kind string) string {
 	case "ServiceMonitor", "PrometheusRule":
 		return "a hosted CVO is monitored in the management cluster, so no " + kind + " is applied"
 	case clusterVersionRef.Kind:
-		return "the ClusterVersion comes from the flags"
+		return "the ClusterVersion is given separately"
 	}
 	return ""
 }

@@ -26,6 +26,14 @@ type ClusterVersion struct {
 	Capabilities []string
 }
 
+// ValidateClusterID accepts an empty ID, or a UUID in its usual form.
+func ValidateClusterID(id string) error {
+	if id != "" && (uuid.Validate(id) != nil || len(id) != len(uuid.Nil.String())) {
+		return fmt.Errorf("%q is not a UUID such as 1b4e28ba-2fa1-41d2-883f-0016d3cca427", id)
+	}
+	return nil
+}
+
 func (v ClusterVersion) object() (apply.Object, error) {
 	o := apply.Object{Desired: newObject(clusterVersionRef)}
 	if v.File != nil {
@@ -57,7 +65,7 @@ func (v ClusterVersion) object() (apply.Object, error) {
 }
 
 func (v ClusterVersion) useFile(o *apply.Object) error {
-	if m := v.File; m.ID.Name != clusterVersionRef.Name || m.APIVersion != configV1 {
+	if m := v.File; m.ID.Kind != clusterVersionRef.Kind || m.ID.Name != clusterVersionRef.Name || m.APIVersion != configV1 {
 		return diag.Errorf(m.Pos, "the CVO reads only the %s ClusterVersion named %q", configV1, clusterVersionRef.Name)
 	}
 	given, err := asWritten(v.File)

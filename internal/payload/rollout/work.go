@@ -39,6 +39,8 @@ type Options struct {
 	SkipHealth bool
 	// AllowRival writes although a CVO is running.
 	AllowRival bool
+	// DryRun says that nothing will be written, so that the release image may be unknown.
+	DryRun bool
 	// Progress, if set, is called for each manifest that a pass finishes, from any goroutine.
 	Progress func()
 }
@@ -70,13 +72,15 @@ type task struct {
 }
 
 // NewWork prepares a selection. It refuses one with an unsupported kind or
-// with two manifests that disagree about an object, naming each. With that
-// error it still returns a Work, of which only Unsupported may be used.
+// with two manifests that disagree about an object, naming each, and one
+// that fails [RequireReleaseImage]. With such an error it still returns a Work,
+// of which only Unsupported may be used.
 func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 	w := &Work{options: options}
 	definitions := kinds.Define(selection.Included)
 	var refusals []error
 	var supported []*task
+	var written []*payload.Manifest
 	for _, m := range selection.Included {
 		kind, err := options.Allowlist.Handles(m, definitions, options.Version)
 		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("the run ended first")}
@@ -94,6 +98,7 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 			continue
 		}
 		supported = append(supported, t)
+		written = append(written, m)
 	}
 	refusals = append(refusals, prepare(supported, definitions))
 	for _, t := range supported {
@@ -101,7 +106,23 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 			t.finish(skipped(t.Manifest, "a deletion marker, which only an update acts on"))
 		}
 	}
-	return w, errors.Join(refusals...)
+	if err := errors.Join(refusals...); err != nil || options.DryRun {
+		return w, err
+	}
+	return w, RequireReleaseImage(written)
+}
+
+// ErrNoReleaseImage is wrapped by the error of [RequireReleaseImage].
+var ErrNoReleaseImage = errors.New("no release image was given")
+
+// RequireReleaseImage refuses to write a manifest that was rendered with the placeholder for the release image.
+func RequireReleaseImage(manifests []*payload.Manifest) error {
+	for _, m := range manifests {
+		if m.NeedsReleaseImage() && !m.Deletes() {
+			return fmt.Errorf("%s: %s uses the release image, but %w", m.Pos, m.ID, ErrNoReleaseImage)
+		}
+	}
+	return nil
 }
 
 // stillShipped returns the manifest that creates what m, one of HyperShift's deletion markers, deletes. HyperShift
