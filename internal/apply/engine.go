@@ -45,7 +45,7 @@ type Engine struct {
 	host           string
 	requestTimeout time.Duration
 	discovery      discovery
-	verdicts       sync.Map // Ref to the fingerprint of a state that needs no write
+	unchanged      sync.Map // Ref to the fingerprint of a state that needs no write
 	announcing     sync.Mutex
 }
 
@@ -67,7 +67,7 @@ func New(config *rest.Config, options Options) (*Engine, error) {
 	config.QPS, config.RateLimiter = -1, nil
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
-		return nil, fmt.Errorf("make a client for %s: %w", config.Host, err)
+		return nil, fmt.Errorf("create a client for %s: %w", config.Host, err)
 	}
 	e.client = client
 	return e, nil
@@ -155,10 +155,10 @@ func (e *Engine) each(steps []*step, work func(*step)) {
 	_ = group.Wait() // work returns no error
 }
 
-// announce returns patient, made to tell Options.Waiting when it goes on.
-func (e *Engine) announce(s *step, patient patience) patience {
+// announce returns the policy, made to tell Options.Waiting when it goes on.
+func (e *Engine) announce(s *step, policy retryPolicy) retryPolicy {
 	return func(tries int, err error) bool {
-		again := patient(tries, err)
+		again := policy(tries, err)
 		if again && e.options.Waiting != nil {
 			e.announcing.Lock()
 			defer e.announcing.Unlock()

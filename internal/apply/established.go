@@ -41,11 +41,11 @@ func (e *Engine) awaitEstablished(ctx context.Context, s *step) error {
 	// when the server has had time to withdraw it.
 	const triesForRefusal = 8
 	tries := 0
-	patient := func(tries int, err error) bool {
+	policy := func(tries int, err error) bool {
 		_, pending := errors.AsType[pendingError](err)
 		return pending || IsNotServed(err) || e.options.Attempts == 0 || tries < e.options.Attempts
 	}
-	return poll(ctx, e.announce(s, patient), func() error {
+	return poll(ctx, e.announce(s, policy), func() error {
 		if established(r.Live) == nil {
 			return e.discoverable(ctx, r.Live)
 		}
@@ -58,7 +58,8 @@ func (e *Engine) awaitEstablished(ctx context.Context, s *step) error {
 		}
 		r.Live = live
 		if c := ConditionOf(live, "NamesAccepted"); c.Status == "False" {
-			if tries++; tries >= triesForRefusal {
+			tries++
+			if tries >= triesForRefusal {
 				return fmt.Errorf("its names are not accepted: %s: %s", c.Reason, c.Message)
 			}
 		}

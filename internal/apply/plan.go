@@ -38,15 +38,15 @@ func (e *Engine) PlanAgainst(ctx context.Context, objects []Object, live []*unst
 }
 
 func (e *Engine) plan(ctx context.Context, steps []*step) *Plan {
-	// Once the plan is lost, the rest get a fair try but no long wait.
+	// After a refusal, the other objects get a few tries but no long wait.
 	var refused atomic.Bool
-	patient := func(tries int, _ error) bool { return tries < 6 || !refused.Load() }
+	policy := func(tries int, _ error) bool { return tries < 6 || !refused.Load() }
 	// An object that has to wait would keep the later waves from being
 	// tried, and a refusal among them from being heard, so it waits last.
 	var mu sync.Mutex
 	var waiting []*step
-	try := func(s *step, patient patience) error {
-		err := e.retry(ctx, e.announce(s, patient), func() error { return e.predict(ctx, s) })
+	try := func(s *step, policy retryPolicy) error {
+		err := e.retry(ctx, e.announce(s, policy), func() error { return e.predict(ctx, s) })
 		if err != nil && !IsTransient(err) {
 			refused.Store(true)
 		}
@@ -54,7 +54,7 @@ func (e *Engine) plan(ctx context.Context, steps []*step) *Plan {
 	}
 	for _, wave := range waves(steps) {
 		e.each(wave, func(s *step) {
-			err := try(s, func(tries int, err error) bool { return !IsNotServed(err) && patient(tries, err) })
+			err := try(s, func(tries int, err error) bool { return !IsNotServed(err) && policy(tries, err) })
 			if IsNotServed(err) {
 				mu.Lock()
 				defer mu.Unlock()
@@ -65,7 +65,7 @@ func (e *Engine) plan(ctx context.Context, steps []*step) *Plan {
 		})
 	}
 	e.each(waiting, func(s *step) {
-		if err := try(s, patient); err != nil {
+		if err := try(s, policy); err != nil {
 			s.result = s.result.Fail(err)
 		}
 	})
@@ -78,9 +78,10 @@ func (e *Engine) predict(ctx context.Context, s *step) error {
 	for _, n := range s.needs {
 		switch {
 		case !n.result.Done():
-			s.result = s.result.Hold(fmt.Sprintf("needs %s, which is refused", n.result.Ref))
+			s.result = s.result.Hold(fmt.Sprintf("needs %s, which failed its dry run", n.result.Ref))
 			return nil
-		case n.result.Action == Created, n.result.isCRD() && n.result.Live != nil && (n.result.Action == Changed || established(n.result.Live) != nil):
+		case n.result.Action == Created,
+			n.result.isCRD() && n.result.Live != nil && (n.result.Action == Changed || established(n.result.Live) != nil):
 			first = n
 		}
 	}
@@ -93,7 +94,8 @@ func (e *Engine) predict(ctx context.Context, s *step) error {
 		return err
 	}
 	if err != nil {
-		if s.result.Action = Changed; s.result.Live == nil {
+		s.result.Action = Changed
+		if s.result.Live == nil {
 			s.result.Action = Created
 		}
 	}
@@ -153,7 +155,8 @@ func (e *Engine) run(parent context.Context, steps []*step, stopAtFailure bool) 
 		case ended && errors.Is(context.Cause(ctx), errAbandoned):
 			s.result = s.result.Hold(errAbandoned.Error())
 		case err != nil:
-			if s.result = s.result.Fail(err); stopAtFailure && !ended {
+			s.result = s.result.Fail(err)
+			if stopAtFailure && !ended {
 				abandon(errAbandoned)
 			}
 		}

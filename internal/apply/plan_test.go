@@ -91,7 +91,7 @@ func TestRefusalThatNoDryRunCouldShowEndsTheRun(t *testing.T) {
 func TestTimeoutSaysWhatItWaitedFor(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.engine(apply.Options{}).Apply(f.within(3*time.Second), f.objects(widget))
-	if err == nil || !strings.Contains(err.Error(), "timed out while waiting for this to pass: the server does not serve Widget") {
+	if err == nil || !strings.Contains(err.Error(), "timed out; last error: the server does not serve Widget") {
 		t.Errorf("error = %v", err)
 	}
 }
@@ -132,7 +132,7 @@ func TestWriteIsConditionalOnWhatWasPlanned(t *testing.T) {
 			plan := engine.Plan(f.Context(), []apply.Object{c.object})
 			f.wantActions(plan.Results, apply.Created)
 
-			f.create("rival", strings.Replace(configMap, "red", "blue", 1))
+			f.create("other-writer", strings.Replace(configMap, "red", "blue", 1))
 			results, _ := engine.Execute(f.Context(), plan)
 			f.wantActions(results, c.want)
 			f.wantRequests(0, 1)

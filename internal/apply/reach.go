@@ -24,8 +24,8 @@ func (e *UnreachableError) Unwrap() error { return e.Err }
 // our credentials, within a few tries.
 func (e *Engine) Ping(ctx context.Context) error {
 	start := time.Now()
-	patient := func(tries int, _ error) bool { return tries < 2 || tries < 8 && time.Since(start) < 15*time.Second }
-	return e.unreachable(poll(ctx, patient, func() error {
+	policy := func(tries int, _ error) bool { return tries < 2 || tries < 8 && time.Since(start) < 15*time.Second }
+	return e.unreachable(poll(ctx, policy, func() error {
 		_, _, err := e.do(ctx, e.client.Get().AbsPath("/api"))
 		return err
 	}))
@@ -45,10 +45,11 @@ func (e *Engine) AwaitServer(ctx context.Context, waiting func(error)) error {
 		_, _, err := e.do(ctx, e.client.Get().AbsPath("/readyz"))
 		switch {
 		case apierrors.IsForbidden(err):
-			if refusals++; refusals > refusalsWhileStarting {
+			refusals++
+			if refusals > refusalsWhileStarting {
 				return nil
 			}
-			return pendingError("the server does not authorise requests yet")
+			return pendingError("the server does not authorize requests yet")
 		case apierrors.IsInternalError(err):
 			return pendingError("the server is not ready")
 		case apierrors.IsNotFound(err): // behind a proxy that passes on only the API

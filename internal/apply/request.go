@@ -30,7 +30,7 @@ func (e *Engine) do(ctx context.Context, request *rest.Request) (body []byte, wa
 	}
 	if err = result.Error(); err != nil {
 		if limited.Err() != nil && ctx.Err() == nil {
-			err = fmt.Errorf("no answer from %s within %s: %w", e.host, e.requestTimeout, limited.Err())
+			err = fmt.Errorf("no response from %s within %s: %w", e.host, e.requestTimeout, limited.Err())
 		}
 		return nil, warnings, err
 	}
@@ -53,13 +53,13 @@ func (e *Engine) send(ctx context.Context, request *rest.Request, content any) (
 	}
 	answer := &unstructured.Unstructured{}
 	if err := kjson.Unmarshal(body, &answer.Object); err != nil {
-		return nil, warnings, fmt.Errorf("read the answer of %s: %w", e.host, err)
+		return nil, warnings, fmt.Errorf("read the response from %s: %w", e.host, err)
 	}
 	return answer, warnings, nil
 }
 
 // encode writes JSON that also reads as YAML, which is how the server parses
-// an apply request: YAML forbids some characters that JSON lets stand, and
+// an apply request: YAML forbids some characters that JSON allows, and
 // takes others for line breaks.
 func encode(content any) ([]byte, error) {
 	data, err := json.Marshal(content, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))

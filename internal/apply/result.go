@@ -23,7 +23,7 @@ const (
 	Selected Action = "selected"
 )
 
-// Result is the outcome for one object. It never holds a field's value, but in Live.
+// Result is the outcome for one object. It never holds a field's value, except in Live.
 type Result struct {
 	Ref
 	Source string `json:"source,omitempty"`

@@ -29,7 +29,7 @@ func IsTransient(err error) bool {
 		return code == http.StatusTooManyRequests || code == http.StatusConflict ||
 			code >= http.StatusInternalServerError && !breaksSchema(err) && !isTooLarge(status)
 	}
-	// These come as failed connections, but are faults of the kubeconfig.
+	// These come as failed connections, but are problems in the kubeconfig.
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || err == nil ||
 		errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(err.Error(), "getting credentials: exec") {
 		return false
@@ -41,34 +41,34 @@ func IsTransient(err error) bool {
 		strings.Contains(err.Error(), "when reading response body") // client-go's words for a cut answer
 }
 
-// breaksSchema recognises the refusal of an unknown field, a wrong type or a
+// breaksSchema recognizes the refusal of an unknown field, a wrong type or a
 // value that does not decode, such as a quantity or base64. It comes with the
-// status 500 although it is the client's fault.
+// status 500 although it is the client's mistake.
 func breaksSchema(err error) bool {
 	return strings.Contains(err.Error(), "failed to create typed patch object") ||
 		strings.Contains(err.Error(), "to proper version: unable to convert unstructured object")
 }
 
-// isTooLarge recognises the storage's refusal of an object, also a 500.
+// isTooLarge recognizes the storage's refusal of an object, also a 500.
 func isTooLarge(status *apierrors.StatusError) bool {
 	return strings.Contains(status.Error(), "request is too large") || strings.Contains(status.Error(), "larger than max")
 }
 
-// patience says whether to go on after a number of tries that ended in a transient error.
-type patience func(tries int, err error) bool
+// retryPolicy says whether to try again after a number of tries that ended in a transient error.
+type retryPolicy func(tries int, err error) bool
 
 func always(int, error) bool { return true }
 
 func whileServed(_ int, err error) bool { return !IsNotServed(err) }
 
-func (e *Engine) retry(ctx context.Context, patient patience, try func() error) error {
+func (e *Engine) retry(ctx context.Context, policy retryPolicy, try func() error) error {
 	return poll(ctx, func(tries int, err error) bool {
-		return tries != e.options.Attempts && (e.options.Permanent == nil || !e.options.Permanent(err)) && patient(tries, err)
+		return tries != e.options.Attempts && (e.options.Permanent == nil || !e.options.Permanent(err)) && policy(tries, err)
 	}, try)
 }
 
-// poll repeats try, with backoff, while its error is transient and patience lasts.
-func poll(ctx context.Context, patient patience, try func() error) error {
+// poll repeats try, with backoff, while its error is transient and the policy allows.
+func poll(ctx context.Context, policy retryPolicy, try func() error) error {
 	backoff := wait.Backoff{Duration: 10 * time.Millisecond, Factor: 1.6, Jitter: 0.2, Steps: 100, Cap: 2 * time.Second}
 	var last error
 	for tries := 1; ctx.Err() == nil; tries++ {
@@ -79,7 +79,7 @@ func poll(ctx context.Context, patient patience, try func() error) error {
 		if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
 			break // the error before says more than this one
 		}
-		if !IsTransient(err) || !patient(tries, err) {
+		if !IsTransient(err) || !policy(tries, err) {
 			return err
 		}
 		last = err
@@ -107,9 +107,9 @@ func (e *EndedError) Error() string {
 		ended = "timed out"
 	}
 	if e.Last == nil {
-		return ended + " while waiting for the server to answer"
+		return ended + " while waiting for a response from the API server"
 	}
-	return fmt.Sprintf("%s while waiting for this to pass: %v", ended, e.Last)
+	return fmt.Sprintf("%s; last error: %v", ended, e.Last)
 }
 
 func (e *EndedError) Unwrap() []error {

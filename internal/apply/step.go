@@ -27,8 +27,8 @@ func newStep(o Object) *step {
 }
 
 // decide works out the action. It asks for a dry run where it is in doubt,
-// and with rehearse also to learn whether a certain write would be accepted.
-func (e *Engine) decide(ctx context.Context, s *step, rehearse bool) error {
+// and with dryRun also to learn whether a certain write would be accepted.
+func (e *Engine) decide(ctx context.Context, s *step, dryRun bool) error {
 	r := &s.result
 	r.Action, r.Fields, r.Reason, s.handover = Unchanged, nil, "", nil
 	err := e.look(ctx, s)
@@ -50,7 +50,8 @@ func (e *Engine) decide(ctx context.Context, s *step, rehearse bool) error {
 	case s.Delete && (r.Live == nil || terminating):
 		return nil
 	case s.Delete:
-		if r.Action = Deleted; rehearse {
+		r.Action = Deleted
+		if dryRun {
 			return e.remove(ctx, s, true)
 		}
 		return nil
@@ -71,7 +72,8 @@ func (e *Engine) decide(ctx context.Context, s *step, rehearse bool) error {
 	if r.Live != nil {
 		return e.decideChange(ctx, s)
 	}
-	if r.Action = Created; rehearse {
+	r.Action = Created
+	if dryRun {
 		_, err = e.apply(ctx, s, true)
 	}
 	return err
@@ -107,7 +109,7 @@ func (e *Engine) decideChange(ctx context.Context, s *step) error {
 		return nil
 	}
 	state := fingerprint(s, r.Live, owners)
-	if known, _ := e.verdicts.Load(r.Ref); known == state {
+	if known, _ := e.unchanged.Load(r.Ref); known == state {
 		return nil
 	}
 	after, err := e.apply(ctx, s, true)
@@ -122,7 +124,7 @@ func (e *Engine) decideChange(ctx context.Context, s *step) error {
 	if len(r.Fields) > 0 {
 		r.Action = Changed
 	} else {
-		e.verdicts.Store(r.Ref, state)
+		e.unchanged.Store(r.Ref, state)
 	}
 	return nil
 }
@@ -132,7 +134,7 @@ const managedFieldsPath = "metadata.managedFields"
 // write carries out the action that decide chose.
 func (e *Engine) write(ctx context.Context, s *step) error {
 	r := &s.result
-	e.verdicts.Delete(r.Ref)
+	e.unchanged.Delete(r.Ref)
 	if r.Action == Deleted {
 		return e.remove(ctx, s, false)
 	}
@@ -152,16 +154,16 @@ func (e *Engine) write(ctx context.Context, s *step) error {
 	}
 	r.Live = after
 	if owners := ownershipOf(after, e.options.FieldManager); !settled(s.intent, after, owners) {
-		e.verdicts.Store(r.Ref, fingerprint(s, after, owners))
+		e.unchanged.Store(r.Ref, fingerprint(s, after, owners))
 	}
 	return nil
 }
 
-// converge decides, unless a plan has, and writes. After a transient error it starts afresh.
-func (e *Engine) converge(ctx context.Context, s *step, patient patience) error {
+// converge decides, unless a plan has, and writes. After a transient error it starts over.
+func (e *Engine) converge(ctx context.Context, s *step, policy retryPolicy) error {
 	var unanswered *Result // a write that may have happened although we heard an error
 	tries := 0
-	return e.retry(ctx, e.announce(s, patient), func() (err error) {
+	return e.retry(ctx, e.announce(s, policy), func() (err error) {
 		tries++
 		if !s.decided {
 			err = e.decide(ctx, s, false)
@@ -169,7 +171,8 @@ func (e *Engine) converge(ctx context.Context, s *step, patient patience) error 
 		s.decided = false
 		switch {
 		case err == nil && s.result.Wrote():
-			if err = e.write(ctx, s); err != nil && !apierrors.IsConflict(err) {
+			err = e.write(ctx, s)
+			if err != nil && !apierrors.IsConflict(err) {
 				unanswered = new(s.result)
 			}
 		case err == nil && s.result.Action == Unchanged && unanswered != nil:

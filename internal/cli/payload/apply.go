@@ -58,9 +58,11 @@ before any write. So does a Cluster Version Operator (CVO) that is running.`,
 	c.watch.add(cmd)
 	command.AddChoice(cmd, &c.mode, "mode", "", "how to apply; a dry run and --watch default to reconcile",
 		string(rollout.Install), string(rollout.Update), string(rollout.Reconcile))
-	command.AddChoice(cmd, &c.unsupported, "unsupported", "", "what to do about manifests whose kind is not supported", "refuse", "skip")
-	cmd.Flags().BoolVar(&c.options.SkipHealth, "skip-health", false, "do not wait for operators and workloads, as on a cluster with no nodes")
-	cmd.Flags().BoolVar(&c.options.AllowRival, "allow-running-cvo", false, "write although a CVO is running")
+	command.AddChoice(cmd, &c.unsupported, "unsupported", "",
+		"what to do about manifests whose kind is not supported", "refuse", "skip")
+	cmd.Flags().BoolVar(&c.options.SkipHealth, "skip-health", false,
+		"do not wait for operators and workloads, as on a cluster with no nodes")
+	cmd.Flags().BoolVar(&c.options.AllowRunningCVO, "allow-running-cvo", false, "write even if a CVO is running")
 	command.AddOutput(cmd, &c.format, "text", "json")
 	return cmd
 }
@@ -108,7 +110,7 @@ func (c *applyCommand) start(cmd *cobra.Command, source string) (err error) {
 		return err
 	}
 	if c.mode == "" && !c.watch.enabled && dryRun == command.DryRunNone {
-		return command.Usagef("name a mode: --mode install, update or reconcile")
+		return command.Usagef("--mode is required: install, update or reconcile")
 	}
 	c.options.Mode, c.options.SkipUnsupported = cmp.Or(rollout.Mode(c.mode), rollout.Reconcile), c.unsupported == "skip"
 	if c.options.Allowlist, err = c.allowlist.read(); err != nil {
@@ -149,7 +151,7 @@ func (c *applyCommand) prepare(selection *payload.Selection, mode rollout.Mode) 
 	}
 	advice := ""
 	if len(work.Unsupported) > 0 && !options.SkipUnsupported {
-		advice = "\nto go on without the unsupported manifests, give --unsupported=skip"
+		advice = "\nto continue without the unsupported manifests, pass --unsupported=skip"
 	}
 	return work, fmt.Errorf("the payload is refused, and nothing was written:\n%w%s", err, advice)
 }
@@ -173,8 +175,8 @@ func (c *applyCommand) runOnce(ctx context.Context, out console, work *rollout.W
 			results = work.Results()
 		}
 	}
-	if _, rival := errors.AsType[*rollout.RivalError](err); rival {
-		err = fmt.Errorf("%w; stop it first, or give --allow-running-cvo", err)
+	if _, runningCVO := errors.AsType[*rollout.RunningCVOError](err); runningCVO {
+		err = fmt.Errorf("%w; stop it first, or pass --allow-running-cvo", err)
 	}
 	if results == nil {
 		return err

@@ -29,9 +29,9 @@ func newPayloadBootstrapCommand() *cobra.Command {
 the CVO's own manifests from manifests/, the two configuration namespaces and
 the ClusterVersion. Manifests are rendered and chosen by their annotations, for
 the hosted or the self-managed profile. The CVO's Deployment and monitoring, and
-other components that travel in its image, are left out.
+other components that are shipped in its image, are left out.
 
-A second run writes nothing, and a run that was cut short is finished by the next.`,
+A second run writes nothing, and an interrupted run is finished by the next.`,
 		Example: `  purser payload bootstrap ./release --feature-set TechPreviewNoUpgrade --dry-run=client
   purser payload bootstrap / --kubeconfig /etc/kubernetes/kubeconfig --cluster-version /tmp/version.json
   purser payload bootstrap "$RELEASE_IMAGE" -a pull-secret.json --baseline-capabilities None --capabilities Ingress,Console`,
@@ -43,7 +43,8 @@ A second run writes nothing, and a run that was cut short is finished by the nex
 	c.add(cmd)
 	c.target.cluster.AddDryRun(cmd)
 	cmd.Flags().Lookup("cluster-version").Usage = "apply the ClusterVersion in this `FILE`, and select by its capabilities and overrides"
-	cmd.Flags().StringVar(&c.clusterID, "cluster-id", "", "the cluster's `UUID` (default: that of --cluster-version or the cluster, or else a new one)")
+	cmd.Flags().StringVar(&c.clusterID, "cluster-id", "",
+		"the cluster's `UUID` (default: that of --cluster-version or the cluster, or else a new one)")
 	command.AddOutput(cmd, &c.format, "text", "json")
 	return cmd
 }

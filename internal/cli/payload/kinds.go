@@ -23,7 +23,7 @@ func newPayloadKindsCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "kinds SOURCE",
-		Short: "Count a payload's kinds, and what keeps the CVO's generic handler alive",
+		Short: "Count a payload's kinds, and show which need the CVO's generic handler",
 		Long: `For each kind in the payload, show the CVO's handler, purser's support, the
 number of manifests and the components that ship them. Every manifest counts,
 unless a target flag asks for one cluster's.`,
@@ -79,7 +79,8 @@ func writeCensus(w io.Writer, format string, census *kinds.Census) error {
 		return err
 	}
 	s := census.Summary
-	_, err = fmt.Fprintf(w, "\n%d of %s (%d of %s), from %d of %s, still need the CVO's generic handler. Kinds that purser does not support: %d.\n",
+	_, err = fmt.Fprintf(w, "\n%d of %s (%d of %s), from %d of %s, still need the CVO's generic handler. "+
+		"Kinds that purser does not support: %d.\n",
 		s.GenericKinds, phrase.Count(s.Kinds, "kind"), s.GenericManifests, phrase.Count(s.Manifests, "manifest"),
 		s.GenericComponents, phrase.Count(s.Components, "component"), s.UnsupportedKinds)
 	return err

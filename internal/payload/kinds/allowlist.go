@@ -91,7 +91,7 @@ func (a *Allowlist) Admits(apiVersion, kind string) bool {
 	return a != nil && slices.ContainsFunc(a.Kinds, func(k Admission) bool { return k.APIVersion == apiVersion && k.Kind == kind })
 }
 
-// Locate returns the place of an entry of a section.
+// Locate returns the location of an entry of a section.
 func (a *Allowlist) Locate(section string, index int) diag.Pos {
 	return a.locate(section, strconv.Itoa(index))
 }
@@ -111,10 +111,12 @@ func ReadAllowlist(path string) (*Allowlist, error) {
 	}
 	var errs []error
 	for i, k := range a.Kinds {
-		errs = append(errs, checkEntry(a.Locate("kinds", i), "apiVersion, kind, owner and reason", k.APIVersion, k.Kind, k.Owner, k.Reason))
+		errs = append(errs, checkEntry(a.Locate("kinds", i), "apiVersion, kind, owner and reason",
+			k.APIVersion, k.Kind, k.Owner, k.Reason))
 	}
 	for i, u := range a.GenericUse {
-		errs = append(errs, checkEntry(a.Locate("genericUse", i), "apiVersion, kind and component", u.APIVersion, u.Kind+u.Component, u.Kind, u.Component))
+		errs = append(errs, checkEntry(a.Locate("genericUse", i), "apiVersion, kind and component",
+			u.APIVersion, u.Kind+u.Component, u.Kind, u.Component))
 	}
 	return a, errors.Join(errs...)
 }
@@ -125,7 +127,7 @@ func checkEntry(pos diag.Pos, fields string, values ...string) error {
 		return diag.Errorf(pos, "the entry needs %s", fields)
 	}
 	if strings.ContainsAny(values[0]+values[1], "*?") {
-		return diag.Errorf(pos, "there is no wildcard; name each one exactly")
+		return diag.Errorf(pos, "wildcards are not supported; list each entry by its exact name")
 	}
 	return nil
 }
@@ -179,7 +181,8 @@ func allowlistTree(path string, base *Allowlist) (*yamlnode.Node, error) {
 			Version int
 			Kinds   []Admission
 		}
-		if fresh.Version = allowlistVersion; base != nil {
+		fresh.Version = allowlistVersion
+		if base != nil {
 			fresh.Kinds = base.Kinds
 		}
 		text, err = yamlnode.Marshal(fresh)

@@ -15,7 +15,7 @@ type Census struct {
 		Kinds      int `json:"kinds"`
 		Manifests  int `json:"manifests"`
 		Components int `json:"components"`
-		// These stand between the release and having no generic handler.
+		// These still need the generic handler.
 		GenericKinds      int `json:"genericKinds"`
 		GenericManifests  int `json:"genericManifests"`
 		GenericComponents int `json:"genericComponents"`

@@ -35,7 +35,7 @@ type Comparison struct {
 	// never quotes a value that could be a secret.
 	Fields []string
 	// FirstCovers reports that the first copy has every field of the second,
-	// but for the annotations that select it.
+	// except for the annotations that select it.
 	FirstCovers bool
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 // CRD is a CustomResourceDefinition of a payload, against which its custom
-// resources are held.
+// resources are checked.
 type CRD struct {
 	Manifest    *payload.Manifest
 	Group, Kind string
@@ -100,9 +100,9 @@ func (c *CRD) version(name string) *crdVersion {
 	return nil
 }
 
-// Hold returns the fields of m that the CRD prunes or refuses, and all the ways
+// Check returns the fields of m that the CRD prunes or refuses, and all the ways
 // in which the stored object differs from m.
-func (c *CRD) Hold(m *payload.Manifest) ([]FieldFault, []Rewrite) {
+func (c *CRD) Check(m *payload.Manifest) ([]FieldProblem, []Rewrite) {
 	version := c.version(m.Version())
 	if version == nil {
 		return nil, nil
@@ -117,7 +117,7 @@ func (c *CRD) Hold(m *payload.Manifest) ([]FieldFault, []Rewrite) {
 	}
 	delete(o, "status")
 	w.object(nil, o, version.Schema.Root)
-	return w.faults, w.rewrites
+	return w.problems, w.rewrites
 }
 
 // field returns the schema of a member, or nil if it is pruned.
@@ -134,7 +134,7 @@ func (s *fieldSchema) field(key string) *fieldSchema {
 }
 
 type schemaWalker struct {
-	faults   []FieldFault
+	problems []FieldProblem
 	rewrites []Rewrite
 }
 
@@ -152,7 +152,7 @@ var jsonTypes = map[string]struct {
 
 func (w *schemaWalker) value(path Path, value any, s *fieldSchema) {
 	if t, typed := jsonTypes[s.Type]; typed && value != nil && reflect.TypeOf(value) != t.goType {
-		w.faults = append(w.faults, FieldFault{Path: path, Want: t.want})
+		w.problems = append(w.problems, FieldProblem{Path: path, Want: t.want})
 		return
 	}
 	switch value := value.(type) {
@@ -179,7 +179,7 @@ func (w *schemaWalker) object(path Path, o object, s *fieldSchema) {
 			w.value(path.Child(key), o[key], field)
 			continue
 		}
-		w.faults = append(w.faults, FieldFault{Path: path.Child(key), Hint: suggest.Hint(key, names)})
+		w.problems = append(w.problems, FieldProblem{Path: path.Child(key), Hint: suggest.Hint(key, names)})
 		w.rewrites = append(w.rewrites, Rewrite{path.Child(key), Pruned})
 	}
 	for _, key := range names {
@@ -202,7 +202,8 @@ func (c *CRD) ImmutableChanges(before, after *payload.Manifest) []Path {
 		s := version.Schema.Root
 		// Such a rule applies only where both revisions have the field.
 		for depth := 0; s != nil && depth < len(d.Path) && (depth+1 < len(d.Path) || d.InA && d.InB); depth++ {
-			if s = s.field(d.Path[depth]); s != nil && slices.ContainsFunc(s.Validations, validation.forbidsChange) {
+			s = s.field(d.Path[depth])
+			if s != nil && slices.ContainsFunc(s.Validations, validation.forbidsChange) {
 				changed = append(changed, d.Path[:depth+1])
 				break
 			}

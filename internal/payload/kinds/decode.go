@@ -20,14 +20,14 @@ import (
 // left for the server to refuse.
 func (k *Kind) Decode(m *payload.Manifest, definitions Definitions) (content map[string]any, dropped []Path) {
 	_ = kjson.Unmarshal(m.JSON(), &content) // every manifest is a JSON object
-	faults := k.CheckFields(m)
+	problems := k.CheckFields(m)
 	if crds := definitions.Of(m); k.Type == nil && crds != nil {
-		pruned, _ := crds[0].Hold(m)
-		faults = append(faults, pruned...)
+		pruned, _ := crds[0].Check(m)
+		problems = append(problems, pruned...)
 	}
-	for _, fault := range faults {
-		if fault.Want == "" && remove(content, fault.Path) {
-			dropped = append(dropped, fault.Path)
+	for _, problem := range problems {
+		if problem.Want == "" && remove(content, problem.Path) {
+			dropped = append(dropped, problem.Path)
 		}
 	}
 	for field, value := range k.Implied {

@@ -17,8 +17,8 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-// FieldFault is a field that its kind does not take as written.
-type FieldFault struct {
+// FieldProblem is a field that its kind does not take as written.
+type FieldProblem struct {
 	Path Path
 	// Want is what the value must be, such as "a string". It is empty for a field
 	// that does not exist.
@@ -32,23 +32,24 @@ type anyResource struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 }
 
-// CheckFields holds m against the row's Go type. Of a custom resource, or with a
+// CheckFields checks m against the row's Go type. Of a custom resource, or with a
 // nil row, it checks only the metadata.
-func (k *Kind) CheckFields(m *payload.Manifest) []FieldFault {
-	w := fieldWalker{dec: jsontext.NewDecoder(bytes.NewBuffer(m.JSON()), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+func (k *Kind) CheckFields(m *payload.Manifest) []FieldProblem {
+	w := fieldWalker{dec: jsontext.NewDecoder(bytes.NewBuffer(m.JSON()),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 	if k != nil && k.Type != nil {
 		w.walk(k.Type)
-		return w.faults
+		return w.problems
 	}
 	w.walk(reflect.TypeFor[anyResource]())
-	return slices.DeleteFunc(w.faults, func(f FieldFault) bool { return f.Path[0] != "metadata" })
+	return slices.DeleteFunc(w.problems, func(f FieldProblem) bool { return f.Path[0] != "metadata" })
 }
 
 // fieldWalker reads valid JSON beside a Go type. A decoder would stop at the
-// first fault, and would not see into the schemas of a CRD.
+// first problem, and would not see into the schemas of a CRD.
 type fieldWalker struct {
-	dec    *jsontext.Decoder
-	faults []FieldFault
+	dec      *jsontext.Decoder
+	problems []FieldProblem
 }
 
 var (
@@ -96,7 +97,7 @@ func (w *fieldWalker) members(t reflect.Type) {
 			continue
 		}
 		_ = w.dec.SkipValue()
-		w.report(FieldFault{Hint: suggest.Hint(name, slices.Collect(maps.Keys(fields)))})
+		w.report(FieldProblem{Hint: suggest.Hint(name, slices.Collect(maps.Keys(fields)))})
 	}
 	_, _ = w.dec.ReadToken()
 }
@@ -104,13 +105,13 @@ func (w *fieldWalker) members(t reflect.Type) {
 func (w *fieldWalker) leaf(t reflect.Type) {
 	value, _ := w.dec.ReadValue()
 	if json.Unmarshal(value, reflect.New(t).Interface()) != nil {
-		w.report(FieldFault{Want: wanted(t)})
+		w.report(FieldProblem{Want: wanted(t)})
 	}
 }
 
-func (w *fieldWalker) report(fault FieldFault) {
-	fault.Path = slices.Collect(w.dec.StackPointer().Tokens())
-	w.faults = append(w.faults, fault)
+func (w *fieldWalker) report(problem FieldProblem) {
+	problem.Path = slices.Collect(w.dec.StackPointer().Tokens())
+	w.problems = append(w.problems, problem)
 }
 
 func wanted(t reflect.Type) string {

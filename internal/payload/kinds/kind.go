@@ -2,7 +2,7 @@
 // is no generic handler: a kind is supported by having a row, or an entry in an
 // [Allowlist], and is refused otherwise.
 //
-// Start with [Allowlist.Handles]; a nil allowlist stands for the table alone.
+// Start with [Allowlist.Handles]; a nil allowlist means the table alone.
 // The rest of the package is what a row lets us say about a manifest without a
 // cluster: which fields a server would drop, refuse or fill in.
 package kinds
@@ -25,7 +25,7 @@ type Kind struct {
 	APIVersion, Name string
 	Namespaced       bool
 	// Type is the Go type that the kind decodes into. It is nil for a custom
-	// resource, which is held against its CRD.
+	// resource, which is checked against its CRD.
 	Type reflect.Type
 	// CVOTyped reports that the CVO has a typed handler for the kind.
 	CVOTyped bool
@@ -116,12 +116,12 @@ func unsupported(m *payload.Manifest) *UnsupportedError {
 	written := strings.TrimSpace(m.APIVersion + " " + m.ID.Kind)
 	if k := AnyVersion(m.ID.Group, m.ID.Kind); k != nil {
 		return &UnsupportedError{
-			Reason: fmt.Sprintf("%s is not supported; the table has %s", written, k.APIVersion),
-			Remedy: "write " + k.APIVersion + " if the release serves it, or admit this version in the allowlist with an owner and a reason",
+			Reason: fmt.Sprintf("%s is not supported; purser supports this kind only as %s", written, k.APIVersion),
+			Remedy: "write " + k.APIVersion + " if the release serves it, or add this version to the allowlist with an owner and a reason",
 		}
 	}
 	return &UnsupportedError{
 		Reason: written + " is not a supported kind",
-		Remedy: "let the component's own operator manage the object, or admit the kind in the allowlist with an owner and a reason",
+		Remedy: "let the component's own operator manage the object, or add the kind to the allowlist with an owner and a reason",
 	}
 }

@@ -54,7 +54,7 @@ func (k *Kind) Rewrites(m *payload.Manifest) []Rewrite {
 		cause := NotStored
 		if !d.InA {
 			cause = Defaulted
-		} else if slices.ContainsFunc(unknown, func(f FieldFault) bool { return slices.Equal(f.Path, d.Path) }) {
+		} else if slices.ContainsFunc(unknown, func(f FieldProblem) bool { return slices.Equal(f.Path, d.Path) }) {
 			cause = Pruned
 		}
 		found = append(found, Rewrite{d.Path, cause})
@@ -75,7 +75,7 @@ type protoMessage interface {
 	Unmarshal([]byte) error
 }
 
-// stored takes m along the way that a server does, but for defaulting: into its
+// stored takes m along the way that a server does, except for defaulting: into its
 // Go type, through protobuf, which loses empty lists, and back to JSON.
 func (k *Kind) stored(m *payload.Manifest) (object, bool) {
 	decoded, isProto := reflect.TypeAssert[protoMessage](reflect.New(k.Type))
@@ -92,7 +92,7 @@ func (k *Kind) stored(m *payload.Manifest) (object, bool) {
 	return stored, err == nil && json.Unmarshal(data, &stored) == nil
 }
 
-// unset returns each place where the last of names is missing from its parent.
+// unset returns each path where the last of names is missing from its parent.
 func unset(path Path, value any, names []string) []Path {
 	switch value := value.(type) {
 	case []any:

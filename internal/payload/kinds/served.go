@@ -65,7 +65,7 @@ var builtIn = sync.OnceValue(func() map[schema.GroupVersionKind]lifetime {
 var versionForm = regexp.MustCompile(`^v[1-9]\d*((alpha|beta)[1-9]\d*)?$`)
 
 // Unserved says why no cluster of the release serves m's kind, whatever the
-// table has: it is misspelt, or not in that release's Kubernetes. It returns
+// table has: it is misspelled, or not in that release's Kubernetes. It returns
 // nil for a kind that is, or may be, real.
 func (a *Allowlist) Unserved(m *payload.Manifest, definitions Definitions, release cvo.Version) *UnsupportedError {
 	gvk, written := GVKOf(m), strings.TrimSpace(m.APIVersion+" "+m.ID.Kind)
@@ -117,7 +117,9 @@ func mayBeReal(gvk schema.GroupVersionKind, minor int) bool {
 
 // servedAt returns the built-in APIs of a Kubernetes version, the most stable first.
 func servedAt(minor int) []schema.GroupVersionKind {
-	apis := slices.DeleteFunc(slices.Collect(maps.Keys(builtIn())), func(api schema.GroupVersionKind) bool { return !builtIn()[api].has(minor) })
+	apis := slices.DeleteFunc(slices.Collect(maps.Keys(builtIn())), func(api schema.GroupVersionKind) bool {
+		return !builtIn()[api].has(minor)
+	})
 	slices.SortFunc(apis, func(a, b schema.GroupVersionKind) int {
 		return cmp.Or(version.CompareKubeAwareVersionStrings(b.Version, a.Version), cmp.Compare(a.String(), b.String()))
 	})

@@ -31,9 +31,9 @@ func parse(t *testing.T, text string) *payload.Manifest {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all, faults := p.Render(payload.Target{})
+	all, problems := p.Render(payload.Target{})
 	if len(all) != 1 {
-		t.Fatalf("%s: %v", text, faults)
+		t.Fatalf("%s: %v", text, problems)
 	}
 	return all[0]
 }
@@ -256,7 +256,7 @@ func TestHotLoopsAgreeWithTheServer(t *testing.T) {
 		var predicted []kinds.Rewrite
 		if tt.kind == "Widget" {
 			m = widget(t, "loop", tt.body)
-			_, predicted = widgets(t).Hold(m)
+			_, predicted = widgets(t).Check(m)
 		} else {
 			m = object(t, tt.kind, "loop", tt.body)
 			predicted = kinds.Lookup(kinds.GVKOf(m)).Rewrites(m)
@@ -303,7 +303,7 @@ func TestHotLoopsOfARealPayloadAgreeWithTheServer(t *testing.T) {
 				establish(t, crd.Manifest)
 				established[crd] = true
 			}
-			_, predicted = crd.Hold(m)
+			_, predicted = crd.Check(m)
 		}
 		if tried++; confirm(t, m, predicted) {
 			loops++

@@ -65,15 +65,18 @@ func typedKinds() []*Kind {
 		{APIVersion: rbac, Name: "ClusterRoleBinding", Type: reflect.TypeFor[rbacv1.ClusterRoleBinding](),
 			Owned: paths{"subjects", "roleRef"}, Implied: roleGroup, Immutable: roleRef},
 
-		{APIVersion: "apiextensions.k8s.io/v1", Name: "CustomResourceDefinition", Type: reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),
+		{APIVersion: "apiextensions.k8s.io/v1", Name: "CustomResourceDefinition",
+			Type:  reflect.TypeFor[apiextensionsv1.CustomResourceDefinition](),
 			Owned: paths{"spec"}, Shared: paths{"spec.conversion.webhook.clientConfig.caBundle"},
 			Immutable: []Immutable{{Path: "spec.scope", Default: "Namespaced"}, {Path: "spec.names.kind"}}, Health: HealthCRD},
-		{APIVersion: admission, Name: "ValidatingWebhookConfiguration", Type: reflect.TypeFor[admissionv1.ValidatingWebhookConfiguration](),
+		{APIVersion: admission, Name: "ValidatingWebhookConfiguration",
+			Type:  reflect.TypeFor[admissionv1.ValidatingWebhookConfiguration](),
 			Owned: paths{"webhooks"}, Shared: paths{"webhooks.clientConfig.caBundle"}},
 
 		{APIVersion: "apps/v1", Name: "Deployment", Namespaced: true, Type: reflect.TypeFor[appsv1.Deployment](),
 			Owned:  paths{"spec.replicas", "spec.selector", "spec.strategy", "spec.paused", "spec.minReadySeconds", "spec.template"},
-			Shared: sharedInPods("spec.template"), Implied: object{"spec.replicas": int64(1)}, Immutable: selector, Health: HealthDeployment},
+			Shared: sharedInPods("spec.template"), Implied: object{"spec.replicas": int64(1)},
+			Immutable: selector, Health: HealthDeployment},
 		{APIVersion: "apps/v1", Name: "DaemonSet", Namespaced: true, Type: reflect.TypeFor[appsv1.DaemonSet](),
 			Owned:  paths{"spec.selector", "spec.template"},
 			Shared: sharedInPods("spec.template"), Immutable: selector},
@@ -91,7 +94,8 @@ func typedKinds() []*Kind {
 			Owned: paths{"spec.lookupPolicy"}},
 		{APIVersion: "operators.coreos.com/v1", Name: "OperatorGroup", Namespaced: true, Type: reflect.TypeFor[operatorsv1.OperatorGroup](),
 			Owned: paths{"spec"}},
-		{APIVersion: "security.openshift.io/v1", Name: "SecurityContextConstraints", Type: reflect.TypeFor[securityv1.SecurityContextConstraints](),
+		{APIVersion: "security.openshift.io/v1", Name: "SecurityContextConstraints",
+			Type: reflect.TypeFor[securityv1.SecurityContextConstraints](),
 			Owned: paths{
 				"priority", "allowPrivilegedContainer", "defaultAddCapabilities", "requiredDropCapabilities", "allowedCapabilities",
 				"allowHostDirVolumePlugin", "volumes", "allowedFlexVolumes", "allowHostNetwork", "allowHostPorts", "allowHostPID",
@@ -148,7 +152,8 @@ func builtInKinds() []*Kind {
 			}},
 		{APIVersion: admission, Name: "ValidatingAdmissionPolicy", Type: reflect.TypeFor[admissionv1.ValidatingAdmissionPolicy](),
 			Owned: paths{"spec"}, Defaults: append(matchDefaults("spec.matchConstraints"), "spec.failurePolicy")},
-		{APIVersion: admission, Name: "ValidatingAdmissionPolicyBinding", Type: reflect.TypeFor[admissionv1.ValidatingAdmissionPolicyBinding](),
+		{APIVersion: admission, Name: "ValidatingAdmissionPolicyBinding",
+			Type:  reflect.TypeFor[admissionv1.ValidatingAdmissionPolicyBinding](),
 			Owned: paths{"spec"}, Defaults: matchDefaults("spec.matchResources")},
 	}
 }

@@ -64,7 +64,7 @@ func TestEveryRowIsSound(t *testing.T) {
 
 func TestRefusalNamesWhatWasMeant(t *testing.T) {
 	for written, want := range map[string]string{
-		"operator.openshift.io/v1 ClusterAPI":    "the table has operator.openshift.io/v1alpha1",
+		"operator.openshift.io/v1 ClusterAPI":    "supports this kind only as operator.openshift.io/v1alpha1",
 		"policy/v1beta1 PodDisruptionBudget":     "its successor is policy/v1",
 		"extensions/v1beta1 Deployment":          "its successor is apps/v1",
 		"console.openshift.io/v1 ConsolePlugin":  "is not a supported kind",

@@ -24,7 +24,7 @@ var unknownField = rule[*pass]{
 				Message: fmt.Sprintf("%s is unknown to %s, and is dropped%s", f.Path, f.judge, f.Hint),
 				Remedy:  "remove the field, or correct its name or indentation",
 			}
-			if harmlessDrop(m, f.FieldFault) {
+			if harmlessDrop(m, f.FieldProblem) {
 				finding.Severity = diag.Note
 			}
 			return finding
@@ -33,7 +33,7 @@ var unknownField = rule[*pass]{
 }
 
 // harmlessDrop reports an unknown field whose loss changes nothing that its author can have wanted.
-func harmlessDrop(m *payload.Manifest, f kinds.FieldFault) bool {
+func harmlessDrop(m *payload.Manifest, f kinds.FieldProblem) bool {
 	last := f.Path[len(f.Path)-1]
 	switch {
 	case kinds.IsEmptyAt(m, f.Path):
@@ -70,7 +70,7 @@ var invalidField = rule[*pass]{
 
 // fieldFault is a field's fault, with what found it and for which cluster.
 type fieldFault struct {
-	kinds.FieldFault
+	kinds.FieldProblem
 	judge   string
 	related []diag.Pos
 	witness *payload.Target
@@ -110,7 +110,7 @@ func (p *pass) fieldFaults(m *payload.Manifest) []fieldFault {
 	}
 	if row == nil || row.Type == nil {
 		for crd, witness := range p.definitions(m) {
-			held, _ := crd.Hold(m)
+			held, _ := crd.Check(m)
 			for _, f := range held {
 				faults = append(faults, fieldFault{f, "its CRD at " + crd.Manifest.Pos.String(), []diag.Pos{crd.Manifest.Pos}, witness})
 			}
@@ -156,7 +156,7 @@ var hotLoop = rule[*pass]{
 				continue
 			}
 			for crd, witness := range p.definitions(m) {
-				if _, rewrites := crd.Hold(m); rewrites != nil {
+				if _, rewrites := crd.Check(m); rewrites != nil {
 					p.reportRewrites(m, rewrites, witness, []diag.Pos{crd.Manifest.Pos})
 					break
 				}

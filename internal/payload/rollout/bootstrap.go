@@ -40,14 +40,15 @@ type Bootstrap struct {
 func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVersion) (*Bootstrap, error) {
 	own := slices.DeleteFunc(slices.Clone(selection.All), func(m *payload.Manifest) bool { return !m.Own })
 	if len(own) == 0 {
-		return nil, errors.New("the source has no manifests/ folder with the CVO's manifests; `oc adm release extract` leaves it out, so name the release image itself")
+		return nil, errors.New("the source has no manifests/ directory with the CVO's manifests; " +
+			"`oc adm release extract` leaves it out, so name the release image itself")
 	}
-	strangers := findStrangers(own)
-	if err := refuseUnrendered(files, selection.Warnings, strangers); err != nil {
+	foreign := findForeignManifests(own)
+	if err := refuseUnrendered(files, selection.Warnings, foreign); err != nil {
 		return nil, err
 	}
 	b := &Bootstrap{Findings: selection.Warnings}
-	b.choose(selection.Cluster, own, strangers)
+	b.choose(selection.Cluster, own, foreign)
 	tasks := make([]*task, len(b.Manifests))
 	for i, m := range b.Manifests {
 		// What may be bootstrapped is decided above, so a kind needs no row.
@@ -58,7 +59,9 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVers
 	}
 	for _, name := range configNamespaces {
 		if !slices.ContainsFunc(b.Manifests, func(m *payload.Manifest) bool { return isNamespace(m) && m.ID.Name == name }) {
-			b.Objects = append(b.Objects, apply.Object{CreateOnly: true, Desired: newObject(apply.Ref{APIVersion: "v1", Kind: "Namespace", Name: name})})
+			b.Objects = append(b.Objects, apply.Object{
+				CreateOnly: true, Desired: newObject(apply.Ref{APIVersion: "v1", Kind: "Namespace", Name: name}),
+			})
 		}
 	}
 	for _, t := range tasks {
@@ -101,17 +104,18 @@ func isRetired(err error) bool {
 
 // refuseUnrendered fails for each broken template that may hold something to
 // bootstrap. The CVO only skips such a file, but could not start without it.
-func refuseUnrendered(files fs.FS, warnings []diag.Finding, strangers *strangers) error {
+func refuseUnrendered(files fs.FS, warnings []diag.Finding, foreign *foreignManifests) error {
 	var errs []error
 	for _, w := range warnings {
 		name := path.Base(w.File)
-		if w.Rule != "template" || whyNotOwnFile(name) != "" || strangers.whyNamedAfter(name) != "" {
+		if w.Rule != "template" || whyNotOwnFile(name) != "" || foreign.whyNamedAfter(name) != "" {
 			continue
 		}
 		text, _ := fs.ReadFile(files, w.File) // without it, no kind is known
 		stated := regexp.MustCompile(`(?m)^kind:[ "']*(\w*)`).FindAllSubmatch(text, -1)
 		if stated == nil || slices.ContainsFunc(stated, func(kind [][]byte) bool { return whyNeverOfKind(string(kind[1])) == "" }) {
-			errs = append(errs, diag.Errorf(w.Pos, "this file of the CVO cannot be rendered, and the cluster would lack its objects; %s", w.Remedy))
+			errs = append(errs, diag.Errorf(w.Pos,
+				"this file of the CVO cannot be rendered, and the cluster would lack its objects; %s", w.Remedy))
 		}
 	}
 	return errors.Join(errs...)
@@ -126,11 +130,11 @@ func keepOwners(desired, live *unstructured.Unstructured) error {
 	return nil
 }
 
-func (b *Bootstrap) choose(cluster *payload.Cluster, own []*payload.Manifest, strangers *strangers) {
+func (b *Bootstrap) choose(cluster *payload.Cluster, own []*payload.Manifest, foreign *foreignManifests) {
 	reasons := make([]string, len(own))
 	hosted := map[manifest.ID]*payload.Manifest{}
 	for i, m := range own {
-		reasons[i] = cmp.Or(strangers.whyNotOwn(m), whyNeverBootstrapped(m), whyExcluded(cluster, m))
+		reasons[i] = cmp.Or(foreign.whyNotOwn(m), whyNeverBootstrapped(m), whyExcluded(cluster, m))
 		if reasons[i] == "" && cluster.Includes(m) {
 			hosted[m.ID] = m
 		}

@@ -1,8 +1,8 @@
 // Package rollout puts a release payload on a cluster.
 //
 // [NewBootstrap] prepares a hosted cluster for its Cluster Version Operator
-// (CVO). A [Rollout] does the CVO's own work: it applies a selection by run
-// levels, once, until it is done, or for ever. [ReadTarget] describes a live
+// (CVO). A [Work] does the CVO's own work: it applies a selection by run
+// levels, once, until it is done, or forever. [ReadTarget] describes a live
 // cluster for selection.
 package rollout
 
@@ -98,7 +98,7 @@ func readSettings(ctx context.Context, engine *apply.Engine, settings ...setting
 	return nil
 }
 
-// topology recognises a hosted cluster, whose CVO runs elsewhere.
+// topology recognizes a hosted cluster, whose CVO runs elsewhere.
 func topology(t *payload.Target) setting {
 	return setting{configRef("Infrastructure"), func(infrastructure *manifest.Manifest) error {
 		var object struct {

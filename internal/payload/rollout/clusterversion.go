@@ -57,7 +57,7 @@ func (v ClusterVersion) object() (apply.Object, error) {
 			}
 		}
 		if id != "" && asked != "" && id != asked {
-			return fmt.Errorf("the cluster's id is %s, not %s, and an id is never changed; is this the right cluster?", id, asked)
+			return fmt.Errorf("the cluster's spec.clusterID is %s, not %s, and a cluster ID is never changed; is this the right cluster?", id, asked)
 		}
 		return v.set(desired, cmp.Or(id, asked, generated))
 	}

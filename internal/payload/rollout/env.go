@@ -15,10 +15,11 @@ import (
 const injectProxyKey = "config.openshift.io/inject-proxy"
 
 // injectProxy gives the containers that a workload names the cluster's proxy.
-func (s *surroundings) injectProxy(u *unstructured.Unstructured) error {
+func (s *clusterConfig) injectProxy(u *unstructured.Unstructured) error {
 	names := u.GetAnnotations()[injectProxyKey]
 	proxy := s.proxy.Status
-	if names == "" || u.GetKind() != "Deployment" && u.GetKind() != "DaemonSet" || proxy.HTTPProxy+proxy.HTTPSProxy+proxy.NoProxy == "" {
+	if names == "" || u.GetKind() != "Deployment" && u.GetKind() != "DaemonSet" ||
+		proxy.HTTPProxy+proxy.HTTPSProxy+proxy.NoProxy == "" {
 		return nil
 	}
 	for name := range strings.SplitSeq(names, ",") {
@@ -34,8 +35,8 @@ func (s *surroundings) injectProxy(u *unstructured.Unstructured) error {
 }
 
 // adaptCVO points the CVO's own Deployment at the internal API address. It also
-// leaves that Deployment scaled down, which is how one makes way for purser.
-func (s *surroundings) adaptCVO(u *unstructured.Unstructured) error {
+// leaves that Deployment scaled down, which is how one stops the CVO in favor of purser.
+func (s *clusterConfig) adaptCVO(u *unstructured.Unstructured) error {
 	if apply.RefOf(u) != cvoDeploymentRef {
 		return nil
 	}

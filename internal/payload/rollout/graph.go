@@ -38,13 +38,13 @@ func stages(tasks []*task, mode Mode) []stage {
 
 // foundations returns the Namespaces and CRDs that go before the stage's
 // nodes, because file order is not dependency order. An update keeps to file
-// order, but for those that their own node would never reach.
+// order, except for those that their own node would never reach.
 func (s stage) foundations(mode Mode) []*task {
 	var first []*task
 	for _, n := range s {
 		needed := map[apply.Need]bool{}
 		for _, t := range n {
-			if t.done || t.deletes() || t.fault != nil {
+			if t.done || t.deletes() || t.invalid != nil {
 				continue
 			}
 			if need, _ := apply.Provides(t.desired); (isNamespace(t.Manifest) || isCRD(t.Manifest)) && (mode != Update || needed[need]) {

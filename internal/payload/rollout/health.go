@@ -15,7 +15,7 @@ import (
 )
 
 // checkHealth looks once at the object just applied, as the CVO does. A warning
-// is a fault that does not block. The engine has already seen to it that a CRD
+// is a problem that does not block. The engine has already seen to it that a CRD
 // is established, and that nothing is being deleted.
 func checkHealth(t *task, live *unstructured.Unstructured, mode Mode) (warning string, err error) {
 	switch t.kind.Health {
@@ -45,7 +45,7 @@ func deploymentHealth(live *unstructured.Unstructured) error {
 	replicas, progress := apply.ConditionOf(live, "ReplicaFailure"), apply.ConditionOf(live, "Progressing")
 	switch {
 	case replicas.Status == "True":
-		return errors.New("it cannot make its pods" + because(replicas))
+		return errors.New("it cannot create its pods" + because(replicas))
 	case progress.Status == "False" && apply.ConditionOf(live, "Available").Status == "False":
 		return errors.New("it is neither available nor progressing" + because(progress))
 	case progress.Status == "False" && progress.Reason == "ProgressDeadlineExceeded":
@@ -89,7 +89,7 @@ func operatorHealth(desired, live *unstructured.Unstructured, mode Mode) (warnin
 	for _, want := range wanted {
 		i := slices.IndexFunc(reported, func(v configv1.OperandVersion) bool { return v.Name == want.Name })
 		if i < 0 {
-			return "", fmt.Errorf("it reports no version of %s, which is to reach %s", want.Name, want.Version)
+			return "", fmt.Errorf("its status.versions does not list %s; waiting for version %s", want.Name, want.Version)
 		}
 		if reported[i].Version != want.Version {
 			return "", fmt.Errorf("it reports %s at %s, not yet %s", want.Name, reported[i].Version, want.Version)

@@ -61,7 +61,8 @@ func (m *Metrics) recordPass(work *Work, took time.Duration) (rewritten []apply.
 			continue
 		}
 		ref := t.wrote.Ref
-		if streaks[ref] = m.streaks[ref] + 1; streaks[ref] > 1 {
+		streaks[ref] = m.streaks[ref] + 1
+		if streaks[ref] > 1 {
 			m.rewritten.WithLabelValues(ref.Kind, ref.Namespace, ref.Name).Set(float64(streaks[ref]))
 			rewritten = append(rewritten, ref)
 		}

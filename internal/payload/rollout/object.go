@@ -14,17 +14,17 @@ import (
 	"github.com/purser/purser/internal/payload/annotation"
 )
 
-// surroundings are the cluster's settings that go into the objects of a pass.
+// clusterConfig has the cluster's settings that go into the objects of a pass.
 // Each is the zero value on a cluster that lacks it.
-type surroundings struct {
+type clusterConfig struct {
 	version        configv1.ClusterVersion
 	proxy          configv1.Proxy
 	apiServer      configv1.APIServer
 	infrastructure configv1.Infrastructure
 }
 
-func readSurroundings(ctx context.Context, engine *apply.Engine) (s *surroundings, err error) {
-	s = &surroundings{}
+func readClusterConfig(ctx context.Context, engine *apply.Engine) (s *clusterConfig, err error) {
+	s = &clusterConfig{}
 	if s.version, err = lookUpAs[configv1.ClusterVersion](ctx, engine, clusterVersionRef); err != nil {
 		return nil, err
 	}
@@ -53,10 +53,10 @@ func (p *pass) object(t *task) apply.Object {
 		if injectsCA(desired) || live != nil && injectsCA(live) {
 			dropCABundles(desired)
 		}
-		p.around.own(desired, live, !t.CreateOnly())
-		err := errors.Join(p.around.injectProxy(desired), p.around.adaptCVO(desired))
+		p.cluster.own(desired, live, !t.CreateOnly())
+		err := errors.Join(p.cluster.injectProxy(desired), p.cluster.adaptCVO(desired))
 		if p.Version.ReadsGates() {
-			err = errors.Join(err, p.around.injectTLS(desired, live))
+			err = errors.Join(err, p.cluster.injectTLS(desired, live))
 		}
 		if live != nil {
 			t.kind.KeepUnwritten(desired.Object, live.Object)
@@ -107,7 +107,7 @@ func itemsAt(object map[string]any, path ...string) []map[string]any {
 }
 
 // own makes the ClusterVersion the owner, unless the manifest names another.
-func (s *surroundings) own(desired, live *unstructured.Unstructured, controller bool) {
+func (s *clusterConfig) own(desired, live *unstructured.Unstructured, controller bool) {
 	isVersion := func(o metav1.OwnerReference) bool { return o.Kind == clusterVersionRef.Kind }
 	if others := slices.DeleteFunc(desired.GetOwnerReferences(), isVersion); len(others) > 0 {
 		desired.SetOwnerReferences(others)

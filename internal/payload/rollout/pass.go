@@ -63,20 +63,20 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // pass is one go through the tasks that are not done.
 type pass struct {
 	Options
-	engine *apply.Engine
-	around *surroundings
+	engine  *apply.Engine
+	cluster *clusterConfig
 }
 
 func (w *Work) newPass(ctx context.Context, engine *apply.Engine) (*pass, error) {
-	around, err := readSurroundings(ctx, engine)
-	return &pass{w.options, engine, around}, err
+	cluster, err := readClusterConfig(ctx, engine)
+	return &pass{w.options, engine, cluster}, err
 }
 
 // Pass tries each task that is not done, as far as the order allows.
 func (w *Work) Pass(ctx context.Context, engine *apply.Engine) error {
 	p, err := w.newPass(ctx, engine)
-	if err == nil && !p.AllowRival {
-		err = refuseRival(ctx, engine)
+	if err == nil && !p.AllowRunningCVO {
+		err = refuseRunningCVO(ctx, engine)
 	}
 	if err != nil {
 		return err
@@ -102,15 +102,15 @@ func (w *Work) Plan(ctx context.Context, engine *apply.Engine) (apply.Results, e
 	}
 	results := w.Untried()
 	var objects []apply.Object
-	var places []int
+	var indexes []int
 	for i, t := range w.tasks {
 		if results[i].Action == apply.Selected {
-			objects, places = append(objects, p.object(t)), append(places, i)
+			objects, indexes = append(objects, p.object(t)), append(indexes, i)
 		}
 	}
 	for i, r := range engine.Plan(ctx, objects).Results {
-		r.Warnings = append(r.Warnings, w.tasks[places[i]].dropped...)
-		results[places[i]] = r
+		r.Warnings = append(r.Warnings, w.tasks[indexes[i]].dropped...)
+		results[indexes[i]] = r
 	}
 	return results, nil
 }
@@ -132,7 +132,7 @@ func (p *pass) runStage(ctx context.Context, s stage) {
 	}
 	tried := map[*task]bool{}
 	for i, r := range p.engine.Converge(ctx, objects) {
-		p.judge(ctx, first[i], r)
+		p.record(ctx, first[i], r)
 		tried[first[i]] = true
 	}
 	var nodes errgroup.Group
@@ -157,10 +157,10 @@ func (p *pass) runNode(ctx context.Context, n node, tried map[*task]bool) {
 			continue
 		}
 		switch {
-		case t.fault != nil:
-			t.result = t.result.Fail(t.fault)
+		case t.invalid != nil:
+			t.result = t.result.Fail(t.invalid)
 		case !tried[t]:
-			p.judge(ctx, t, p.engine.Sync(ctx, p.object(t)))
+			p.record(ctx, t, p.engine.Sync(ctx, p.object(t)))
 		}
 		// Only in an update does what follows rely on what comes before.
 		if !t.done && p.Mode == Update {
@@ -193,16 +193,17 @@ func (t *task) remember(r apply.Result) {
 	}
 }
 
-// judge records the result of applying t, and decides whether t is done.
-func (p *pass) judge(ctx context.Context, t *task, r apply.Result) {
+// record keeps the result of applying t, and decides whether t is done.
+func (p *pass) record(ctx context.Context, t *task, r apply.Result) {
 	t.remember(r)
-	if ended, ok := errors.AsType[*apply.EndedError](r.Err); ok && ctx.Err() != nil && (t.result.Action == apply.Failed || ended.Last == nil) {
+	if ended, ok := errors.AsType[*apply.EndedError](r.Err); ok && ctx.Err() != nil &&
+		(t.result.Action == apply.Failed || ended.Last == nil) {
 		return // what was known before says more
 	}
 	if t.wrote != nil && r.Action == apply.Unchanged {
 		r.Action, r.Fields, r.Reason, r.Warnings = t.wrote.Action, t.wrote.Fields, "", t.wrote.Warnings
 	}
-	// Of a manifest that changes nothing, the unknown fields are old news.
+	// Of a manifest that changes nothing, the unknown fields were reported when it was written.
 	if r.Wrote() {
 		r.Warnings = slices.Concat(r.Warnings, t.dropped)
 	}
@@ -218,7 +219,8 @@ func (p *pass) judge(ctx context.Context, t *task, r apply.Result) {
 		}
 	}
 	r.Live = nil
-	if t.result, t.done = r, r.Done(); t.done && p.Progress != nil {
+	t.result, t.done = r, r.Done()
+	if t.done && p.Progress != nil {
 		p.Progress()
 	}
 }
@@ -230,7 +232,7 @@ func (p *pass) checksHealth(t *task) bool {
 
 func withRemedy(err error) error {
 	if text := err.Error(); apierrors.IsInvalid(err) && (strings.Contains(text, "immutable") || strings.Contains(text, "cannot change roleRef")) {
-		return fmt.Errorf("%w; if the object can be spared for a moment, delete it to have it made anew", err)
+		return fmt.Errorf("%w; if a short outage is acceptable, delete the object so that it can be recreated", err)
 	}
 	return err
 }

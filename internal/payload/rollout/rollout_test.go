@@ -77,14 +77,14 @@ func TestHealth(t *testing.T) {
 		"new Deployment":         {kinds.HealthDeployment, Update, ``, ""},
 		"unavailable, moving":    {kinds.HealthDeployment, Update, `conditions: [{type: Available, status: "False"}, {type: Progressing, status: "True"}]`, ""},
 		"unavailable, still":     {kinds.HealthDeployment, Update, `conditions: [{type: Available, status: "False"}, {type: Progressing, status: "False"}]`, "it is neither available nor progressing"},
-		"no pods":                {kinds.HealthDeployment, Update, `conditions: [{type: ReplicaFailure, status: "True", message: quota}]`, "it cannot make its pods: quota"},
+		"no pods":                {kinds.HealthDeployment, Update, `conditions: [{type: ReplicaFailure, status: "True", message: quota}]`, "it cannot create its pods: quota"},
 		"Job trying again":       {kinds.HealthJob, Update, `failed: 1, active: 1`, ""},
 		"Job succeeded at last":  {kinds.HealthJob, Update, `failed: 1, succeeded: 1`, ""},
 		"Job past its deadline":  {kinds.HealthJob, Update, `conditions: [{type: Failed, status: "True", reason: DeadlineExceeded}]`, "it has failed: DeadlineExceeded"},
 		"operator silent":        {kinds.HealthClusterOperator, Install, ``, "it is not Available"},
 		"operator installed":     {kinds.HealthClusterOperator, Install, `conditions: [` + up + `]`, ""},
 		"Degraded absent":        {kinds.HealthClusterOperator, Update, current + `, conditions: [` + up + `]`, "it does not report Degraded=False"},
-		"operator lacks version": {kinds.HealthClusterOperator, Reconcile, `conditions: [` + sound + `]`, "it reports no version of operator, which is to reach 2"},
+		"operator lacks version": {kinds.HealthClusterOperator, Reconcile, `conditions: [` + sound + `]`, "its status.versions does not list operator; waiting for version 2"},
 		"operator updated":       {kinds.HealthClusterOperator, Update, current + `, conditions: [` + sound + `]`, ""},
 	} {
 		withStatus := func(status string) *unstructured.Unstructured {
@@ -105,7 +105,7 @@ func TestInjectTLS(t *testing.T) {
 		return testenv.Object(t, fmt.Sprintf(`{kind: ConfigMap, metadata: {annotations: {%s: "true"}}, data: {config: %q, other: "a: [b"}}`,
 			injectTLSKey, "kind: GenericOperatorConfig\napiVersion: operator.openshift.io/v1alpha1\n"+config))
 	}
-	var s surroundings
+	var s clusterConfig
 	s.apiServer.Spec.TLSSecurityProfile = &configv1.TLSSecurityProfile{Type: configv1.TLSProfileCustomType, Custom: &configv1.CustomTLSProfile{
 		TLSProfileSpec: configv1.TLSProfileSpec{MinTLSVersion: "VersionTLS12", Ciphers: []string{"AES128-SHA", "DHE-RSA-AES128-GCM-SHA256"}},
 	}}
@@ -129,7 +129,7 @@ func TestTLSIsInjectedFrom422(t *testing.T) {
 	const config = "{kind: GenericOperatorConfig, apiVersion: operator.openshift.io/v1alpha1}"
 	for version, want := range map[string]bool{"4.21.9": false, "4.22.0": true, "5.0.0": true, "": true} {
 		desired := testenv.Object(t, fmt.Sprintf(`{kind: ConfigMap, metadata: {annotations: {%s: "true"}}, data: {a: %q}}`, injectTLSKey, config))
-		p := pass{Options: Options{Version: cvo.Of(version)}, around: &surroundings{}}
+		p := pass{Options: Options{Version: cvo.Of(version)}, cluster: &clusterConfig{}}
 		object := p.object(&task{Manifest: &payload.Manifest{Manifest: &manifest.Manifest{}}, kind: &kinds.Kind{}, desired: desired})
 		if err := object.Adjust(desired, nil); err != nil {
 			t.Fatal(err)
@@ -141,7 +141,7 @@ func TestTLSIsInjectedFrom422(t *testing.T) {
 }
 
 func TestMisnamedProxyContainerFailsOnlyBehindAProxy(t *testing.T) {
-	var s surroundings
+	var s clusterConfig
 	workload := testenv.Object(t, fmt.Sprintf(`{kind: Deployment, metadata: {annotations: {%s: absent}}}`, injectProxyKey))
 	if err := s.injectProxy(workload); err != nil {
 		t.Errorf("with no proxy: %v", err)
@@ -153,7 +153,7 @@ func TestMisnamedProxyContainerFailsOnlyBehindAProxy(t *testing.T) {
 }
 
 func TestAdaptCVO(t *testing.T) {
-	var s surroundings
+	var s clusterConfig
 	s.infrastructure.Status.APIServerInternalURL = "https://api-int.invalid"
 	cvo := testenv.Object(t, `
 apiVersion: apps/v1
@@ -172,7 +172,7 @@ spec:
 }
 
 func TestOwner(t *testing.T) {
-	var s surroundings
+	var s clusterConfig
 	s.version.Name, s.version.UID = "version", "cv"
 	const other = `{kind: Other, name: o, uid: o, controller: true}`
 	for name, c := range map[string]struct {

@@ -17,7 +17,7 @@ const injectTLSKey = "config.openshift.io/inject-tls"
 // injectTLS writes the cluster's TLS profile into the operator configurations
 // that a ConfigMap holds. Applying the manifest as it is would undo that, and
 // so weaken a cluster with a strict profile.
-func (s *surroundings) injectTLS(desired, live *unstructured.Unstructured) error {
+func (s *clusterConfig) injectTLS(desired, live *unstructured.Unstructured) error {
 	if desired.GetKind() != "ConfigMap" || desired.GetAnnotations()[injectTLSKey] != "true" {
 		return nil
 	}

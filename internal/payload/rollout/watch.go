@@ -60,7 +60,7 @@ func (w *Watcher) pass(stop context.Context, mode Mode) bool {
 		return false
 	case err != nil:
 		w.Metrics.passes.WithLabelValues("refused").Inc()
-		w.Log.Error("pass not made", "mode", mode, "error", err)
+		w.Log.Error("could not start the pass", "mode", mode, "error", err)
 		return false
 	}
 	took := time.Since(start)

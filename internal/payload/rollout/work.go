@@ -35,10 +35,10 @@ type Options struct {
 	Allowlist *kinds.Allowlist
 	// SkipUnsupported goes on without the manifests of other kinds.
 	SkipUnsupported bool
-	// SkipHealth takes an object for done once it is applied.
+	// SkipHealth counts an object as done once it is applied.
 	SkipHealth bool
-	// AllowRival writes although a CVO is running.
-	AllowRival bool
+	// AllowRunningCVO writes even if a CVO is running.
+	AllowRunningCVO bool
 	// DryRun says that nothing will be written, so that the release image may be unknown.
 	DryRun bool
 	// Progress, if set, is called for each manifest that a pass finishes, from any goroutine.
@@ -62,8 +62,8 @@ type task struct {
 	desired *unstructured.Unstructured
 	// dropped warns of each field that the kind does not have.
 	dropped []string
-	// fault fails the task whenever its turn comes.
-	fault error
+	// invalid fails the task whenever its turn comes.
+	invalid error
 
 	result apply.Result
 	// wrote is the task's first write, which outlasts the tries that follow it.
@@ -83,7 +83,7 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 	var written []*payload.Manifest
 	for _, m := range selection.Included {
 		kind, err := options.Allowlist.Handles(m, definitions, options.Version)
-		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("the run ended first")}
+		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("not applied before the run ended")}
 		w.tasks = append(w.tasks, t)
 		if twin := stillShipped(m, selection); twin != nil {
 			t.finish(skipped(m, fmt.Sprintf("HyperShift's deletion marker is ignored, because %s defines the object", twin.Pos)))
@@ -150,7 +150,7 @@ func prepare(tasks []*task, definitions kinds.Definitions) error {
 			t.dropped = append(t.dropped, fmt.Sprintf("%s: the unknown field %s is left out", t.Pos, path))
 		}
 		if value, marked := t.Annotations[annotation.DeleteKey]; marked && value != "true" && !t.isOperator() {
-			t.fault = fmt.Errorf(`%s is %q, but must be "true" or absent`, annotation.DeleteKey, value)
+			t.invalid = fmt.Errorf(`%s is %q, but must be "true" or absent`, annotation.DeleteKey, value)
 		}
 		id := definitions.Identity(t.Manifest)
 		for _, earlier := range copies[id] {
@@ -228,8 +228,9 @@ func (w *Work) Untried() apply.Results {
 		if t.done {
 			continue
 		}
-		if results[i] = apply.Untried([]apply.Object{t.bare()})[0]; t.fault != nil {
-			results[i] = results[i].Fail(t.fault)
+		results[i] = apply.Untried([]apply.Object{t.bare()})[0]
+		if t.invalid != nil {
+			results[i] = results[i].Fail(t.invalid)
 		}
 		results[i].Warnings = t.dropped
 	}

@@ -20,20 +20,20 @@ func cvoOwns(namespace string) bool {
 	return namespace == cvoNamespace || slices.Contains(configNamespaces, namespace)
 }
 
-// strangers tells the CVO's own manifests from the others that travel in its
+// foreignManifests tells the CVO's own manifests from the others that are shipped in its
 // image, some of them under its name. Nothing marks them, so it goes by the
 // component and the namespace, and for a cluster-scoped object by its ties.
-type strangers struct {
+type foreignManifests struct {
 	// namespaces are the other ones that manifests/ defines.
 	namespaces []string
-	// roles has, for each ClusterRole that is bound, whether only for others' accounts.
+	// roles has, for each ClusterRole that is bound, whether only for others' ServiceAccounts.
 	roles map[string]bool
 	// kinds has the CRD behind each "Kind.group" that is someone else's.
 	kinds map[string]string
 }
 
-func findStrangers(own []*payload.Manifest) *strangers {
-	s := &strangers{roles: map[string]bool{}, kinds: map[string]string{}}
+func findForeignManifests(own []*payload.Manifest) *foreignManifests {
+	s := &foreignManifests{roles: map[string]bool{}, kinds: map[string]string{}}
 	for _, m := range own {
 		if isNamespace(m) && !cvoOwns(m.ID.Name) {
 			s.namespaces = append(s.namespaces, m.ID.Name)
@@ -53,7 +53,7 @@ func findStrangers(own []*payload.Manifest) *strangers {
 }
 
 // whyNotOwn returns why m is not the CVO's own, or nothing if it is.
-func (s *strangers) whyNotOwn(m *payload.Manifest) string {
+func (s *foreignManifests) whyNotOwn(m *payload.Manifest) string {
 	switch component := whyNotOwnFile(m.File); {
 	case component != "":
 		return component
@@ -73,7 +73,7 @@ func (s *strangers) whyNotOwn(m *payload.Manifest) string {
 func whyNotOwnFile(name string) string {
 	switch parts := strings.SplitN(name, "_", 4); {
 	case len(parts) < 4:
-		return "its file's name does not name the component " + cvoName
+		return "its file name does not contain the component " + cvoName
 	case parts[2] != cvoName:
 		return fmt.Sprintf("it belongs to the component %s, not to %s", parts[2], cvoName)
 	}
@@ -81,7 +81,7 @@ func whyNotOwnFile(name string) string {
 }
 
 // whyNamedAfter looks for someone else's namespace in the name of a file of the CVO's.
-func (s *strangers) whyNamedAfter(name string) string {
+func (s *foreignManifests) whyNamedAfter(name string) string {
 	_, restOfName, _ := strings.Cut(name, cvoName)
 	words := strings.NewReplacer("_", "-", ".", "-").Replace("-" + restOfName + "-")
 	for _, namespace := range s.namespaces {
@@ -92,11 +92,11 @@ func (s *strangers) whyNamedAfter(name string) string {
 	return ""
 }
 
-func (s *strangers) whyNotOwnClusterWide(m *payload.Manifest) string {
+func (s *foreignManifests) whyNotOwnClusterWide(m *payload.Manifest) string {
 	if binding, ok := asBinding(m); ok && len(binding.Subjects) > 0 && !slices.ContainsFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
 		return subject.Kind != rbacv1.ServiceAccountKind || cvoOwns(subject.Namespace)
 	}) {
-		return "it binds only accounts of namespaces that the CVO does not own"
+		return "it binds only ServiceAccounts in namespaces that the CVO does not own"
 	}
 	if m.ID.Group == rbacv1.GroupName && m.ID.Kind == "ClusterRole" && s.roles[m.ID.Name] {
 		return "only other components' bindings use it"
