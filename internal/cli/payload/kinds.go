@@ -57,7 +57,7 @@ unless a target flag asks for one cluster's.`,
 	}
 	flags.add(cmd)
 	allowlistFile.add(cmd)
-	command.AddOutput(cmd, &format, "table", "tsv", "json", "markdown")
+	command.AddOutput(cmd, &format, "table", "text", "tsv", "json", "markdown")
 	addComponentFlag(cmd, &component)
 	cmd.Flags().StringVar(&writeList, "write-allowlist", "", "record today's genericUse in this allowlist `FILE`")
 	return cmd
