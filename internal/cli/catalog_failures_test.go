@@ -60,7 +60,7 @@ func cutShort(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2])
 }
 
-func TestCatalogCommandsBehindAFaultyRegistry(t *testing.T) {
+func TestCatalogCommandsBehindAFailingRegistry(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"template", "rerelease"} {
 		t.Run(command, func(t *testing.T) {

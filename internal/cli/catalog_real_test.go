@@ -114,7 +114,7 @@ func noRegistries(t *testing.T) string {
 	return file
 }
 
-func TestSubstitutesKeepWhatOPMGetsRightAndMendTheRest(t *testing.T) {
+func TestSubstitutesKeepWhatOPMGetsRightAndFixTheRest(t *testing.T) {
 	d := newCatalogData(t)
 	flags := []string{"-o", "yaml", "--migrate", "--idms-file", noRegistries(t)}
 	for _, dir := range d.glob("templates/substitutes/images/*/bundle/*") {

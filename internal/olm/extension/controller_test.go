@@ -189,7 +189,7 @@ func TestANewSelectorWaitsForTheDeploymentToBeDeleted(t *testing.T) {
 	f.start(f.access, gateOn)
 	f.await(succeeded)
 	f.apply(extension(""))
-	f.await("installed=demo.v1.0.0", "spec.selector", "once the object with the immutable field is deleted")
+	f.await("installed=demo.v1.0.0", "spec.selector", "delete the object with the immutable field")
 	f.delete(deployment)
 	f.await(succeeded, "installed=demo.v1.1.0")
 }
