@@ -139,7 +139,7 @@ func TestApplyWatch(t *testing.T) {
 		`purser_payload_applies_total{kind="ConfigMap",result="created"}`,
 		`purser_payload_refused_manifests{api_version="policy/v1beta1",component="web",kind="PodDisruptionBudget"} 1`,
 		`purser_payload_rewritten_objects{kind="ConfigMap",name="a",namespace="watched"}`,
-		`purser_payload_pass_duration_seconds_count`)
+		`purser_payload_pass_duration_seconds_count`, "go_goroutines", "process_cpu_seconds_total")
 	if writes := audit.Writes(); len(writes) > 0 {
 		t.Errorf("the standby wrote %v", writes)
 	}
