@@ -2,7 +2,9 @@ package payload
 
 import (
 	"cmp"
+	"errors"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,8 +12,11 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/text/spelling"
+	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/manifest"
 )
+
+var errNilInput = errors.New("the target or its configuration is nil")
 
 // featureGate is the part of a FeatureGate that selection uses.
 type featureGate struct {
@@ -53,6 +58,9 @@ func (s gateStatus) gates() map[string]bool {
 // version, or of one with no version. A FeatureGate with no such entry describes
 // a cluster before it moves to the payload, so the payload's own gates stay in force.
 func (t *Target) UseFeatureGate(m *manifest.Manifest, version string) error {
+	if t == nil || m == nil {
+		return errNilInput
+	}
 	var object featureGate
 	if err := m.Decode(&object); err != nil {
 		return err
@@ -102,6 +110,9 @@ func (t *Target) useCapabilities(spec capabilitySpec) {
 // UseClusterVersion takes the capabilities and overrides from a ClusterVersion.
 // The capabilities that its status shows as enabled stay enabled.
 func (t *Target) UseClusterVersion(m *manifest.Manifest) error {
+	if t == nil || m == nil {
+		return errNilInput
+	}
 	var object struct {
 		Spec struct {
 			Capabilities capabilitySpec `json:"capabilities"`
@@ -122,8 +133,12 @@ func (t *Target) UseClusterVersion(m *manifest.Manifest) error {
 }
 
 // UseInstallConfig takes the feature set, gates and capabilities from the
-// installer's install-config.yaml, which is called name in errors.
+// installer's install-config.yaml, which is called name in errors. Under
+// CustomNoUpgrade it may name gates that the payload does not list.
 func (t *Target) UseInstallConfig(name string, r io.Reader) error {
+	if t == nil || r == nil {
+		return errNilInput
+	}
 	doc, err := document.One(name, r)
 	if err != nil {
 		return err
@@ -156,6 +171,24 @@ func (t *Target) UseInstallConfig(name string, r io.Reader) error {
 			t.FeatureGates = map[string]bool{}
 		}
 		t.FeatureGates[gate] = enabled
+		t.installGates = append(slices.Clip(t.installGates), gate)
 	}
 	return nil
+}
+
+// trustInstallGates treats an install config's custom gates as reported by the cluster, so that
+// only likely typos are refused: it may name Kubernetes gates that no payload lists.
+func (p *Payload) trustInstallGates(t Target) Target {
+	if t.installGates == nil || t.FeatureSet != CustomFeatureSet || p.names.Gates == nil {
+		return t
+	}
+	reported := map[string]bool{}
+	maps.Copy(reported, t.ReportedGates)
+	for _, gate := range t.installGates {
+		if enabled, set := t.FeatureGates[gate]; set && !suggest.IsTypo(gate, p.names.Gates) {
+			reported[gate] = enabled
+			t.ReportedGates = reported
+		}
+	}
+	return t
 }

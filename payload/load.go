@@ -8,14 +8,12 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/payload/annotation"
 )
 
@@ -42,7 +40,18 @@ type Options struct {
 // it: [Payload.Select] reports them all. It fails if a folder cannot be read,
 // or holds no manifest file.
 func Load(fsys fs.FS, opts Options) (*Payload, error) {
+	if fsys == nil {
+		return nil, errors.New("the payload's file system is nil")
+	}
+	return load(fsys, opts, nil)
+}
+
+// load does not read the release's files again if parsed has them, by path.
+func load(fsys fs.FS, opts Options, parsed map[string]*file) (*Payload, error) {
 	p := &Payload{}
+	if opts.Overlay != nil && opts.Base != nil {
+		p.source, p.options = fsys, opts
+	}
 	files, err := p.list(fsys, opts.Component)
 	if err != nil {
 		return nil, err
@@ -55,14 +64,15 @@ func Load(fsys fs.FS, opts Options) (*Payload, error) {
 			return nil, err
 		}
 	}
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, f := range files {
-		p.files = append(p.files, f.file)
-		readers.Go(func() error { return p.read(f, opts.OwnOnly) })
-	}
-	if err := readers.Wait(); err != nil {
-		return nil, err
+	var errs []error
+	p.files, errs = parallel.TryMap(files, func(f located) (*file, error) {
+		if known := parsed[f.path]; known != nil && !f.overlaid {
+			return known, nil
+		}
+		return f.file, p.read(f, opts.OwnOnly)
+	})
+	if len(errs) > 0 {
+		return nil, errs[0]
 	}
 	p.PredatesProfiles = p.Version != "" && !slices.ContainsFunc(p.files, namesProfile)
 	p.learnNames()

@@ -25,7 +25,7 @@ type Names struct {
 }
 
 // Names returns the payload's names. The caller must not change them.
-func (p *Payload) Names() Names { return p.names.Names }
+func (p *Payload) Names() Names { return p.orEmpty().names.Names }
 
 type vocabulary struct {
 	Names
@@ -87,7 +87,7 @@ func (v *vocabulary) learnConditions(m *Manifest) {
 		v.firstFeatureSets[m.File] = m.Annotations[annotation.FeatureSetKey]
 	}
 	v.namedProfiles = append(v.namedProfiles, annotation.Profiles(m.Manifest, "true")...)
-	v.namedGates = append(v.namedGates, m.conditions.DecidingGates()...)
+	v.namedGates = append(v.namedGates, m.conditions().DecidingGates()...)
 }
 
 func (v *vocabulary) learnContent(m *Manifest) error {
@@ -109,7 +109,7 @@ func (v *vocabulary) learnGates(m *Manifest) error {
 	if err := m.Decode(&object); err != nil {
 		return err
 	}
-	list := gateList{Manifest: m, featureSets: m.conditions.FeatureSets, gates: map[string]bool{}}
+	list := gateList{Manifest: m, featureSets: m.conditions().FeatureSets, gates: map[string]bool{}}
 	own := cmp.Or(object.Spec.FeatureSet, DefaultFeatureSet)
 	if list.featureSets == nil { // before the annotation, only the spec told them apart
 		list.featureSets = []string{own}
@@ -163,7 +163,7 @@ func (v *vocabulary) learnCapabilities(m *Manifest) error {
 	for _, version := range crd.Spec.Versions {
 		found := version.Schema.Root.Properties.Spec.Properties.Capabilities.Properties
 		if names := found.Additional.Items.Enum; len(names) > 0 {
-			v.capabilityLists = append(v.capabilityLists, capabilityList{m.conditions.FeatureSets, names})
+			v.capabilityLists = append(v.capabilityLists, capabilityList{m.conditions().FeatureSets, names})
 			v.Capabilities = append(v.Capabilities, names...)
 		}
 		v.capabilitySets = append(v.capabilitySets, found.Baseline.Enum...)

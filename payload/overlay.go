@@ -2,6 +2,7 @@ package payload
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -15,12 +16,30 @@ import (
 
 // ImageTags returns the tags of the release's image-references, in order.
 // A component's name is one of them.
-func (p *Payload) ImageTags() []string { return slices.Sorted(maps.Keys(p.images)) }
+func (p *Payload) ImageTags() []string { return slices.Sorted(maps.Keys(p.orEmpty().images)) }
 
 // InOverlay reports whether the file of a position is the overlay's, or its base's.
 // The directory alone does not tell: most components call theirs "manifests", as the CVO does.
 func (p *Payload) InOverlay(file string) bool {
+	p = p.orEmpty()
 	return file != "" && file == p.overlayImages || slices.Contains(slices.Collect(maps.Values(p.overlayFiles)), file)
+}
+
+// Base returns the payload before the change: the same release, with [Options.Base]
+// as its overlay. It fails if p was loaded without a base.
+func (p *Payload) Base() (*Payload, error) {
+	if p.orEmpty().source == nil {
+		return nil, errors.New("the payload was loaded without an overlay and a base")
+	}
+	opts := p.options
+	opts.Overlay = opts.Base
+	parsed := map[string]*file{}
+	for _, f := range p.files {
+		if !f.overlaid {
+			parsed[f.path] = f
+		}
+	}
+	return load(p.source, opts, parsed)
 }
 
 // overlay lays opts.Overlay over the release's files.

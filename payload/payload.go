@@ -12,6 +12,7 @@ package payload
 
 import (
 	"errors"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -29,7 +30,8 @@ const (
 	releaseDir = "release-manifests"
 )
 
-// Payload is a loaded payload. It is safe for concurrent use.
+// Payload is a loaded payload. It is safe for concurrent use. One that does
+// not come from [Load] has no manifests, and [Payload.Select] refuses it.
 type Payload struct {
 	// Version is that of release-metadata; it is empty for a component's folder.
 	Version string
@@ -52,17 +54,34 @@ type Payload struct {
 	// overlayFiles is the result of OverlayFiles, and overlayImages the path of the overlay's image-references.
 	overlayFiles  map[string]string
 	overlayImages string
+	// source and options are the arguments of Load, kept only if there is a base to load later.
+	source  fs.FS
+	options Options
+}
+
+var emptyPayload = sync.OnceValue(func() *Payload {
+	p := &Payload{}
+	p.learnNames()
+	return p
+})
+
+// orEmpty replaces a nil or zero payload with one that knows the newest CVO's names.
+func (p *Payload) orEmpty() *Payload {
+	if p == nil || p.names.FeatureSets == nil {
+		return emptyPayload()
+	}
+	return p
 }
 
 // OverlayFiles maps the name that each file of [Options.Overlay] and
 // [Options.Base] has in the payload to the one that it has in positions.
 func (p *Payload) OverlayFiles() map[string]string {
 	paths := map[string]string{}
-	maps.Copy(paths, p.overlayFiles)
+	maps.Copy(paths, p.orEmpty().overlayFiles)
 	return paths
 }
 
-// Manifest is an object of a payload.
+// Manifest is an object of a payload. A caller may build one around any [manifest.Manifest].
 type Manifest struct {
 	*manifest.Manifest
 	// File is the base name that the manifest's file has in a release image. In a
@@ -76,17 +95,28 @@ type Manifest struct {
 	// Overlaid reports that it comes from [Options.Overlay].
 	Overlaid bool
 
-	conditions annotation.Set
+	// parsed caches the conditions of parsedFrom. A manifest that a caller builds has neither.
+	parsed     annotation.Set
+	parsedFrom *manifest.Manifest
+}
+
+func (m *Manifest) empty() bool { return m == nil || m.Manifest == nil }
+
+func (m *Manifest) conditions() *annotation.Set {
+	if m.parsedFrom == m.Manifest {
+		return &m.parsed
+	}
+	return new(annotation.Of(m.Manifest))
 }
 
 // CreateOnly reports that the object is created if absent and never updated.
 func (m *Manifest) CreateOnly() bool {
-	return strings.EqualFold(m.Annotations[annotation.CreateOnlyKey], "true")
+	return !m.empty() && strings.EqualFold(m.Annotations[annotation.CreateOnlyKey], "true")
 }
 
 // Deletes reports that the manifest is a deletion marker: its object is removed
 // on update and never created. That wins over [Manifest.CreateOnly].
-func (m *Manifest) Deletes() bool { return m.Annotations[annotation.DeleteKey] == "true" }
+func (m *Manifest) Deletes() bool { return !m.empty() && m.Annotations[annotation.DeleteKey] == "true" }
 
 // file is one manifest file.
 type file struct {
@@ -110,7 +140,7 @@ var fileNameForm = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (f *file) wrap(m *manifest.Manifest) *Manifest {
-	wrapped := &Manifest{Manifest: m, File: f.name, Own: f.own, Overlaid: f.overlaid, conditions: annotation.Of(m)}
+	wrapped := &Manifest{Manifest: m, File: f.name, Own: f.own, Overlaid: f.overlaid, parsed: annotation.Of(m), parsedFrom: m}
 	if parts := fileNameForm().FindStringSubmatch(f.name); parts != nil {
 		wrapped.Level, wrapped.Component = parts[1], parts[2]
 	}

@@ -68,6 +68,10 @@ func (c *Cluster) rules() []inclusionRule {
 
 // Includes reports whether m passes every rule but those to skip.
 func (c *Cluster) Includes(m *Manifest, skip ...Rule) bool {
+	if m.empty() {
+		return false
+	}
+	c = c.resolved()
 	for _, rule := range c.rules() {
 		if slices.Contains(skip, rule.name) {
 			continue
@@ -82,6 +86,10 @@ func (c *Cluster) Includes(m *Manifest, skip ...Rule) bool {
 // Explain returns every rule's verdict on m, in order. The first that fails is
 // the reason that the CVO gives.
 func (c *Cluster) Explain(m *Manifest) []Verdict {
+	if m.empty() {
+		return nil
+	}
+	c = c.resolved()
 	verdicts := make([]Verdict, len(c.rules()))
 	for i, rule := range c.rules() {
 		passed, why := rule.judge(c, m)
@@ -120,7 +128,7 @@ func (c *Cluster) judgeExclusion(m *Manifest) (bool, reason) {
 }
 
 func (c *Cluster) judgeSetOrGate(m *Manifest) (bool, reason) {
-	if m.conditions.FeatureSets != nil && m.conditions.HasGates {
+	if m.conditions().FeatureSets != nil && m.conditions().HasGates {
 		if !c.payload.cvo.ReadsGates() {
 			return true, c.ignores(annotation.FeatureGateKey)
 		}
@@ -135,7 +143,7 @@ func (c *Cluster) ignores(key string) reason {
 }
 
 func (c *Cluster) judgeFeatureSet(m *Manifest) (bool, reason) {
-	sets, known := m.conditions.FeatureSets, c.payload.names.FeatureSets
+	sets, known := m.conditions().FeatureSets, c.payload.names.FeatureSets
 	if sets == nil {
 		return true, because("it is for every feature set")
 	}
@@ -150,7 +158,7 @@ func (c *Cluster) judgeFeatureSet(m *Manifest) (bool, reason) {
 }
 
 func (c *Cluster) judgeGates(m *Manifest) (bool, reason) {
-	gates := m.conditions.Gates
+	gates := m.conditions().Gates
 	if gates == nil {
 		return true, because("it names no feature gate")
 	}
@@ -175,7 +183,7 @@ func onOff(enabled bool) string {
 }
 
 func (c *Cluster) judgeMajorVersion(m *Manifest) (bool, reason) {
-	majors := m.conditions.Majors
+	majors := m.conditions().Majors
 	switch {
 	case majors.Err == nil && majors.Only == nil && majors.Except == nil:
 		return true, because("it is for every major version")
@@ -205,7 +213,7 @@ func (c *Cluster) judgeProfile(m *Manifest) (bool, reason) {
 }
 
 func (c *Cluster) judgeCapabilities(m *Manifest) (bool, reason) {
-	names := m.conditions.Capabilities
+	names := m.conditions().Capabilities
 	if names == nil {
 		return true, because("it needs no capability")
 	}

@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/purser/purser/diag"
@@ -22,6 +23,9 @@ type Selection struct {
 // so broken that the CVO would not load it; the error then joins a
 // [*diag.PosError] for each cause.
 func (p *Payload) Select(t Target) (*Selection, error) {
+	if p.orEmpty() != p {
+		return nil, errors.New("the payload is not loaded")
+	}
 	all, faults := p.render(t)
 	if err := fatalError(faults); err != nil {
 		return nil, err
@@ -42,7 +46,7 @@ func (p *Payload) Select(t Target) (*Selection, error) {
 // CVO's order, and all that is wrong with the files. Only a manifest from a
 // template is a new value on each call.
 func (p *Payload) Render(t Target) ([]*Manifest, []diag.Finding) {
-	all, faults := p.render(t)
+	all, faults := p.orEmpty().render(t)
 	return all, findingsOf(faults)
 }
 
@@ -74,22 +78,37 @@ func (p *Payload) render(t Target) ([]*Manifest, []fault) {
 // already runs the object: those that it names, and the running one did not,
 // become enabled.
 func (s *Selection) Implicit(running []*Manifest) []string {
+	if s == nil {
+		return nil
+	}
 	before := map[manifest.ID]*Manifest{}
 	for _, m := range running {
-		before[m.ID] = m
+		if !m.empty() {
+			before[m.ID] = m
+		}
 	}
 	var implicit []string
 	for _, m := range s.All {
-		old := before[m.ID]
-		if old == nil || !s.Cluster.Includes(m, RuleCapabilities) {
-			continue
-		}
-		for _, name := range m.conditions.Capabilities {
-			if enabled, known := s.Cluster.capabilities[name]; known && !enabled && !slices.Contains(old.conditions.Capabilities, name) {
-				implicit = append(implicit, name)
-			}
+		if !m.empty() && before[m.ID] != nil {
+			implicit = append(implicit, s.Cluster.Implicit(m, before[m.ID].conditions().Capabilities)...)
 		}
 	}
 	slices.Sort(implicit)
 	return slices.Compact(implicit)
+}
+
+// Implicit is [Selection.Implicit] for one manifest, whose object the cluster
+// already runs from a manifest that named the capabilities had.
+func (c *Cluster) Implicit(m *Manifest, had []string) []string {
+	c = c.resolved()
+	if !c.Includes(m, RuleCapabilities) {
+		return nil
+	}
+	var implicit []string
+	for _, name := range m.conditions().Capabilities {
+		if enabled, known := c.capabilities[name]; known && !enabled && !slices.Contains(had, name) {
+			implicit = append(implicit, name)
+		}
+	}
+	return implicit
 }

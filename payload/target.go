@@ -57,6 +57,9 @@ type Target struct {
 	// MajorVersion, if not zero, replaces that of the payload's version. With
 	// neither, as for a component's folder, versions exclude nothing.
 	MajorVersion uint64
+
+	// installGates names those of FeatureGates that came from an install config.
+	installGates []string
 }
 
 // Override is an entry of a ClusterVersion's spec.overrides.
@@ -67,6 +70,8 @@ type Override struct {
 
 // Validate refuses a target with a name that the payload does not know.
 func (p *Payload) Validate(t Target) error {
+	p = p.orEmpty()
+	t = p.trustInstallGates(t)
 	v := &p.names
 	errs := []error{t.validateHosted()}
 	check := func(what, name string, known []string) {
@@ -124,7 +129,8 @@ type Cluster struct {
 
 // Resolve works out t's gates and capabilities. It does not validate t.
 func (p *Payload) Resolve(t Target) *Cluster {
-	t = t.withHostedDefaults()
+	p = p.orEmpty()
+	t = p.trustInstallGates(t).withHostedDefaults()
 	t.Profile = cmp.Or(t.Profile, DefaultProfile)
 	t.FeatureSet = cmp.Or(t.FeatureSet, DefaultFeatureSet)
 	t.BaselineCapabilities = cmp.Or(t.BaselineCapabilities, string(configv1.ClusterVersionCapabilitySetCurrent))
@@ -140,13 +146,24 @@ func (p *Payload) Resolve(t Target) *Cluster {
 	return c
 }
 
+// resolved gives a cluster that a caller built the meaning of its target, under the newest CVO's rules.
+func (c *Cluster) resolved() *Cluster {
+	switch {
+	case c == nil:
+		return emptyPayload().Resolve(Target{})
+	case c.payload == nil:
+		return emptyPayload().Resolve(c.Target)
+	}
+	return c
+}
+
 func (c *Cluster) resolveGates() {
 	base := c.Target.ReportedGates
 	for _, list := range c.payload.names.gateLists {
 		if base == nil &&
 			list.Annotations[annotation.ProfilePrefix+c.Target.Profile] == annotation.ConfigOperatorOnly &&
 			slices.Contains(list.featureSets, c.Target.FeatureSet) &&
-			(c.major == nil || list.conditions.Majors.Allow(*c.major)) {
+			(c.major == nil || list.conditions().Majors.Allow(*c.major)) {
 			base, c.GatesFrom = list.gates, list.Manifest
 		}
 	}
@@ -167,10 +184,11 @@ func (c *Cluster) resolveCapabilities() {
 }
 
 // GateEnabled reports whether a feature gate is on. An unknown one is off.
-func (c *Cluster) GateEnabled(name string) bool { return c.gates[name] }
+func (c *Cluster) GateEnabled(name string) bool { return c.resolved().gates[name] }
 
 // Capabilities returns the enabled capabilities, in order.
 func (c *Cluster) Capabilities() []string {
+	c = c.resolved()
 	var enabled []string
 	for _, name := range slices.Sorted(maps.Keys(c.capabilities)) {
 		if c.capabilities[name] {

@@ -22,7 +22,7 @@ var errTemplateTooLarge = fmt.Errorf("the template is larger than the limit of %
 // NeedsReleaseImage reports that the manifest refers to the release image but
 // was rendered without one, so that it must not be written anywhere.
 func (m *Manifest) NeedsReleaseImage() bool {
-	return m.Own && bytes.Contains(m.JSON(), []byte(placeholderImage))
+	return !m.empty() && m.Own && bytes.Contains(m.JSON(), []byte(placeholderImage))
 }
 
 // templateData is what the CVO offers to the files of manifests/.

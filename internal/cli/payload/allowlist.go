@@ -1,11 +1,15 @@
 package payload
 
 import (
+	"errors"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/payload/kinds"
-	"github.com/purser/purser/payload"
+	"github.com/purser/purser/internal/payload/lint"
+	"github.com/purser/purser/payload/check"
 )
 
 // allowlistFlag is --allowlist.
@@ -24,14 +28,26 @@ func (f *allowlistFlag) read() (*kinds.Allowlist, error) {
 	return allowlist, command.InputError(err)
 }
 
-// requireComponents refuses a component's folder whose name is unknown, where an
-// allowlist would need it.
-func requireComponents(p *loadedPayload) error {
-	manifests, _ := p.Render(payload.Target{})
-	for _, m := range manifests {
-		if m.Level != "" && m.Component == "" && kinds.IsGeneric(m) {
-			return command.Usagef("%s: the allowlist goes by component; name it with --component", m.Pos.File)
-		}
+// forCheck is read for the check package.
+func (f *allowlistFlag) forCheck() (*check.Allowlist, error) {
+	if f.path == "" {
+		return nil, nil
 	}
-	return nil
+	in, err := os.Open(f.path)
+	if err != nil {
+		return nil, command.InputError(err)
+	}
+	defer in.Close()
+	allowlist, err := check.ReadAllowlist(f.path, in)
+	return allowlist, command.InputError(err)
+}
+
+func requireComponents(p *loadedPayload) error { return checkError(lint.RequireComponents(p.Payload)) }
+
+// checkError gives an error of the check package its exit code, and names the flag that fixes it.
+func checkError(err error) error {
+	if errors.Is(err, check.ErrUnknownComponent) {
+		return command.Usagef("%w; name it with --component", err)
+	}
+	return command.NotStarted(err)
 }

@@ -1,14 +1,11 @@
 package payload
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/payload/lint"
 	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/payload/check"
 )
 
 func newPayloadCheckCommand() *cobra.Command {
@@ -32,7 +29,7 @@ the rules of "purser payload diff" too. New warnings then fail the run.`,
   purser payload check ./release --overlay ./manifests --component my-operator --base origin/main`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			allowlist, err := allowlistFile.read()
+			allowlist, err := allowlistFile.forCheck()
 			if err != nil {
 				return err
 			}
@@ -48,43 +45,28 @@ the rules of "purser payload diff" too. New warnings then fail the run.`,
 			if err != nil {
 				return err
 			}
-			if allowlist != nil {
-				if err := requireComponents(p); err != nil {
-					return err
-				}
-			}
 			overlay.hint(p)
-			opts := lint.Options{Narrow: narrow, Allowlist: allowlist}
-			result := report.Findings{Path: func(file string) string {
-				if p.InOverlay(file) || file == allowlistFile.path {
+			run := check.Check
+			if load.Base != nil {
+				run, findings.Strict = check.Review, true
+			}
+			checked, err := run(p.Payload, check.Options{Target: narrow, Allowlist: allowlist})
+			if err != nil {
+				return checkError(err)
+			}
+			for _, f := range checked.Unread {
+				command.Notef(cmd, "note: a file under the overlay does not load, so findings may be missing: %s: %s", f.Pos, f.Message)
+			}
+			result := report.Findings{List: withFlagHints(checked.Findings), Path: func(file string) string {
+				if file == allowlistFile.path {
 					return file
 				}
-				return p.source.Path(file)
+				return p.path(file)
 			}}
-			switch {
-			case load.Base != nil:
-				load.Overlay = load.Base
-				before, err := loadPayload(cmd, &flags.source, args[0], load)
-				if err != nil {
-					return err
-				}
-				if len(p.OverlayFiles()) == 0 {
-					return command.NotStarted(fmt.Errorf("neither %s nor its base has a .yaml, .yml or .json file", overlay.dir))
-				}
-				var summary *lint.Summary
-				if summary, result.List = lint.Review(before.Payload, p.Payload, opts); summary != nil {
-					summary.From, summary.To = overlay.base, overlay.dir
-					result.Summary = payloadSummary{summary}
-				}
-				findings.Strict, result.OldPath = true, result.Path
-			case load.Overlay != nil:
-				var unread []diag.Finding
-				result.List, unread = lint.Concerning(p.Payload, lint.Check(p.Payload, opts))
-				for _, f := range unread {
-					command.Notef(cmd, "note: the payload under the overlay is faulty, so findings may be missing: %s: %s", f.Pos, f.Message)
-				}
-			default:
-				result.List = lint.Check(p.Payload, opts)
+			result.OldPath = result.Path
+			if summary := checked.Summary; summary != nil {
+				summary.From, summary.To = overlay.base, overlay.dir
+				result.Summary = payloadSummary{summary}
 			}
 			return findings.Write(cmd, result)
 		},
@@ -92,11 +74,11 @@ the rules of "purser payload diff" too. New warnings then fail the run.`,
 	flags.add(cmd)
 	overlay.add(cmd, onlyItsFindings)
 	allowlistFile.add(cmd)
-	findings.Add(cmd, lint.CheckRules())
+	findings.Add(cmd, check.Rules())
 	prepare := cmd.PreRunE
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if overlay.base != "" {
-			findings.Rules = lint.ReviewRules()
+			findings.Rules = check.ReviewRules()
 		}
 		return prepare(cmd, args)
 	}

@@ -8,11 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/payload/lint"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
+	"github.com/purser/purser/payload/check"
 )
 
 func newPayloadDiffCommand() *cobra.Command {
@@ -49,19 +51,19 @@ Target flags narrow the configurations. An overlay is laid over NEW.
 			if err != nil {
 				return err
 			}
-			summary, found := lint.Diff(before.Payload, after.Payload, narrow)
-			path := func(file string) string {
-				if after.InOverlay(file) {
-					return file
-				}
-				return after.source.Path(file)
+			checked, err := check.Diff(before.Payload, after.Payload, check.Options{Target: narrow})
+			if err != nil {
+				return err
 			}
-			return findings.Write(cmd, report.Findings{List: found, Summary: payloadSummary{summary}, Path: path, OldPath: before.source.Path})
+			return findings.Write(cmd, report.Findings{
+				List: withFlagHints(checked.Findings), Summary: payloadSummary{checked.Summary},
+				Path: after.path, OldPath: before.source.Path,
+			})
 		},
 	}
 	flags.add(cmd)
 	overlay.add(cmd, onlyItsFindings)
-	findings.Add(cmd, lint.DiffRules())
+	findings.Add(cmd, check.DiffRules())
 	return cmd
 }
 
@@ -75,7 +77,20 @@ func loadSound(cmd *cobra.Command, flags *command.SourceFlags, arg string, opts 
 	return p, err
 }
 
-type payloadSummary struct{ *lint.Summary }
+// withFlagHints names the flags that carry out the library's remedies.
+func withFlagHints(findings []diag.Finding) []diag.Finding {
+	for i, f := range findings {
+		switch f.Remedy {
+		case lint.UseOverlay:
+			findings[i].Remedy += " with --overlay"
+		case lint.GiveGates:
+			findings[i].Remedy += " with --feature-gate or --feature-gate-file"
+		}
+	}
+	return findings
+}
+
+type payloadSummary struct{ *check.Summary }
 
 func (s payloadSummary) headline() string {
 	return fmt.Sprintf("From %s to %s: %s added, %d removed, %d changed.",

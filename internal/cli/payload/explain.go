@@ -4,17 +4,14 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/explain"
 	"github.com/purser/purser/internal/report"
-	"github.com/purser/purser/internal/text/suggest"
-	"github.com/purser/purser/payload"
 )
 
 func newPayloadExplainCommand() *cobra.Command {
@@ -46,9 +43,13 @@ the wildcards * ? and [...].`,
 			if err != nil {
 				return err
 			}
-			explained, err := explain(p, selection, args[1])
+			matched, err := explain.Matching(p.Payload, selection, args[1], p.source.Dir)
 			if err != nil {
 				return err
+			}
+			explained := make([]explanation, len(matched))
+			for i, e := range matched {
+				explained[i] = explanation{listed(e.Manifest), e}
 			}
 			if format == "json" {
 				return report.JSON(cmd.OutOrStdout(), struct {
@@ -66,44 +67,7 @@ the wildcards * ? and [...].`,
 
 type explanation struct {
 	listedManifest
-	Included bool              `json:"included"`
-	Verdicts []payload.Verdict `json:"verdicts"`
-	// Change is set if the manifest is excluded and some cluster would get it.
-	Change *configspace.Change `json:"change,omitempty"`
-}
-
-func explain(p *loadedPayload, selection *payload.Selection, pattern string) ([]explanation, error) {
-	var explained []explanation
-	var known []string
-	cluster := selection.Cluster
-	for _, m := range selection.All {
-		known = append(known, m.ID.Name, m.ID.Kind+"/"+m.ID.Name, m.File)
-		// The shell completes a path from the working directory.
-		if !matches(pattern, m) && filepath.Clean(pattern) != p.source.Path(m.Pos.File) {
-			continue
-		}
-		e := explanation{listedManifest: listed(m), Included: cluster.Includes(m), Verdicts: cluster.Explain(m)}
-		if !e.Included {
-			e.Change = configspace.SmallestChange(p.Payload, cluster.Target, m)
-		}
-		explained = append(explained, e)
-	}
-	if explained == nil {
-		return nil, fmt.Errorf("no manifest matches %q%s", pattern, suggest.Hint(pattern, known))
-	}
-	return explained, nil
-}
-
-func matches(pattern string, m *payload.Manifest) bool {
-	id := m.ID
-	forms := []string{id.Name, m.File, m.Pos.File, id.Namespace + "/" + id.Name}
-	for _, kind := range []string{id.Kind, id.Kind + "." + id.Group} {
-		forms = append(forms, kind+"/"+id.Name, kind+"/"+id.Namespace+"/"+id.Name)
-	}
-	return slices.ContainsFunc(forms, func(form string) bool {
-		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(form))
-		return matched || pattern == form
-	})
+	explain.Explanation
 }
 
 func writeExplanations(w io.Writer, explained []explanation) error {

@@ -30,6 +30,14 @@ type loadedPayload struct {
 	source *command.Source
 }
 
+// path leads from the working directory to the file of a position.
+func (p *loadedPayload) path(file string) string {
+	if p.InOverlay(file) {
+		return file
+	}
+	return p.source.Path(file)
+}
+
 // loadPayload opens and loads the source that arg names.
 func loadPayload(cmd *cobra.Command, flags *command.SourceFlags, arg string, opts payload.Options) (*loadedPayload, error) {
 	src, err := flags.OpenPayload(cmd.Context(), arg)

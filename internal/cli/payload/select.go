@@ -55,7 +55,7 @@ Version Operator and by its inclusion rules. Every format lists the objects;
 	}
 	flags.add(cmd)
 	overlay.add(cmd, "")
-	command.AddOutput(cmd, &format, "table", "tsv", "json", "yaml")
+	command.AddOutput(cmd, &format, "table", "text", "tsv", "json", "yaml")
 	cmd.Flags().StringVar(&to, "to", "", "write the rendered manifests to this new or empty `DIR`")
 	return cmd
 }

@@ -2,8 +2,6 @@ package payload
 
 import (
 	"cmp"
-	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,12 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/payload/rollout"
-	"github.com/purser/purser/internal/text/spelling"
-	"github.com/purser/purser/internal/text/suggest"
+	"github.com/purser/purser/internal/payload/settings"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -76,34 +72,32 @@ func unlessSet(value, usual string) string {
 }
 
 // target merges the cluster, the files and the flags, and validates the result against p.
-// Whatever nobody gave stays empty.
 func (f *targetFlags) target(cmd *cobra.Command, p *loadedPayload) (payload.Target, error) {
-	t, err := f.readCluster(cmd, p.Version)
-	if err != nil {
-		return t, err
+	sources := settings.Sources{
+		InstallConfig: f.installConfigFile, FeatureGate: f.featureGateFile, ClusterVersion: f.clusterVersionFile,
+		Explicit: f.given, HasExcludeID: cmd.Flags().Changed("exclude-id"), HasCapabilities: cmd.Flags().Changed("capabilities"),
+		Image: p.source.Reference,
 	}
-	if err := f.useFiles(&t, p.Version); err != nil {
-		return t, command.InputError(err)
-	}
-	trustCustomGates(&t, p.Names().Gates)
-	if err := f.useFlags(cmd, &t); err != nil {
-		return t, err
-	}
-	t.ReleaseImage = cmp.Or(t.ReleaseImage, p.source.Reference)
-	return t, command.NotStarted(p.Validate(t))
-}
-
-// trustCustomGates takes an install config's gates as the cluster's own, so that
-// only near misses are refused: it may name Kubernetes gates that no payload lists.
-func trustCustomGates(t *payload.Target, listed []string) {
-	for gate, enabled := range t.FeatureGates {
-		if t.FeatureSet == payload.CustomFeatureSet && listed != nil && !suggest.IsTypo(gate, listed) {
-			if t.ReportedGates == nil {
-				t.ReportedGates = map[string]bool{}
-			}
-			t.ReportedGates[gate] = enabled
+	sources.Explicit.FeatureGates = map[string]bool{}
+	for _, item := range f.gates {
+		name, value, _ := strings.Cut(item, "=")
+		enabled, err := strconv.ParseBool(value)
+		if err != nil || name == "" {
+			return payload.Target{}, command.Usagef("--feature-gate %q is not NAME=true or NAME=false", item)
 		}
+		sources.Explicit.FeatureGates[name] = enabled
 	}
+	var err error
+	sources.Cluster, err = f.readCluster(cmd, p.Version)
+	if err != nil {
+		return payload.Target{}, err
+	}
+	merged, err := sources.Merge(p.Version)
+	if err != nil {
+		return payload.Target{}, command.InputError(err)
+	}
+	f.clusterVersion = merged.ClusterVersion
+	return merged.Target, command.NotStarted(p.Validate(merged.Target))
 }
 
 func (f *targetFlags) readCluster(cmd *cobra.Command, version string) (payload.Target, error) {
@@ -128,100 +122,4 @@ func (f *targetFlags) readCluster(cmd *cobra.Command, version string) (payload.T
 		command.Notef(cmd, "note: the cluster has no FeatureGate and no ClusterVersion, so the defaults apply")
 	}
 	return t, command.NotStarted(err)
-}
-
-func (f *targetFlags) useFiles(t *payload.Target, version string) error {
-	if f.installConfigFile != "" {
-		in, err := os.Open(f.installConfigFile)
-		if err != nil {
-			return err
-		}
-		defer in.Close()
-		if err := t.UseInstallConfig(f.installConfigFile, in); err != nil {
-			return err
-		}
-	}
-	if f.featureGateFile != "" {
-		m, err := readObject(f.featureGateFile, "FeatureGate")
-		if err != nil {
-			return err
-		}
-		if err := t.UseFeatureGate(m, version); err != nil {
-			return err
-		}
-	}
-	if f.clusterVersionFile != "" {
-		m, err := readObject(f.clusterVersionFile, "ClusterVersion")
-		if err != nil {
-			return err
-		}
-		f.clusterVersion = m
-		return t.UseClusterVersion(m)
-	}
-	return nil
-}
-
-func (f *targetFlags) useFlags(cmd *cobra.Command, t *payload.Target) error {
-	given := f.given
-	t.Profile = cmp.Or(given.Profile, t.Profile)
-	t.Hosted, t.Platform = given.Hosted, cmp.Or(given.Platform, t.Platform)
-	t.ReleaseImage, t.MajorVersion = given.ReleaseImage, given.MajorVersion
-	if given.ExcludeID != "" || cmd.Flags().Changed("exclude-id") {
-		t.ExcludeID = given.ExcludeID
-	}
-	if given.FeatureSet != "" && given.FeatureSet != t.FeatureSet {
-		// The gates that a file gave were those of another set.
-		t.FeatureSet, t.ReportedGates, t.FeatureGates = given.FeatureSet, nil, nil
-	}
-	if given.BaselineCapabilities != "" {
-		t.BaselineCapabilities, t.ImplicitCapabilities = given.BaselineCapabilities, nil
-	}
-	if cmd.Flags().Changed("capabilities") {
-		t.Capabilities, t.ImplicitCapabilities = nil, nil
-		for _, name := range given.Capabilities {
-			t.Capabilities = append(t.Capabilities, strings.TrimSpace(name))
-		}
-	}
-	gates := map[string]bool{}
-	maps.Copy(gates, t.FeatureGates)
-	for _, item := range f.gates {
-		name, value, _ := strings.Cut(item, "=")
-		enabled, err := strconv.ParseBool(value)
-		if err != nil || name == "" {
-			return command.Usagef("--feature-gate %q is not NAME=true or NAME=false", item)
-		}
-		gates[name] = enabled
-	}
-	t.FeatureGates = gates
-	return nil
-}
-
-// readObject returns the one object of the given kind in the file at path.
-func readObject(path, kind string) (*manifest.Manifest, error) {
-	in, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	file, err := manifest.Read(path, in)
-	if err != nil {
-		return nil, err
-	}
-	var found *manifest.Manifest
-	for _, m := range file.Manifests {
-		if m.ID.Kind != kind {
-			continue
-		}
-		if found != nil {
-			return nil, diag.Errorf(m.Pos, "a second %s starts here; the file must hold only one", kind)
-		}
-		found = m
-	}
-	if found == nil {
-		if len(file.Manifests) > 0 {
-			return nil, diag.Errorf(file.Manifests[0].Pos, "the kind is %q, and the file holds no %s", file.Manifests[0].ID.Kind, kind)
-		}
-		return nil, diag.Errorf(diag.Pos{File: path}, "the file is empty; it should hold a %s", kind)
-	}
-	return found, spelling.OfKind[kind].Check(found)
 }

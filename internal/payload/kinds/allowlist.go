@@ -102,6 +102,11 @@ func ReadAllowlist(path string) (*Allowlist, error) {
 	if err != nil {
 		return nil, err
 	}
+	return DecodeAllowlist(doc)
+}
+
+// DecodeAllowlist validates and returns the allowlist in doc.
+func DecodeAllowlist(doc document.Document) (*Allowlist, error) {
 	if err := doc.RequireVersion("allowlist", allowlistVersion); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var badAnnotation = rule[*pass]{
+var badAnnotation = checker[*pass]{
 	diag.Rule{ID: "bad-annotation", Severity: diag.Error,
 		Doc: "An annotation does not do what it seems to. It is an error where it excludes the manifest or fails its " +
 			"apply: a capability, feature set or gate that this release does not know, a space in a list that the CVO " +

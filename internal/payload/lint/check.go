@@ -8,7 +8,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var checkRules = []rule[*pass]{
+var checkRules = []checker[*pass]{
 	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule, releaseBuild,
 	unsupportedKind, unknownField, invalidField, hotLoop, repeatedKey,
 }
@@ -41,7 +41,9 @@ type pass struct {
 }
 
 // Check returns the faults of p, in no particular order.
-func Check(p *payload.Payload, opts Options) []diag.Finding {
+func Check(p *payload.Payload, opts Options) []diag.Finding { return check(p, opts).findings }
+
+func check(p *payload.Payload, opts Options) *pass {
 	profiles := withProfile(configspace.Profiles(p), opts.Narrow)
 	r := newRelease(p, profiles)
 	run := &pass{
@@ -59,18 +61,19 @@ func Check(p *payload.Payload, opts Options) []diag.Finding {
 			run.gets[m] = run.space.Find(r.Gets(m).Perhaps())
 		}
 	}
-	for _, rule := range checkRules {
-		run.rule = rule.Rule
+	for _, c := range checkRules {
+		run.rule = c.Rule
 		for _, fault := range r.Faults {
-			if fault.Rule == rule.ID {
+			if fault.Rule == c.ID {
 				run.report(fault)
 			}
 		}
-		if rule.run != nil {
-			rule.run(run)
+		if c.run != nil {
+			c.run(run)
 		}
 	}
-	return r.inVersion(run.findings)
+	r.inVersion(run.findings)
+	return run
 }
 
 // reportOn reports a fault that m has in itself, whichever cluster gets it. It is

@@ -10,7 +10,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var missingDependency = rule[*pass]{
+var missingDependency = checker[*pass]{
 	diag.Rule{ID: "missing-dependency", Severity: diag.Warning,
 		Doc: "Some cluster gets an object without its Namespace, CRD, ServiceAccount or bound role. The rule knows what " +
 			"the installer, HyperShift and the hosted bootstrap provide. It says nothing of what the payload never " +
@@ -44,7 +44,7 @@ var missingDependency = rule[*pass]{
 			if first.moot || first.late != nil {
 				f.Severity = diag.Note
 			}
-			p.report(f)
+			p.report(f, c.victims()...)
 		}
 	},
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var diffRules = []rule[*update]{implicitCapability, immutableField, orphanedObject, crdBreakingChange, newGenericKind, lateDependency, updateScope}
+var diffRules = []checker[*update]{implicitCapability, immutableField, orphanedObject, crdBreakingChange, newGenericKind, lateDependency, updateScope}
 
 // DiffRules describes the rules of [Diff].
 func DiffRules() []diag.Rule { return describe(diffRules) }
@@ -50,9 +50,9 @@ func Diff(before, after *payload.Payload, narrow payload.Target) (*Summary, []di
 	}
 	u.dropUnmatchedOwn()
 	u.changes = slices.Collect(u.pairs())
-	for _, rule := range diffRules {
-		u.rule = rule.Rule
-		rule.run(u)
+	for _, c := range diffRules {
+		u.rule = c.Rule
+		c.run(u)
 	}
 	return u.summarise(), u.after.inVersion(u.findings)
 }

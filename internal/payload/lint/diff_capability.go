@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var implicitCapability = rule[*update]{
+var implicitCapability = checker[*update]{
 	diag.Rule{ID: "implicit-capability", Severity: diag.Warning,
 		Doc: "An object that is already shipped gains a capability annotation. To keep managing it, the update switches " +
 			"that capability on for clusters that had it off, which brings in all else that it guards. There is one " +
@@ -38,10 +38,11 @@ func (u *update) switchedOn(c *change) []string {
 	if len(without(has, had)) == 0 {
 		return nil
 	}
-	if c.witness = u.space.Find(append(u.moves(c.id, c.before, c.after), u.after.Lacks(c.after))...); c.witness == nil {
+	c.witness = u.space.Find(append(u.moves(c.id, c.before, c.after), u.after.Lacks(c.after))...)
+	if c.witness == nil {
 		return nil
 	}
-	return without(without(has, had), u.after.Resolve(*c.witness).Capabilities())
+	return u.after.Resolve(*c.witness).Implicit(c.after, had)
 }
 
 func without(names, unwanted []string) []string {

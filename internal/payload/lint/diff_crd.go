@@ -2,11 +2,9 @@ package lint
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
@@ -14,28 +12,20 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/crdcheck"
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
 )
 
-var crdBreakingChange = rule[*update]{
+var crdBreakingChange = checker[*update]{
 	diag.Rule{ID: "crd-breaking-change", Severity: diag.Error,
 		Doc: "A CRD loses a version or a field. Removing the version that the old release stored is an error, as the " +
 			"server refuses it. Removing a served version or a field is a warning. Descriptions do not count."},
 	func(u *update) {
 		crds := slices.DeleteFunc(slices.Clone(u.changes), func(c change) bool { return !annotation.IsCRD(c.id) || !c.rewrites() })
 		slices.SortStableFunc(crds, updatableFirst)
-		findings := make([][]diag.Finding, len(crds))
-		var comparisons errgroup.Group
-		comparisons.SetLimit(runtime.GOMAXPROCS(0))
-		for i, c := range crds {
-			comparisons.Go(func() error {
-				findings[i] = crdFindings(c)
-				return nil
-			})
-		}
-		_ = comparisons.Wait()
+		findings := parallel.Map(crds, crdFindings)
 		// The variants of one CRD mostly lose the same things.
 		said := map[string]bool{}
 		for _, f := range slices.Concat(findings...) {

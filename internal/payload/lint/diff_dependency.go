@@ -10,7 +10,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var lateDependency = rule[*update]{
+var lateDependency = checker[*update]{
 	diag.Rule{ID: "missing-dependency", Severity: diag.Error,
 		Doc: "The update first brings both an object and, at a later run level, its Namespace, CRD or ServiceAccount, so it " +
 			"never gets past the object. A late role is a warning, since the server takes the binding without it. If the " +

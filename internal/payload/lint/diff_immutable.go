@@ -9,7 +9,7 @@ import (
 	"github.com/purser/purser/internal/payload/kinds"
 )
 
-var immutableField = rule[*update]{
+var immutableField = checker[*update]{
 	diag.Rule{ID: "immutable-field", Severity: diag.Error,
 		Doc: "The update changes a field that the server refuses to change. The fields are those of the table of kinds, " +
 			"and of a custom resource those that its CRD guards with `self == oldSelf`."},

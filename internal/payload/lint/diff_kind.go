@@ -15,7 +15,7 @@ import (
 // maxKindFindings is how many new kinds get a finding each.
 const maxKindFindings = 5
 
-var newGenericKind = rule[*update]{
+var newGenericKind = checker[*update]{
 	diag.Rule{ID: "new-generic-kind", Severity: diag.Note,
 		Doc: "A kind is new to the payload and has only the CVO's generic handler. More than five such kinds are " +
 			"reported together."},

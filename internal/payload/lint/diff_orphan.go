@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var orphanedObject = rule[*update]{
+var orphanedObject = checker[*update]{
 	diag.Rule{ID: "orphaned-object", Severity: diag.Warning,
 		Doc: "An object is dropped, renamed or newly excluded with no deletion marker, so it stays on the cluster for " +
 			"ever. A marker for its Namespace or CRD counts too. For an object that is gone, the location is in the old " +

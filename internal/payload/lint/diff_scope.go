@@ -9,7 +9,13 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var updateScope = rule[*update]{
+// Remedies to which the command line adds its flags.
+const (
+	UseOverlay = "compare whole releases, or lay the directory over one"
+	GiveGates  = "compare whole releases, or give the gates"
+)
+
+var updateScope = checker[*update]{
 	diag.Rule{ID: "update-scope", Severity: diag.Note,
 		Doc: "Something about the update is not known, so the comparison leaves it out. One side has no version, lists no " +
 			"feature gates or lacks the CVO's own manifests, or no cluster takes the update in one step."},
@@ -25,14 +31,14 @@ var updateScope = rule[*update]{
 		switch {
 		case u.kind == unknownUpdate && len(differences) > 0:
 			note("kind of update", "the kind of update is unknown without two release versions, so it is judged as a patch, which NoUpgrade feature sets take too",
-				"compare whole releases, or lay the directory over one with --overlay")
+				UseOverlay)
 		case u.kind == indirectUpdate:
 			note("kind of update", fmt.Sprintf("no cluster goes from %s to %s in one update, so the releases in between may change what happens", u.before.Version, u.after.Version),
 				"compare each release with the next")
 		}
 		if slices.ContainsFunc(differences, u.hasUnknownGates) {
 			note("feature gates", "no FeatureGate manifest says which gates each feature set has on, so manifests that depend on a gate were judged only under CustomNoUpgrade",
-				"compare whole releases, or give the gates with --feature-gate or --feature-gate-file")
+				GiveGates)
 		}
 	},
 }
@@ -71,12 +77,12 @@ func (u *update) cannotUpdate(featureSet string) bool {
 
 // report makes a note of what concerns only clusters that cannot take the update. The space prefers
 // witnesses that can, so a witness that cannot proves that there is no other.
-func (u *update) report(f diag.Finding) {
+func (u *update) report(f diag.Finding, victims ...string) {
 	if f.Witness != nil && u.cannotUpdate(f.Witness.FeatureSet) {
 		f.Severity = diag.Note
 		f.Message += "; this concerns only NoUpgrade feature sets, which cannot take a minor update"
 	}
-	u.collector.report(f)
+	u.collector.report(f, victims...)
 }
 
 // byUpdatable orders witnesses, with those first that can take any update.

@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var duplicateObject = rule[*pass]{
+var duplicateObject = checker[*pass]{
 	diag.Rule{ID: "duplicate-object", Severity: diag.Error,
 		Doc: "Two manifests that one cluster can get define the same object. The API version, and a namespace on a " +
 			"cluster-scoped kind, make no difference. Identical copies are a warning and diverging ones an error. " +

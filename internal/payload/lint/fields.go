@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var unknownField = rule[*pass]{
+var unknownField = checker[*pass]{
 	diag.Rule{ID: "unknown-field", Severity: diag.Warning,
 		Doc: "A field would be dropped by the kind's Go type, or by the payload's own CRD. Each variant of the CRD " +
 			"that a cluster can get with the manifest is tried. It is a note where nothing is lost: an empty value, or " +
@@ -54,7 +54,7 @@ func isSchemaProperty(m *payload.Manifest, path kinds.Path) bool {
 	return !kinds.IsEmptyAt(m, append(slices.Clip(path), "type"))
 }
 
-var invalidField = rule[*pass]{
+var invalidField = checker[*pass]{
 	diag.Rule{ID: "invalid-field", Severity: diag.Error,
 		Doc: "A value has a type that the kind's Go type or CRD refuses. The usual cause is a missing or needless pair " +
 			"of quotes, as in `value: 8443` for an environment variable."},
@@ -141,7 +141,7 @@ func (p *pass) definitions(m *payload.Manifest) iter.Seq2[*kinds.CRD, *payload.T
 	}
 }
 
-var hotLoop = rule[*pass]{
+var hotLoop = checker[*pass]{
 	diag.Rule{ID: "hot-loop", Severity: diag.Warning,
 		Doc: "The CVO would rewrite the object on every pass. Its generic handler wants the stored object equal to the " +
 			"manifest, which it never is if the manifest has an empty list or zero value that the server does not store, " +
@@ -169,9 +169,10 @@ func (p *pass) reportRewrites(m *payload.Manifest, rewrites []kinds.Rewrite, wit
 	if len(rewrites) == 0 {
 		return
 	}
-	var causes, add, remove []string
+	var causes, victims, add, remove []string
 	for _, r := range rewrites {
 		causes = append(causes, r.Path.String()+" "+string(r.Cause))
+		victims = append(victims, m.ID.String()+" "+r.Path.String())
 		if r.Cause == kinds.Defaulted {
 			add = append(add, r.Path.String())
 		} else {
@@ -189,5 +190,5 @@ func (p *pass) reportRewrites(m *payload.Manifest, rewrites []kinds.Rewrite, wit
 		Pos: m.Locate(rewrites[0].Path...), Object: m.ID.String(), Related: related, Witness: configspace.Witness(*witness),
 		Message: fmt.Sprintf("the CVO rewrites %s on every pass, because %s", shortName(m.ID), phrase.Few(causes, 3)),
 		Remedy:  remedy[:len(remedy)-1],
-	})
+	}, victims...)
 }

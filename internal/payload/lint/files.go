@@ -9,21 +9,21 @@ import (
 
 // The loader finds the faults of these rules.
 var (
-	templateRule = rule[*pass]{Rule: diag.Rule{ID: "template", Severity: diag.Error,
+	templateRule = checker[*pass]{Rule: diag.Rule{ID: "template", Severity: diag.Error,
 		Doc: "A template in `manifests/` does not parse or run. Up to 4.21 the CVO refuses the whole payload; later " +
 			"ones skip the file and only log it. `.Images` exists from 4.23."}}
-	parseRule = rule[*pass]{Rule: diag.Rule{ID: "parse", Severity: diag.Error,
+	parseRule = checker[*pass]{Rule: diag.Rule{ID: "parse", Severity: diag.Error,
 		Doc: "A file fails the CVO's load, and so the whole payload. That includes files that purser reads but the CVO " +
 			"would refuse or read only in part, such as UTF-16 text or a `List`."}}
-	releaseBuild = rule[*pass]{Rule: diag.Rule{ID: "release-build", Severity: diag.Error,
+	releaseBuild = checker[*pass]{Rule: diag.Rule{ID: "release-build", Severity: diag.Error,
 		Doc: "A component's directory would fail `oc adm release new`. A file's first document is empty, a version " +
 			"placeholder has an unknown name, or `image-references` is not an ImageStream with one placeholder for each tag."}}
-	layoutRule = rule[*pass]{Rule: diag.Rule{ID: "layout", Severity: diag.Warning,
+	layoutRule = checker[*pass]{Rule: diag.Rule{ID: "layout", Severity: diag.Warning,
 		Doc: "A payload lacks a folder or file that the CVO needs. They are `manifests/`, `release-manifests/`, " +
 			"`release-metadata` and `image-references`."}}
 )
 
-var fileName = rule[*pass]{
+var fileName = checker[*pass]{
 	diag.Rule{ID: "file-name", Severity: diag.Warning,
 		Doc: "A file's name gives no run level, or hides the file. A name must be `0000_LEVEL_COMPONENT_...` and end in " +
 			"`.yaml`, `.yml` or `.json`, in lower case. In a component's folder, a name that does not start with `0000_` " +

@@ -81,11 +81,22 @@ func (c *gapCause) objects() []string {
 	for _, g := range c.gaps {
 		if key := [2]string{g.user.Pos.File, g.needed.String()}; !seen[key] {
 			seen[key] = true
-			objects = append(objects, g.user.ID.String()+" needs "+g.needed.String())
+			objects = append(objects, g.String())
 		}
 	}
 	return objects
 }
+
+// victims is [gapCause.objects] with every manifest of a file.
+func (c *gapCause) victims() []string {
+	victims := make([]string, len(c.gaps))
+	for i, g := range c.gaps {
+		victims[i] = g.String()
+	}
+	return victims
+}
+
+func (g gap) String() string { return g.user.ID.String() + " needs " + g.needed.String() }
 
 func (c *gapCause) finding() diag.Finding {
 	first, users := c.gaps[0], c.users()

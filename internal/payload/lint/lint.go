@@ -4,22 +4,24 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/kinds"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
 
-// rule is a description and the function that looks for it in a pass of type P.
-type rule[P any] struct {
+// checker is a rule and the function that looks for it in a pass of type P.
+type checker[P any] struct {
 	diag.Rule
 	run func(P)
 }
 
-func describe[P any](rules []rule[P]) []diag.Rule {
+func describe[P any](rules []checker[P]) []diag.Rule {
 	described := make([]diag.Rule, len(rules))
 	for i, r := range rules {
 		described[i] = r.Rule
@@ -90,8 +92,10 @@ func withProfile(profiles []string, narrow payload.Target) []string {
 // collector gathers the findings of the rule that is running.
 type collector struct {
 	rule     diag.Rule
-	findings []diag.Finding
-	seen     map[findingKey]bool
+	findings rule.Findings
+	// victims has, for each finding, what it affects, named so that moving a manifest changes nothing.
+	victims [][]string
+	seen    map[findingKey]bool
 }
 
 type findingKey struct {
@@ -99,20 +103,25 @@ type findingKey struct {
 	pos           diag.Pos
 }
 
-// report adds f, unless another variant of a manifest has said the same. The
-// severity defaults to the rule's.
-func (c *collector) report(f diag.Finding) {
-	f.Rule = c.rule.ID
-	if f.Severity == "" {
-		f.Severity = c.rule.Severity
+// report adds f, unless another variant of a manifest has reported the same. The
+// victims default to its objects.
+func (c *collector) report(f diag.Finding, victims ...string) {
+	key := findingKey{c.rule.ID, f.Message, f.Pos}
+	if c.seen[key] {
+		return
 	}
 	if c.seen == nil {
 		c.seen = map[findingKey]bool{}
 	}
-	if key := (findingKey{f.Rule, f.Message, f.Pos}); !c.seen[key] {
-		c.seen[key] = true
-		c.findings = append(c.findings, f)
+	c.seen[key] = true
+	if victims == nil {
+		victims = f.Objects
 	}
+	if victims == nil {
+		victims = []string{cmp.Or(f.Object, f.File)}
+	}
+	c.findings.Report(c.rule, f)
+	c.victims = append(c.victims, victims)
 }
 
 func filter(manifests []*payload.Manifest, keep func(*payload.Manifest) bool) []*payload.Manifest {

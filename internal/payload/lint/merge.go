@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/purser/purser/diag"
@@ -10,6 +11,8 @@ import (
 
 // maxVictims is how many victims a message names. The finding's Objects has them all.
 const maxVictims = 4
+
+var location = regexp.MustCompile(`\S+\.(?:ya?ml|json)(?::\d+)?`)
 
 // causes gathers findings by what causes them, so that one cause gives one finding.
 type causes struct {
@@ -26,6 +29,8 @@ type causeKey struct {
 type cause struct {
 	diag.Finding
 	victims []string
+	// problems has each object with its problem, since one field or annotation can be wrong in many ways.
+	problems []string
 	// message words the finding for a list of victims.
 	message func(victims string, several bool) string
 }
@@ -34,18 +39,20 @@ type cause struct {
 func (c *causes) add(f diag.Finding, victim, problem string, message func(victims string, several bool) string) {
 	key := causeKey{f.File, problem, f.Remedy, f.Severity}
 	first := c.found[key]
+	detail := f.Object + ": " + location.ReplaceAllString(problem, "")
 	if first == nil {
 		if c.found == nil {
 			c.found = map[causeKey]*cause{}
 		}
 		f.Objects = []string{f.Object}
-		c.found[key] = &cause{f, []string{victim}, message}
+		c.found[key] = &cause{f, []string{victim}, []string{detail}, message}
 		c.order = append(c.order, key)
 		return
 	}
 	if first.Objects[len(first.Objects)-1] != f.Object { // else a template's outcome for another profile
 		first.Objects = append(first.Objects, f.Object)
 		first.victims = append(first.victims, victim)
+		first.problems = append(first.problems, detail)
 		first.Related = append(first.Related, f.Pos)
 	}
 }
@@ -55,7 +62,7 @@ func (c *causes) addAbout(f diag.Finding, victim, problem string) {
 	c.add(f, victim, problem, func(victims string, _ bool) string { return fmt.Sprintf("%s: %s", victims, problem) })
 }
 
-func (c *causes) reportTo(report func(diag.Finding)) {
+func (c *causes) reportTo(report func(diag.Finding, ...string)) {
 	for _, key := range c.order {
 		merged := c.found[key]
 		victims := slices.Compact(merged.victims)
@@ -63,7 +70,7 @@ func (c *causes) reportTo(report func(diag.Finding)) {
 		if len(merged.Objects) == 1 {
 			merged.Objects = nil
 		}
-		report(merged.Finding)
+		report(merged.Finding, merged.problems...)
 	}
 }
 

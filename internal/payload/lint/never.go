@@ -11,7 +11,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var neverSelected = rule[*pass]{
+var neverSelected = checker[*pass]{
 	diag.Rule{ID: "never-selected", Severity: diag.Warning,
 		Doc: "No configuration gets this document. It names no profile, or has a feature set and a gate together, an " +
 			"unquoted `true`, or conditions that contradict each other. Target flags do not narrow this rule, and a " +

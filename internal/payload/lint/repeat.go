@@ -3,4 +3,4 @@ package lint
 import "github.com/purser/purser/internal/document"
 
 // The loader finds the faults of this rule.
-var repeatedKey = rule[*pass]{Rule: document.RepeatedKey}
+var repeatedKey = checker[*pass]{Rule: document.RepeatedKey}

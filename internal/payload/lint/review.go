@@ -1,11 +1,10 @@
 package lint
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/payload"
 )
 
@@ -23,7 +22,8 @@ func ReviewRules() []diag.Rule {
 // [Check] that are new, wherever they are, and those of [Diff]. The summary is
 // nil if after does not load, since its objects would count as removed.
 func Review(before, after *payload.Payload, opts Options) (*Summary, []diag.Finding) {
-	found := introduced(Check(before, opts), Check(after, opts))
+	passes := parallel.Map([]*payload.Payload{before, after}, func(p *payload.Payload) *pass { return check(p, opts) })
+	found := introduced(&passes[0].collector, &passes[1].collector)
 	for i, f := range found {
 		found[i], _ = atOverlay(after, f)
 	}
@@ -69,66 +69,32 @@ func atOverlay(p *payload.Payload, f diag.Finding) (diag.Finding, bool) {
 	return f, true
 }
 
-// harm is what a finding says of one victim, in words that survive moving it.
-type harm struct{ rule, victim, detail string }
-
-var location = regexp.MustCompile(`\S+\.(?:ya?ml|json)(?::\d+)?`)
-
-func harms(f diag.Finding) []harm {
-	detail := ""
-	// One object can break these rules in many ways, and only the message tells them apart.
-	if len(f.Objects) == 0 && slices.Contains([]string{unknownField.ID, invalidField.ID, badAnnotation.ID, hotLoop.ID}, f.Rule) {
-		detail = location.ReplaceAllString(f.Message, "")
+// introduced returns the findings of after that have a new victim, or an old one at a higher
+// severity. A file that does not load always counts: it was not checked.
+func introduced(before, after *collector) []diag.Finding {
+	type entry struct {
+		rule, victim string
+		severity     diag.Severity
 	}
-	if len(f.Objects) == 0 {
-		return []harm{{f.Rule, cmp.Or(f.Object, f.File), detail}}
-	}
-	all := make([]harm, len(f.Objects))
-	for i, victim := range f.Objects {
-		all[i] = harm{rule: f.Rule, victim: victim}
-	}
-	return all
-}
-
-var weight = map[diag.Severity]int{diag.Note: 1, diag.Warning: 2, diag.Error: 3}
-
-// introduced returns the findings of after that have a victim which before does
-// not account for. A file that does not load always counts: it was not judged.
-func introduced(before, after []diag.Finding) []diag.Finding {
-	type known struct {
-		finding diag.Finding
-		harm    harm
-		used    bool
-	}
-	old := map[harm][]*known{}
-	for _, f := range before {
-		for _, h := range harms(f) {
-			key := harm{rule: h.rule, victim: h.victim}
-			old[key] = append(old[key], &known{finding: f, harm: h})
-		}
-	}
-	accounts := func(f diag.Finding, h harm, exact bool) bool {
-		for _, k := range old[harm{rule: h.rule, victim: h.victim}] {
-			fits := k.harm.detail == h.detail || k.harm.detail == "" || h.detail == ""
-			if exact {
-				fits = location.ReplaceAllString(k.finding.Message, "") == location.ReplaceAllString(f.Message, "")
-			}
-			if fits && !k.used && weight[k.finding.Severity] >= weight[f.Severity] {
-				k.used = true
-				return true
+	bySeverity := []diag.Severity{diag.Error, diag.Warning, diag.Note}
+	// Entries are counted, so that a third copy of a duplicate is new.
+	known := map[entry]int{}
+	for i, f := range before.findings {
+		for _, victim := range before.victims[i] {
+			for _, severity := range bySeverity[slices.Index(bySeverity, f.Severity):] {
+				known[entry{f.Rule, victim, severity}]++
 			}
 		}
-		return false
-	}
-	// Unchanged findings take their counterparts first, so that the one left over is the new one.
-	open := make([][]harm, len(after))
-	for i, f := range after {
-		open[i] = slices.DeleteFunc(harms(f), func(h harm) bool { return accounts(f, h, true) })
 	}
 	var found []diag.Finding
-	for i, f := range after {
-		left := slices.DeleteFunc(open[i], func(h harm) bool { return accounts(f, h, false) })
-		if len(left) > 0 || f.Rule == parseRule.ID {
+	for i, f := range after.findings {
+		isNew := f.Rule == parseRule.ID
+		for _, victim := range after.victims[i] {
+			key := entry{f.Rule, victim, f.Severity}
+			isNew = isNew || known[key] <= 0
+			known[key]--
+		}
+		if isNew {
 			found = append(found, f)
 		}
 	}

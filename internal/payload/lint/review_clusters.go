@@ -12,11 +12,11 @@ import (
 // ClusterChanges is what a change does to the clusters that have one of the
 // profiles and one of the feature sets, under some choice of capabilities.
 type ClusterChanges struct {
-	Profiles    []string `json:"profiles"`
-	FeatureSets []string `json:"featureSets"`
-	Gain        []string `json:"gain,omitempty"`
-	Lose        []string `json:"lose,omitempty"`
-	Change      []string `json:"change,omitempty"`
+	Profiles    []string
+	FeatureSets []string
+	Gain        []string
+	Lose        []string
+	Change      []string
 }
 
 func (c ClusterChanges) sameObjects(other ClusterChanges) bool {

@@ -11,25 +11,25 @@ import (
 
 // Summary is what an update adds, removes and changes, for any cluster.
 type Summary struct {
-	From    string `json:"from"`
-	To      string `json:"to"`
-	Added   int    `json:"added"`
-	Removed int    `json:"removed"`
-	Changed int    `json:"changed"`
+	From    string
+	To      string
+	Added   int
+	Removed int
+	Changed int
 	// Components has those with any difference, in order.
-	Components []ComponentChanges `json:"components"`
+	Components []ComponentChanges
 	// Clusters is set by [Review] alone.
-	Clusters []ClusterChanges `json:"clusters,omitempty"`
+	Clusters []ClusterChanges
 }
 
 // ComponentChanges names one component's objects that differ.
 type ComponentChanges struct {
-	Name    string   `json:"name"`
-	Added   []string `json:"added"`
-	Removed []string `json:"removed"`
-	Changed []string `json:"changed"`
+	Name    string
+	Added   []string
+	Removed []string
+	Changed []string
 	// ChangedFields has the paths that differ in each object of Changed.
-	ChangedFields map[string][]string `json:"changedFields,omitempty"`
+	ChangedFields map[string][]string
 }
 
 func (u *update) summarise() *Summary {

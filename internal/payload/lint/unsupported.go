@@ -13,7 +13,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var unsupportedKind = rule[*pass]{
+var unsupportedKind = checker[*pass]{
 	diag.Rule{ID: "unsupported-kind", Severity: diag.Error,
 		Doc: "A manifest's group or kind is misspelt, or its API version is not in this release's Kubernetes. A real kind " +
 			"outside the table of kinds is a warning, as is reconciling one allowed only as create-only; a deletion marker, " +
@@ -110,4 +110,18 @@ func (p *pass) reportUnusedEntries() {
 			unused(p.Allowlist.Locate("kinds", i), k.APIVersion+" "+k.Kind)
 		}
 	}
+}
+
+// ErrUnknownComponent is the cause of the error of [RequireComponents].
+var ErrUnknownComponent = errors.New("allowlist entries are per component, but this directory's component name is unknown")
+
+// RequireComponents refuses a component's directory whose name an allowlist would need, but is unknown.
+func RequireComponents(p *payload.Payload) error {
+	manifests, _ := p.Render(payload.Target{})
+	for _, m := range manifests {
+		if m.Level != "" && m.Component == "" && kinds.IsGeneric(m) {
+			return fmt.Errorf("%s: %w", m.Pos.File, ErrUnknownComponent)
+		}
+	}
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/payload/annotation"
@@ -61,9 +60,8 @@ func runningCapabilities(ctx context.Context, engine *apply.Engine, s *payload.S
 	}
 	var running []string
 	for _, m := range s.All {
-		names := strings.Split(m.Annotations[annotation.CapabilityKey], "+")
-		known := !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(running, name) })
-		if known || included[m.ID] || m.Deletes() || !s.Cluster.Includes(m, payload.RuleCapabilities) {
+		names := s.Cluster.Implicit(m, running)
+		if len(names) == 0 || included[m.ID] || m.Deletes() {
 			continue
 		}
 		live, err := lookUp(ctx, engine, refOf(m))
