@@ -12,6 +12,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/rule"
 )
 
 // Rules lists what [Validate] checks.
@@ -41,7 +42,7 @@ var (
 
 type check struct {
 	*Bundle
-	found []diag.Finding
+	found rule.Findings
 }
 
 // Validate reports the faults of the bundle at the root of fsys.
@@ -63,9 +64,8 @@ func Validate(fsys fs.FS) []diag.Finding {
 	return c.found
 }
 
-func (c *check) add(rule diag.Rule, pos diag.Pos, message, remedy string) *diag.Finding {
-	c.found = append(c.found, diag.Finding{Rule: rule.ID, Severity: rule.Severity, Pos: pos, Object: pos.File, Message: message, Remedy: remedy})
-	return &c.found[len(c.found)-1]
+func (c *check) add(r diag.Rule, pos diag.Pos, message, remedy string) *diag.Finding {
+	return c.found.Add(r, pos, pos.File, message, remedy)
 }
 
 func (c *check) checkFiles() {
