@@ -13,20 +13,19 @@ import (
 func NewBundleCommand() *cobra.Command {
 	return command.NewGroup("bundle", "Check and re-release operator bundles",
 		"  purser bundle validate ./bundle\n  purser bundle rerelease ./bundle --to ./bundle-1",
-
 		newBundleValidateCommand(),
 		newBundleRereleaseCommand(),
 	)
 }
 
-// openFolder is for an argument that cannot be an image or a file.
-func openFolder(dir string) (fs.FS, error) {
+// openDir is for an argument that cannot be an image or a file.
+func openDir(dir string) (fs.FS, error) {
 	info, err := os.Stat(dir)
 	if err != nil {
 		return nil, command.NotStarted(err)
 	}
 	if !info.IsDir() {
-		return nil, command.Usagef("%s is a file; name a folder", dir)
+		return nil, command.Usagef("%s is a file, not a directory", dir)
 	}
 	return os.DirFS(dir), nil
 }

@@ -21,9 +21,10 @@ func newBundleRereleaseCommand() *cobra.Command {
 and the name that goes with it, and print that name. No other line changes.
 
 A freshmaker rebuild becomes a native release: its version loses the build
-metadata, and its olm.substitutesFor annotation goes.`,
-		Example: "  purser bundle rerelease ./bundle --to ./bundle-1\n  purser bundle rerelease ./bundle --to ./bundle-cve --release 2025.1.24",
-		Args:    cobra.ExactArgs(1),
+metadata, and its olm.substitutesFor annotation is removed.`,
+		Example: `  purser bundle rerelease ./bundle --to ./bundle-1
+  purser bundle rerelease ./bundle --to ./bundle-cve --release 2025.1.24`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r, err := release.Parse(chosen)
 			if err != nil {
@@ -32,7 +33,7 @@ metadata, and its olm.substitutesFor annotation goes.`,
 			if to == "" || r.IsZero() && cmd.Flags().Changed("release") {
 				return command.Usagef("--to and --release cannot be empty")
 			}
-			fsys, err := openFolder(args[0])
+			fsys, err := openDir(args[0])
 			if err != nil {
 				return err
 			}
@@ -52,7 +53,7 @@ metadata, and its olm.substitutesFor annotation goes.`,
 		},
 	}
 	cmd.Flags().StringVar(&to, "to", "", "write the new bundle to this `DIR`, which must be empty or absent")
-	cmd.Flags().StringVar(&chosen, "release", "", "the new `RELEASE` (default: 1, or the bundle's own raised by one)")
+	cmd.Flags().StringVar(&chosen, "release", "", "the new `RELEASE` (default: 1, or the bundle's own plus one)")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
 }

@@ -15,9 +15,9 @@ func newBundleValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate SOURCE",
 		Short: "Check a bundle's version, release, name and annotations",
-		Long: `Check the registry+v1 bundle in a folder or image for what would keep it out of
-a catalog or off a cluster. Run it before the image is built: a published name
-cannot be changed.`,
+		Long: `Check the registry+v1 bundle in a directory or image for problems that prevent
+adding it to a catalog or installing it. Run it before the image is built: a
+published name cannot be changed.`,
 		Example: "  purser bundle validate ./bundle",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -21,7 +21,8 @@ type bundleFlags struct {
 
 func (f *bundleFlags) add(cmd *cobra.Command) {
 	f.sources.Add(cmd)
-	cmd.Flags().StringArrayVar(&f.dirs, "bundle-dir", nil, "take an image's bundle from a folder, given as `IMAGE=DIR`, and do not pull it (repeatable)")
+	cmd.Flags().StringArrayVar(&f.dirs, "bundle-dir", nil,
+		"read an image's bundle from a directory, given as `IMAGE=DIR`, and do not pull it (repeatable)")
 }
 
 func (f *bundleFlags) bundles() (template.Bundles, error) {
@@ -29,12 +30,12 @@ func (f *bundleFlags) bundles() (template.Bundles, error) {
 	for _, pair := range f.dirs {
 		ref, dir, _ := strings.Cut(pair, "=")
 		if ref == "" || dir == "" {
-			return bundles, command.Usagef("--bundle-dir %s is not IMAGE=DIR", pair)
+			return bundles, command.Usagef("--bundle-dir %s must have the form IMAGE=DIR", pair)
 		}
 		if bundles.Dirs[ref] != nil {
 			return bundles, command.Usagef("--bundle-dir names %s twice", ref)
 		}
-		fsys, err := openFolder(dir)
+		fsys, err := openDir(dir)
 		if err != nil {
 			return bundles, err
 		}

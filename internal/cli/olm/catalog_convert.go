@@ -15,13 +15,14 @@ func newCatalogConvertCommand() *cobra.Command {
 		Use:   "convert SOURCE",
 		Short: "Turn freshmaker's olm.substitutesFor annotations into graph edges",
 		Long: `Print the catalog with the edges that its freshmaker rebuilds only imply: in each
-channel the newest rebuild takes the original's place and skips all before it.
+channel the newest rebuild supersedes the original and skips all earlier ones.
 Names and versions stay as they were published.
 
-The catalog may be invalid for lack of those edges. One that has them already
-comes out unchanged.`,
-		Example: "  purser catalog convert ./catalog -o yaml --to ./converted\n  purser catalog convert ./catalog --as-template -o yaml > template.yaml",
-		Args:    cobra.ExactArgs(1),
+The catalog may be invalid because those edges are missing. One that already
+has them is printed unchanged.`,
+		Example: `  purser catalog convert ./catalog -o yaml --to ./converted
+  purser catalog convert ./catalog --as-template -o yaml > template.yaml`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			src, err := sources.openCatalog(args[0])
 			if err != nil {
@@ -46,7 +47,8 @@ comes out unchanged.`,
 	}
 	sources.Add(cmd)
 	output.add(cmd)
-	cmd.Flags().BoolVar(&asTemplate, "as-template", false, "print a substitutes template whose substitutions are the rebuilds")
+	cmd.Flags().BoolVar(&asTemplate, "as-template", false,
+		"print a substitutes template whose substitutions are the rebuilds")
 	cmd.MarkFlagsMutuallyExclusive("as-template", "to")
 	return cmd
 }

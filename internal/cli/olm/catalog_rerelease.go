@@ -28,26 +28,27 @@ func newCatalogRereleaseCommand() *cobra.Command {
 	var r catalogRerelease
 	cmd := &cobra.Command{
 		Use:   "rerelease CATALOG_DIR IMAGE",
-		Short: "Put a re-released bundle into a catalog, in its base's place",
+		Short: "Add a re-released bundle to a catalog, superseding the previous release",
 		Long: `Add the bundle in IMAGE to the catalog. In every channel that has its version it
 supersedes the highest release there. Nothing is written unless the package
-stays valid and nobody is newly stranded under OLMv0 or OLMv1.
+stays valid and no bundle loses its upgrade path under OLMv0 or OLMv1.
 
 Only the package's files change, and in them only the lines that must. Running
-the command again changes nothing, or finishes a run that was cut short.`,
+the command again changes nothing, or finishes a run that was interrupted.`,
 		Example: `  purser catalog rerelease ./catalog quay.io/example/demo-bundle:1.2.3-1 --dry-run
   purser catalog rerelease ./catalog quay.io/example/demo-bundle:1.2.3-1 --bundle-dir quay.io/example/demo-bundle:1.2.3-1=./bundle`,
 		Args: cobra.ExactArgs(2),
 		RunE: r.run,
 	}
 	r.add(cmd)
-	command.AddChoice(cmd, &r.level, "migrate-level", "", "the form of the new bundle (default: that of its base)", migrateNone, migrateCSVMetadata)
+	command.AddChoice(cmd, &r.level, "migrate-level", "",
+		"the form of the new bundle (default: that of the bundle it supersedes)", migrateNone, migrateCSVMetadata)
 	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "print the change as a diff, and write nothing")
 	return cmd
 }
 
 func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
-	if _, err := openFolder(args[0]); err != nil {
+	if _, err := openDir(args[0]); err != nil {
 		return err
 	}
 	src, err := r.sources.openCatalog(args[0])
@@ -60,7 +61,8 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if len(bundles.Dirs) > 0 && bundles.Dirs[ref] == nil {
-		return command.Usagef("--bundle-dir names %s, and not %s", strings.Join(slices.Sorted(maps.Keys(bundles.Dirs)), ", "), ref)
+		return command.Usagef("--bundle-dir names %s, but the image to add is %s",
+			strings.Join(slices.Sorted(maps.Keys(bundles.Dirs)), ", "), ref)
 	}
 	defer command.AllowGarbage()()
 	forms := map[string]template.Form{migrateNone: template.Objects, migrateCSVMetadata: template.CSVMetadata}
@@ -79,7 +81,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	}
 	printNotes(cmd.ErrOrStderr(), plan.Notes)
 	if len(plan.Files) == 0 {
-		command.Notef(cmd, "%s is in the catalog already; nothing to change", plan.Bundle)
+		command.Notef(cmd, "%s is already in the catalog; nothing to change", plan.Bundle)
 	}
 	return r.apply(cmd.OutOrStdout(), plan, args[0])
 }
@@ -101,7 +103,7 @@ func (r *catalogRerelease) apply(out io.Writer, plan *template.Plan, dir string)
 	return err
 }
 
-// writeDiff prints what "patch -p1" applies in the catalog's folder. A terminal
+// writeDiff prints what "patch -p1" applies in the catalog's directory. A terminal
 // gets it with control characters escaped.
 func writeDiff(out io.Writer, change template.FileChange) error {
 	from, to := "a/"+report.Clean(change.Name), "b/"+report.Clean(change.Name)

@@ -35,7 +35,8 @@ pulled. Migration applies to those bundles, not to ones written out in the templ
 	}
 	t.add(cmd)
 	t.output.add(cmd)
-	cmd.Flags().StringArrayVar(&t.reuse, "reuse", nil, "take the bundles already rendered in this `CATALOG`, and do not pull them (repeatable)")
+	cmd.Flags().StringArrayVar(&t.reuse, "reuse", nil,
+		"use the bundles already rendered in this `CATALOG`, and do not pull them (repeatable)")
 	return cmd
 }
 
@@ -48,7 +49,7 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 		}
 		defer file.Close()
 		if info, err := file.Stat(); err == nil && info.IsDir() {
-			return command.Usagef("%s is a folder; name a template's file", args[0])
+			return command.Usagef("%s is a directory, not a template file", args[0])
 		}
 		name, in = args[0], file
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/purser/purser/manifest"
 )
 
-// Blob returns the olm.bundle that "opm render" makes of the bundle, were it
-// published as image, which may be empty. [Bundle.LeftOut] says what it omits.
+// Blob returns the olm.bundle that "opm render" produces for the bundle when it
+// is published as image, which may be empty. [Bundle.LeftOut] says what it omits.
 func (b *Bundle) Blob(image string) (catalog.Blob, error) {
 	blob := fbc.Bundle{Schema: fbc.SchemaBundle, Name: b.Name, Package: b.Package, Image: image}
 	var propertiesErr, imagesErr error
@@ -35,7 +35,7 @@ func (b *Bundle) embedded(m *manifest.Manifest) bool {
 	return m == b.CSV || !b.later[m] && m.ID.Kind != fbc.KindCSV
 }
 
-// LeftOut lists what is in the manifests folder and not in [Bundle.Blob].
+// LeftOut lists what is in the manifests directory and not in [Bundle.Blob].
 func (b *Bundle) LeftOut() []*diag.PosError {
 	leftOut := slices.Clone(b.Unreadable)
 	add := func(pos diag.Pos, why string) {
@@ -45,13 +45,13 @@ func (b *Bundle) LeftOut() []*diag.PosError {
 		switch {
 		case b.embedded(m):
 		case m.ID.Kind == fbc.KindCSV:
-			add(m.Pos, "a bundle has one "+fbc.KindCSV+", and the first is at "+b.CSV.Pos.String())
+			add(m.Pos, "opm ignores a second "+fbc.KindCSV+"; the first is at "+b.CSV.Pos.String())
 		default:
-			add(m.Pos, "opm takes only a file's first document, and so not "+m.ID.String())
+			add(m.Pos, "opm reads only the first document of a file, so it ignores "+m.ID.String())
 		}
 	}
-	for _, folder := range b.Folders {
-		add(diag.Pos{File: folder}, "opm does not look in folders here")
+	for _, dir := range b.Subdirs {
+		add(diag.Pos{File: dir}, "opm ignores subdirectories of manifests")
 	}
 	return leftOut
 }

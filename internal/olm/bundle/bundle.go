@@ -1,5 +1,5 @@
-// Package bundle reads registry+v1 operator bundles: a manifests folder around
-// one ClusterServiceVersion (CSV), and a metadata folder that names the package.
+// Package bundle reads registry+v1 operator bundles: a manifests directory with
+// one ClusterServiceVersion (CSV), and a metadata directory that names the package.
 //
 // Start with [Load]. [Bundle.Blob] gives a bundle's entry in a catalog,
 // [Validate] checks it, and [Rerelease] makes its next release.
@@ -37,17 +37,17 @@ type Bundle struct {
 
 	// CSV is the first ClusterServiceVersion among Manifests.
 	CSV *manifest.Manifest
-	// Manifests holds every document of every file in the manifests folder, in
-	// order of file name, but for files whose names start with a dot.
+	// Manifests holds every document of every file in the manifests directory, in
+	// order of file name, except for files whose names start with a dot.
 	Manifests []*manifest.Manifest
-	// Unreadable lists the documents there that are not manifests, and Folders
-	// the folders. opm passes over both, and OLMv1 refuses the bundle.
+	// Unreadable lists the documents there that are not manifests, and Subdirs
+	// the directories. opm ignores both, and OLMv1 rejects the bundle.
 	Unreadable []*diag.PosError
-	Folders    []string
+	Subdirs    []string
 
 	// later holds the manifests that are not in their file's first document.
 	later        map[*manifest.Manifest]bool
-	repeats      []diag.Finding
+	repeatedKeys []diag.Finding
 	hasRelease   bool
 	dependencies []property
 	properties   []property
@@ -80,23 +80,23 @@ func Load(fsys fs.FS) (*Bundle, error) {
 	return b, nil
 }
 
-// list returns the files and folders in dir, following links.
-func list(fsys fs.FS, dir string) (files, folders []string, err error) {
+// list returns the files and directories in dir, following links.
+func list(fsys fs.FS, dir string) (files, subdirs []string, err error) {
 	entries, err := fs.ReadDir(fsys, dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, diag.Errorf(diag.Pos{File: dir}, "the bundle has no %s folder", dir)
+		return nil, nil, diag.Errorf(diag.Pos{File: dir}, "the bundle has no %s directory", dir)
 	}
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch info, err := fs.Stat(fsys, name); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case err == nil && info.IsDir():
-			folders = append(folders, name)
+			subdirs = append(subdirs, name)
 		default:
 			files = append(files, name)
 		}
 	}
-	return files, folders, err
+	return files, subdirs, err
 }
 
 // readFile reads a file no larger than one document may be.
@@ -114,11 +114,11 @@ func readFile(fsys fs.FS, name string) ([]byte, error) {
 }
 
 func (b *Bundle) readManifests(fsys fs.FS) error {
-	files, folders, err := list(fsys, manifestsDir)
+	files, subdirs, err := list(fsys, manifestsDir)
 	if err != nil {
 		return err
 	}
-	b.Folders = folders
+	b.Subdirs = subdirs
 	for _, name := range files {
 		data, err := readFile(fsys, name)
 		if err != nil {
@@ -138,8 +138,8 @@ func (b *Bundle) readManifests(fsys fs.FS) error {
 
 func (b *Bundle) addManifests(name string, data []byte) {
 	file, err := manifest.Read(name, bytes.NewReader(data))
-	b.Unreadable = append(b.Unreadable, placed(name, err)...)
-	b.repeats = append(b.repeats, file.Warnings...)
+	b.Unreadable = append(b.Unreadable, locatedErrors(name, err)...)
+	b.repeatedKeys = append(b.repeatedKeys, file.Warnings...)
 	if len(file.Manifests) == 0 {
 		return
 	}
@@ -154,12 +154,12 @@ func (b *Bundle) addManifests(name string, data []byte) {
 	}
 }
 
-// placed lists the errors that err joins, at file if they have no place.
-func placed(file string, err error) []*diag.PosError {
+// locatedErrors lists the errors that err joins, at file if they have no location.
+func locatedErrors(file string, err error) []*diag.PosError {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var all []*diag.PosError
 		for _, err := range joined.Unwrap() {
-			all = append(all, placed(file, err)...)
+			all = append(all, locatedErrors(file, err)...)
 		}
 		return all
 	}
@@ -184,13 +184,13 @@ func (b *Bundle) readIdentity() error {
 		return err
 	}
 	b.Name, b.Version = b.CSV.ID.Name, csv.Spec.Version
-	if b.hasRelease = csv.Spec.Release != nil; b.hasRelease {
-		b.Release = *csv.Spec.Release
+	if csv.Spec.Release != nil {
+		b.Release, b.hasRelease = *csv.Spec.Release, true
 	}
 	return nil
 }
 
-// property is a property or dependency, with its place.
+// property is a property or dependency, with its location.
 type property struct {
 	Type  string         `json:"type"`
 	Value jsontext.Value `json:"value"`

@@ -16,7 +16,7 @@ import (
 
 const packageAnnotation = "operators.operatorframework.io.bundle.package.v1"
 
-// metadataFile is any file of the metadata folder: they go by content, not name.
+// metadataFile is any file of the metadata directory: opm identifies them by content, not by name.
 type metadataFile struct {
 	Annotations struct {
 		Package string `json:"operators.operatorframework.io.bundle.package.v1"`
@@ -32,15 +32,17 @@ func (b *Bundle) readMetadata(fsys fs.FS) error {
 	}
 	var errs []error
 	for _, name := range files {
-		// opm passes over a file that it cannot read, and with it the bundle's
-		// dependencies. We do so only for files that are plainly something else.
+		// opm ignores a file that it cannot read, and with it the bundle's
+		// dependencies. We do so only for files that are clearly something else.
 		err := b.readMetadataFile(fsys, name)
-		if err != nil && slices.Contains([]string{"annotations", "dependencies", "properties"}, strings.TrimSuffix(path.Base(name), path.Ext(name))) {
+		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+		if err != nil && slices.Contains([]string{"annotations", "dependencies", "properties"}, stem) {
 			errs = append(errs, err)
 		}
 	}
 	if b.Package == "" && len(errs) == 0 {
-		return diag.Errorf(diag.Pos{File: path.Join(metadataDir, "annotations.yaml")}, "no file in %s has the annotation %s", metadataDir, packageAnnotation)
+		return diag.Errorf(diag.Pos{File: path.Join(metadataDir, "annotations.yaml")},
+			"no file in %s has the annotation %s", metadataDir, packageAnnotation)
 	}
 	return errors.Join(errs...)
 }
@@ -60,7 +62,7 @@ func (b *Bundle) readMetadataFile(fsys fs.FS, name string) error {
 		return err
 	}
 	for _, repeat := range doc.Repeats() {
-		b.repeats = append(b.repeats, repeat.Finding(nil))
+		b.repeatedKeys = append(b.repeatedKeys, repeat.Finding(nil))
 	}
 	var file metadataFile
 	locate := fbc.Locate(doc)

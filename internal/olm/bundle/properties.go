@@ -28,7 +28,7 @@ func (p property) decode(v any) error {
 	return document.Unmarshal(p.Value, v, func(...string) diag.Pos { return p.pos }, fbc.Loose)
 }
 
-// propertyList gathers a bundle's properties, and the faults met on the way.
+// propertyList gathers a bundle's properties, and the errors found in them.
 type propertyList struct {
 	list               []fbc.Property
 	identity           fbc.Identity
@@ -87,7 +87,8 @@ func (b *Bundle) annotatedProperties() ([]property, error) {
 	var properties []property
 	// opm drops them all with a line in its log, olm.maxOpenShiftVersion included.
 	if (property{Value: []byte(text)}).decode(&properties) != nil {
-		return nil, diag.Errorf(pos, "the annotation %s is not a JSON list of type and value", propertiesAnnotation)
+		return nil, diag.Errorf(pos,
+			"the annotation %s must be a JSON list of objects with a type and a value", propertiesAnnotation)
 	}
 	for i := range properties {
 		properties[i].pos = pos
@@ -153,12 +154,14 @@ func (l *propertyList) addAPIs(b *Bundle, csv *apis) {
 	}
 	for i, crd := range csv.Spec.CRDs.Owned {
 		if !served[describedAPI(crd)] {
-			l.check(diag.Errorf(at("owned", i), "the bundle owns %s %s of CRD %q, and no manifest that opm reads defines it", crd.Kind, crd.Version, crd.Name))
+			l.check(diag.Errorf(at("owned", i),
+				"the bundle owns %s %s of CRD %q, but no manifest that opm reads defines it",
+				crd.Kind, crd.Version, crd.Name))
 		}
 	}
 	for i, crd := range csv.Spec.CRDs.Required {
 		if !strings.Contains(crd.Name, ".") {
-			l.check(diag.Errorf(at("required", i), "the required CRD %q is not named PLURAL.GROUP", crd.Name))
+			l.check(diag.Errorf(at("required", i), "the name of the required CRD %q must be PLURAL.GROUP", crd.Name))
 		}
 		l.required[describedAPI(crd).GVK] = true
 	}
@@ -170,8 +173,8 @@ func (l *propertyList) addAPIs(b *Bundle, csv *apis) {
 	}
 }
 
-// apis is the little of a CSV's APIs that a blob needs. opm renders a CSV whose
-// other fields are malformed, but for its annotations.
+// apis is the part of a CSV's APIs that a blob needs. opm renders a CSV whose
+// other fields are malformed, except for its annotations.
 type apis struct {
 	Metadata struct {
 		Annotations map[string]string `json:"annotations"`

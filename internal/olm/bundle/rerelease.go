@@ -25,13 +25,13 @@ type Rereleased struct {
 	Base, Name string // the old bundle's name and the new one's
 	// Files holds every file of the new bundle. Only the CSV differs from the old.
 	Files map[string][]byte
-	// Executable names those of Files that may be run.
+	// Executable names those of Files that have execute permission.
 	Executable []string
 }
 
 // Rerelease makes release r of the bundle at the root of fsys, or its next
 // release if r is zero. A freshmaker rebuild loses its build metadata and its
-// annotation, which may not stand beside a release.
+// annotation, which cannot be combined with a release.
 func Rerelease(fsys fs.FS, r release.Release) (*Rereleased, error) {
 	b, err := Load(fsys)
 	if err != nil {
@@ -43,12 +43,13 @@ func Rerelease(fsys fs.FS, r release.Release) (*Rereleased, error) {
 	}
 	next := &Rereleased{Base: b.Name, Name: release.BundleName(b.Package, v), Files: map[string][]byte{}}
 	if next.Name != strings.ToLower(next.Name) {
-		return nil, fmt.Errorf("a cluster would refuse the name %q, for its capital letters", next.Name)
+		return nil, fmt.Errorf("%q is not a valid object name because it contains uppercase letters", next.Name)
 	}
 	if err := next.copyFiles(fsys); err != nil {
 		return nil, err
 	}
-	if next.Files[b.CSV.Pos.File], err = b.editCSV(next.Name, v); err != nil {
+	next.Files[b.CSV.Pos.File], err = b.editCSV(next.Name, v)
+	if err != nil {
 		return nil, err
 	}
 	return next, nil
@@ -70,14 +71,15 @@ func (b *Bundle) nextVersion(r release.Release) (release.Version, error) {
 	switch {
 	case r.IsZero():
 		// After a rebuild such as 0.1718225063.p, counting starts at 1.
-		if r, _ = r.Next(); !rebuild || r.Compare(current) <= 0 {
+		r, _ = r.Next()
+		if !rebuild || r.Compare(current) <= 0 {
 			r, err = current.Next()
 		}
 		if err != nil {
 			return v, fmt.Errorf("%w after %s: %w", ErrNoNextRelease, current, err)
 		}
 	case r.Compare(current) < 0, r == current && !rebuild:
-		return v, fmt.Errorf("release %s would not supersede %q, which is release %s", r, b.Name, current)
+		return v, fmt.Errorf("release %s would not supersede %q; it must be higher than %s", r, b.Name, current)
 	}
 	return v.Base().WithRelease(r), nil
 }
@@ -94,7 +96,8 @@ func (r *Rereleased) copyFiles(fsys fs.FS) error {
 		if strings.HasPrefix(name, ".git/") {
 			continue
 		}
-		if r.Files[name], err = readFile(fsys, name); err != nil {
+		r.Files[name], err = readFile(fsys, name)
+		if err != nil {
 			return err
 		}
 		info, err := fs.Stat(fsys, name)
@@ -125,7 +128,8 @@ func (b *Bundle) csvChanges(name string, v release.Version) ([]fieldChange, erro
 		return nil, err
 	}
 	// An olm.package there would override the new release in every catalog.
-	if kept := slices.DeleteFunc(slices.Clone(annotated), func(p property) bool { return p.Type == fbc.TypePackage }); len(kept) < len(annotated) {
+	kept := slices.DeleteFunc(slices.Clone(annotated), func(p property) bool { return p.Type == fbc.TypePackage })
+	if len(kept) < len(annotated) {
 		text, err := fbc.Marshal(kept)
 		if err != nil {
 			return nil, err
@@ -149,7 +153,7 @@ func (b *Bundle) editCSV(name string, v release.Version) ([]byte, error) {
 	}
 	i := slices.IndexFunc(file.Documents, func(d *edit.Document) bool { return d.Pos == b.CSV.Pos })
 	if i < 0 {
-		return nil, diag.Errorf(b.CSV.Pos, "the %s is in a List; give it a file of its own", fbc.KindCSV)
+		return nil, diag.Errorf(b.CSV.Pos, "the %s is in a List; move it to its own file", fbc.KindCSV)
 	}
 	if err := apply(file.Documents[i], changes); err != nil {
 		return nil, &diag.PosError{Pos: b.CSV.Pos, Err: err}
@@ -157,7 +161,7 @@ func (b *Bundle) editCSV(name string, v release.Version) ([]byte, error) {
 	return file.Bytes()
 }
 
-// apply edits the text, and proves that it then says what it said but for changes.
+// apply edits the text, and verifies that only the given fields have changed.
 func apply(doc *edit.Document, changes []fieldChange) error {
 	want, err := tree(doc)
 	if err != nil {
@@ -175,7 +179,8 @@ func apply(doc *edit.Document, changes []fieldChange) error {
 		}
 	}
 	if got, _ := tree(doc); err != nil || !reflect.DeepEqual(got, want) {
-		return errors.New("the name, version or annotations cannot be changed without changing more; look for YAML anchors, or lines that end in CR alone")
+		return errors.New("cannot edit the name, version or annotations without changing other fields; " +
+			"remove YAML anchors from them, and use LF or CRLF line endings")
 	}
 	return nil
 }
@@ -199,7 +204,8 @@ func changed(object map[string]any, c fieldChange) map[string]any {
 		inner, _ := object[key].(map[string]any)
 		c.path = c.path[1:]
 		inner = changed(inner, c)
-		if result[key] = inner; len(inner) == 0 {
+		result[key] = inner
+		if len(inner) == 0 {
 			delete(result, key)
 		}
 	case c.value == "":

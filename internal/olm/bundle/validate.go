@@ -23,21 +23,26 @@ var Rules = []diag.Rule{
 
 var (
 	malformedBundle = diag.Rule{ID: "malformed-bundle", Severity: diag.Error,
-		Doc: "The bundle cannot be rendered for a catalog. It lacks a ClusterServiceVersion, a package name or a CRD that it owns, or a field has the wrong type, as an unquoted release does."}
+		Doc: "The bundle cannot be rendered for a catalog. It lacks a ClusterServiceVersion, a package name or " +
+			"a CRD that it owns, or a field has the wrong type, such as an unquoted release."}
 	ignoredManifest = diag.Rule{ID: "ignored-manifest", Severity: diag.Warning,
-		Doc: "Something in `manifests` does not get into a catalog. opm passes over folders, files that it cannot read, a second ClusterServiceVersion and all but a file's first document."}
+		Doc: "Something in `manifests` is left out of the catalog. opm ignores subdirectories, files that it " +
+			"cannot read, a second ClusterServiceVersion and every document after the first in a file."}
 	untidyFile = diag.Rule{ID: "untidy-file", Severity: diag.Error,
-		Doc: "opm would pass over or misread a file that purser can read. The usual causes are a comment above the first `---`, UTF-16 and a List."}
+		Doc: "opm would ignore or misread a file that purser can read. " +
+			"The usual causes are a comment above the first `---`, UTF-16 and a List."}
 	invalidVersion = diag.Rule{ID: "invalid-version", Severity: diag.Error,
-		Doc: "`spec.version` is not a semantic version. It needs three numbers and no leading `v`."}
+		Doc: "`spec.version` is not a valid semantic version. It needs three numbers and no leading `v`."}
 	invalidRelease = diag.Rule{ID: "invalid-release", Severity: diag.Error,
-		Doc: "`spec.release` is empty, breaks the grammar, or stands beside build metadata in the version."}
+		Doc: "`spec.release` is empty, has invalid syntax, or is combined with build metadata in the version."}
 	releaseName = diag.Rule{ID: "release-name", Severity: diag.Error,
-		Doc: "A bundle with a release is not named `<package>-v<version>-<release>`. A bundle that has such a name and no release is a warning."}
+		Doc: "A bundle with a release is not named `<package>-v<version>-<release>`. " +
+			"A bundle that has such a name and no release is a warning."}
 	invalidName = diag.Rule{ID: "invalid-name", Severity: diag.Error,
-		Doc: "The ClusterServiceVersion or the package has a name that a cluster or a catalog refuses."}
+		Doc: "The ClusterServiceVersion or the package has a name that the API server or opm rejects."}
 	annotationConflict = diag.Rule{ID: "annotation-conflict", Severity: diag.Error,
-		Doc: "An annotation contradicts the version or release. `olm.substitutesFor` cannot stand beside `spec.release`, and an `olm.package` in `olm.properties` overrides both fields."}
+		Doc: "An annotation contradicts the version or release. `olm.substitutesFor` cannot be combined with " +
+			"`spec.release`, and an `olm.package` in `olm.properties` overrides both fields."}
 )
 
 type check struct {
@@ -45,20 +50,22 @@ type check struct {
 	found rule.Findings
 }
 
-// Validate reports the faults of the bundle at the root of fsys.
+// Validate reports the problems of the bundle at the root of fsys.
 func Validate(fsys fs.FS) []diag.Finding {
 	b, err := Load(fsys)
 	c := check{Bundle: b}
 	if err == nil {
-		if _, err = b.Blob(""); err == nil {
+		_, err = b.Blob("")
+		if err == nil {
 			err = decode(b.CSV, new(fbc.CSV)) // as migrating it would
 		}
 		c.checkFiles()
 		c.checkIdentity()
 		c.checkAnnotations()
 	}
-	for _, fault := range placed(".", err) {
-		c.add(malformedBundle, fault.Pos, fault.Err.Error(), "correct the file; until then no catalog can hold the bundle")
+	for _, problem := range locatedErrors(".", err) {
+		c.add(malformedBundle, problem.Pos, problem.Err.Error(),
+			"fix the file; until then the bundle cannot be added to a catalog")
 	}
 	diag.Sort(c.found)
 	return c.found
@@ -69,9 +76,10 @@ func (c *check) add(r diag.Rule, pos diag.Pos, message, remedy string) *diag.Fin
 }
 
 func (c *check) checkFiles() {
-	c.found = append(c.found, c.repeats...)
+	c.found = append(c.found, c.repeatedKeys...)
 	for _, ignored := range c.LeftOut() {
-		c.add(ignoredManifest, ignored.Pos, ignored.Err.Error(), "keep one valid manifest in each file, directly in "+manifestsDir)
+		c.add(ignoredManifest, ignored.Pos, ignored.Err.Error(),
+			"keep one valid manifest in each file, directly in "+manifestsDir)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
 		if err := fbc.CheckFirstDocument(c.files[name]); err != nil {
@@ -85,10 +93,12 @@ func (c *check) checkIdentity() {
 	// Locating a field parses the whole CSV again, so it waits for a finding.
 	at := c.CSV.Locate
 	if len(content.IsDNS1123Subdomain(c.Name)) > 0 {
-		c.add(invalidName, at("metadata", "name"), fmt.Sprintf("a cluster refuses the name %q", c.Name), "use only lower-case letters, digits, hyphens and dots, in the release too")
+		c.add(invalidName, at("metadata", "name"), fmt.Sprintf("%q is not a valid object name", c.Name),
+			"use only lowercase letters, digits, hyphens and dots, in the release too")
 	}
 	if len(content.IsDNS1123Label(c.Package)) > 0 {
-		c.add(invalidName, diag.Pos{File: metadataDir}, fmt.Sprintf("a catalog refuses the package name %q", c.Package), "use at most 63 lower-case letters, digits and hyphens in "+packageAnnotation)
+		c.add(invalidName, diag.Pos{File: metadataDir}, fmt.Sprintf("%q is not a valid package name", c.Package),
+			"use at most 63 lowercase letters, digits and hyphens in "+packageAnnotation)
 	}
 	problems := fbc.CheckNaming(c.Package, c.Name, c.Version, c.Release)
 	for _, p := range problems {
@@ -106,9 +116,10 @@ func (c *check) checkIdentity() {
 	switch implied, named := strings.CutPrefix(c.Name, c.Package+"-v"+c.Version+"-"); {
 	case c.Release != "":
 	case c.hasRelease:
-		c.add(invalidRelease, at("spec", "release"), "a cluster refuses an empty release", "remove the field")
+		c.add(invalidRelease, at("spec", "release"), "the API server rejects an empty spec.release", "remove the field")
 	case named && len(problems) == 0:
-		c.add(releaseName, at("metadata", "name"), fmt.Sprintf("%q is named like a re-release, but has no spec.release", c.Name),
+		c.add(releaseName, at("metadata", "name"),
+			fmt.Sprintf("%q is named like a re-release, but has no spec.release", c.Name),
 			fmt.Sprintf("add release: %q to the spec", implied)).Severity = diag.Warning
 	}
 }
@@ -116,7 +127,8 @@ func (c *check) checkIdentity() {
 func (c *check) checkAnnotations() {
 	if c.Release != "" && c.CSV.Annotations[fbc.SubstitutesFor] != "" {
 		c.add(annotationConflict, c.CSV.Locate("metadata", "annotations", fbc.SubstitutesFor),
-			"the annotation "+fbc.SubstitutesFor+" cannot stand beside spec.release", "remove the annotation; the catalog's edges say what a release supersedes")
+			"the annotation "+fbc.SubstitutesFor+" cannot be combined with spec.release",
+			"remove the annotation; the catalog's edges say what a release supersedes")
 	}
 	annotated, _ := c.annotatedProperties() // rendering reports any error
 	for _, p := range annotated {
@@ -128,7 +140,9 @@ func (c *check) checkAnnotations() {
 			id.Release = new(string)
 		}
 		if id.PackageName != c.Package || id.Version != c.Version || *id.Release != c.Release {
-			c.add(annotationConflict, p.pos, fmt.Sprintf("the %s in the annotation %s overrides the package, version and release with other values", fbc.TypePackage, propertiesAnnotation),
+			c.add(annotationConflict, p.pos,
+				fmt.Sprintf("the %s in the annotation %s sets a different package, version or release",
+					fbc.TypePackage, propertiesAnnotation),
 				"remove that property from the annotation")
 		}
 	}

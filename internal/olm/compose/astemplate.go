@@ -24,7 +24,7 @@ func AsTemplate(blobs []catalog.Blob) (*Result, error) {
 		for _, f := range families[pkg] {
 			for i, b := range f[1:] {
 				if b.Image == "" {
-					return nil, diag.Errorf(b.Pos, "%q has no image, by which a template would name it", b.Name)
+					return nil, diag.Errorf(b.Pos, "bundle %q has no image, so a template cannot refer to it", b.Name)
 				}
 				spec.Substitutions = append(spec.Substitutions, substitution{Image: b.Image, Base: f[i].Name})
 				substituted[[2]string{pkg.Name, b.Name}] = true
@@ -50,18 +50,22 @@ func AsTemplate(blobs []catalog.Blob) (*Result, error) {
 }
 
 // fold undoes the substitutions of a family in one channel: the original takes
-// the edges of the newest member, and the rest go.
+// the edges of the newest member, and the others are removed.
 func (d *draft) fold(c *catalog.Channel, f family) {
 	entries := f.in(c)
 	if len(entries) == 0 {
 		return
 	}
 	if len(entries) < len(f) {
-		d.notef("channel %q has only some releases of %s; rendering the template gives it all of them", c.Name, f[0].Version.Base())
+		d.notef("channel %q has only some releases of %s; rendering the template adds the others",
+			c.Name, f[0].Version.Base())
 	}
 	kept, newest, original := entries[0], *entries[len(entries)-1], f[0]
 	c.Entries = slices.DeleteFunc(c.Entries, func(e *catalog.Entry) bool { return e != kept && f.has(e.Name) })
-	*kept = catalog.Entry{Name: original.Name, Replaces: newest.Replaces, Skips: newest.Skips, SkipRange: newest.SkipRange, Bundle: original}
+	*kept = catalog.Entry{
+		Name: original.Name, Replaces: newest.Replaces,
+		Skips: newest.Skips, SkipRange: newest.SkipRange, Bundle: original,
+	}
 	for _, e := range c.Entries {
 		skipsNewest := slices.Contains(e.Skips, newest.Name)
 		e.Skips = slices.DeleteFunc(slices.Clone(e.Skips), f.has)

@@ -40,8 +40,8 @@ type Bundles struct {
 	Migrate bool
 }
 
-// wanted is an image, and where it is asked for.
-type wanted struct {
+// imageRequest is an image, and the location that refers to it.
+type imageRequest struct {
 	image string
 	pos   diag.Pos
 }
@@ -51,11 +51,11 @@ type fetched struct {
 	notes []string
 }
 
-// render returns a blob for each image, placed where that image is asked for.
-func (s *Bundles) render(ctx context.Context, images []wanted) (blobs []catalog.Blob, notes []string, err error) {
+// render returns a blob for each image, with the location at which that image is requested.
+func (s *Bundles) render(ctx context.Context, images []imageRequest) (blobs []catalog.Blob, notes []string, err error) {
 	reusable := s.reusable()
 	results := map[string]*fetched{}
-	var local, remote []wanted
+	var local, remote []imageRequest
 	for _, w := range images {
 		if results[w.image] != nil {
 			continue
@@ -84,7 +84,9 @@ func (s *Bundles) render(ctx context.Context, images []wanted) (blobs []catalog.
 	for _, w := range images {
 		result := results[w.image]
 		result.blob.Pos = w.pos
-		blobs, notes, result.notes = append(blobs, result.blob), append(notes, result.notes...), nil
+		blobs = append(blobs, result.blob)
+		notes = append(notes, result.notes...)
+		result.notes = nil // an image may be requested again
 	}
 	return blobs, notes, nil
 }
@@ -122,7 +124,7 @@ func (s *Bundles) load(ctx context.Context, image string) (*bundle.Bundle, error
 	return bundle.Load(fsys)
 }
 
-func (s *Bundles) fetch(ctx context.Context, w wanted, into *fetched) error {
+func (s *Bundles) fetch(ctx context.Context, w imageRequest, into *fetched) error {
 	if ctx.Err() != nil {
 		return ctx.Err() // another image has failed
 	}
@@ -160,8 +162,8 @@ func (s *Bundles) reusable() reusable {
 }
 
 func (r reusable) take(image string, into *fetched) bool {
-	var ok bool
-	if into.blob, ok = r.byImage[image]; ok {
+	if blob, ok := r.byImage[image]; ok {
+		into.blob = blob
 		return true
 	}
 	other, ok := r.byDigest[withoutHost(image)]
@@ -172,7 +174,7 @@ func (r reusable) take(image string, into *fetched) bool {
 	return ok
 }
 
-// withoutHost returns "" for an image by tag, which says nothing of its content.
+// withoutHost returns "" for an image by tag, which does not identify its content.
 func withoutHost(image string) string {
 	_, rest, _ := strings.Cut(image, "/")
 	if !strings.Contains(rest, "@") {

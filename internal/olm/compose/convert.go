@@ -55,12 +55,12 @@ func convert(blobs []catalog.Blob) (*draft, map[*catalog.Package][]family, error
 	return d, families, err
 }
 
-// lineage is a rebuild's place among those of its original.
+// lineage is a rebuild's position among those of its original.
 type lineage struct {
 	original *catalog.Bundle
 	depth    int
 	// rank is the highest version on the way from the original, which differs
-	// from the rebuild's own only if its build metadata is no valid release.
+	// from the rebuild's own only if its build metadata is not a valid release.
 	rank release.Version
 }
 
@@ -84,7 +84,8 @@ func findFamilies(pkg *catalog.Package) ([]family, error) {
 		}
 		// Native releases of the version belong to the family too.
 		f := family(slices.DeleteFunc(slices.Clone(pkg.Releases(original.Version)), func(b *catalog.Bundle) bool {
-			return t.lineages[b] == nil || b.Err != nil || b != original && b.SubstitutesFor == "" && b.Version.Release.IsZero()
+			unrelated := b != original && b.SubstitutesFor == "" && b.Version.Release.IsZero()
+			return t.lineages[b] == nil || b.Err != nil || unrelated
 		}))
 		slices.SortStableFunc(f, func(a, b *catalog.Bundle) int {
 			x, y := t.lineages[a], t.lineages[b]
@@ -116,9 +117,11 @@ func (t *tracer) trace(b *catalog.Bundle, path []string) *lineage {
 	case b.SubstitutesFor == "":
 		l = &lineage{original: b, rank: b.Version}
 	case base == nil:
-		t.errs = append(t.errs, diag.Errorf(b.Pos, "%q substitutes for %q, which is not in the catalog", b.Name, b.SubstitutesFor))
+		t.errs = append(t.errs, diag.Errorf(b.Pos,
+			"%q substitutes for %q, which is not in the catalog", b.Name, b.SubstitutesFor))
 	case loop >= 0:
-		t.errs = append(t.errs, diag.Errorf(b.Pos, "the %s annotations make a cycle: %s", fbc.SubstitutesFor, strings.Join(append(path[loop:], path[loop]), " -> ")))
+		cycle := strings.Join(append(path[loop:], path[loop]), " -> ")
+		t.errs = append(t.errs, diag.Errorf(b.Pos, "the %s annotations form a cycle: %s", fbc.SubstitutesFor, cycle))
 	default:
 		l = t.extend(t.trace(base, path), b, base)
 	}
@@ -134,7 +137,8 @@ func (t *tracer) extend(of *lineage, b, base *catalog.Bundle) *lineage {
 		t.errs = append(t.errs, &diag.PosError{Pos: b.Pos, Err: err})
 		return nil
 	}
-	return &lineage{of.original, of.depth + 1, slices.MaxFunc([]release.Version{of.rank, b.Version}, release.Version.Compare)}
+	rank := slices.MaxFunc([]release.Version{of.rank, b.Version}, release.Version.Compare)
+	return &lineage{of.original, of.depth + 1, rank}
 }
 
 // listRebuilds puts a rebuild that is in no channel wherever its base is.
@@ -144,7 +148,8 @@ func (d *draft) listRebuilds(pkg *catalog.Package, f family) {
 			continue
 		}
 		for _, c := range pkg.Channels {
-			if i := slices.IndexFunc(c.Entries, func(e *catalog.Entry) bool { return e.Name == b.SubstitutesFor }); i >= 0 {
+			i := slices.IndexFunc(c.Entries, func(e *catalog.Entry) bool { return e.Name == b.SubstitutesFor })
+			if i >= 0 {
 				c.Entries = slices.Insert(c.Entries, i+1, &catalog.Entry{Name: b.Name, Bundle: b})
 				d.changed[c] = true
 			}
@@ -184,17 +189,18 @@ func (d *draft) convertChannel(c *catalog.Channel, families []family) {
 		return
 	}
 	d.closeGaps(c, newest)
-	for _, s := range d.mend(c, func(s stranding) bool { return members[s.bundle] }) {
-		d.notef("channel %q: %q stays stranded under %s, as every way on is deprecated", c.Name, s.bundle.Name, s.olm)
+	for _, s := range d.addMissingEdges(c, func(s stranding) bool { return members[s.bundle] }) {
+		d.notef("channel %q: %q still cannot upgrade to the head under %s, because every later bundle on its path "+
+			"is deprecated", c.Name, s.bundle.Name, s.olm)
 	}
 	d.changed[c] = d.changed[c] || !reflect.DeepEqual(before, wireEntries(c))
 }
 
-// collapse makes the newest of the family's entries stand for them all, in the
+// collapse makes the newest of the family's entries supersede the others, in the
 // shape that freshmaker's own catalogs have: the older keep only their skipRange.
 func (f family) collapse(c *catalog.Channel, entries []*catalog.Entry) {
 	newest, older := entries[len(entries)-1], entries[:len(entries)-1]
-	// Where the graph already leads on from the newest, a further skip of it
+	// Where the graph already has an edge from the newest, a further skip of it
 	// could cut the replaces chain.
 	wired := slices.ContainsFunc(c.Entries, func(e *catalog.Entry) bool {
 		return !f.has(e.Name) && (e.Replaces == newest.Name || slices.Contains(e.Skips, newest.Name))
@@ -227,18 +233,19 @@ func (d *draft) closeGaps(c *catalog.Channel, newest []*catalog.Entry) {
 			delete(heads, name)
 		}
 	}
-	loose := slices.Collect(maps.Values(heads))
-	release.Sort(loose, func(b *catalog.Bundle) (release.Version, string) { return b.Version, b.Name })
+	otherHeads := slices.Collect(maps.Values(heads))
+	release.Sort(otherHeads, func(b *catalog.Bundle) (release.Version, string) { return b.Version, b.Name })
 	for _, e := range newest {
 		below := 0
-		for below < len(loose) && loose[below].Version.Semver.LT(e.Bundle.Version.Semver) {
+		for below < len(otherHeads) && otherHeads[below].Version.Semver.LT(e.Bundle.Version.Semver) {
 			below++
 		}
-		if e.Replaces != "" || below == 0 || len(loose) == 1 {
+		if e.Replaces != "" || below == 0 || len(otherHeads) == 1 {
 			continue
 		}
-		e.Replaces = loose[below-1].Name
-		loose = slices.Delete(loose, below-1, below)
-		d.notef("channel %q: %q now replaces %q, the entry below it that nothing led on from", c.Name, e.Name, e.Replaces)
+		e.Replaces = otherHeads[below-1].Name
+		otherHeads = slices.Delete(otherHeads, below-1, below)
+		d.notef("channel %q: %q now replaces %q, the next lower entry that had no upgrade",
+			c.Name, e.Name, e.Replaces)
 	}
 }

@@ -186,7 +186,7 @@ func TestConvertAndItsTemplateStrandNobody(t *testing.T) {
 	}
 }
 
-// No edge to such a head frees anybody, so mending has to give up.
+// No edge to such a head helps, so adding edges has to stop.
 func TestConvertRefusesAHeadWithoutABundle(t *testing.T) {
 	blobs, _, err := catalog.Read(os.DirFS(testenv.Root(t) + "/examples/catalog-freshmaker"))
 	if err != nil {

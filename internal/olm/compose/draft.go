@@ -44,7 +44,8 @@ func (d *draft) store() error {
 		decoded, _ := fbc.DecodeAs[fbc.Channel](blob.JSON)
 		decoded.Entries = wireEntries(channel)
 		var err error
-		if d.blobs[i].JSON, err = fbc.Marshal(decoded); err != nil {
+		d.blobs[i].JSON, err = fbc.Marshal(decoded)
+		if err != nil {
 			return &diag.PosError{Pos: blob.Pos, Err: err}
 		}
 	}

@@ -55,12 +55,14 @@ func (e *fileEditor) document(blob catalog.Blob) (*edit.Document, error) {
 	for _, doc := range file.Documents {
 		// Several JSON objects may share a line.
 		if doc.Pos == blob.Pos {
-			if b, err := decodeDocument(doc); err == nil && b.Schema == blob.Schema && b.PackageName == blob.Package && b.Name == blob.Name {
+			b, err := decodeDocument(doc)
+			if err == nil && b.Schema == blob.Schema && b.PackageName == blob.Package && b.Name == blob.Name {
 				return doc, nil
 			}
 		}
 	}
-	return nil, diag.Errorf(blob.Pos, "the blob is not a document of its own; rewrite the file with \"purser catalog render\" first")
+	return nil, diag.Errorf(blob.Pos, "cannot edit this object because it is not a separate document; "+
+		`rewrite the file first, for example with "purser catalog render"`)
 }
 
 func decodeDocument(doc *edit.Document) (*fbc.Blob, error) {
@@ -72,7 +74,7 @@ func decodeDocument(doc *edit.Document) (*fbc.Blob, error) {
 }
 
 // addBundle puts blob in the file of its base, where rendering would put it. If
-// the base has a file to itself, so does the new bundle.
+// the base is alone in its file, so is the new bundle.
 func (e *fileEditor) addBundle(blob, base catalog.Blob, blobs []catalog.Blob) error {
 	after := base
 	for _, b := range blobs {
@@ -113,7 +115,7 @@ func (e *fileEditor) canCreate(name string) bool {
 }
 
 // setChannel changes only the lines that differ. Where that cannot be done, as
-// with YAML anchors, it writes the channel's document afresh.
+// with YAML anchors, it rewrites the channel's whole document.
 func (e *fileEditor) setChannel(blob catalog.Blob) error {
 	doc, err := e.document(blob)
 	if err != nil {
@@ -125,15 +127,16 @@ func (e *fileEditor) setChannel(blob catalog.Blob) error {
 	}
 	want, _ := fbc.DecodeAs[fbc.Channel](blob.JSON)
 	original := doc.Text
-	if editEntries(doc, old.Channel.Entries, want.Entries) == nil && says(doc, blob.JSON) {
+	if editEntries(doc, old.Channel.Entries, want.Entries) == nil && matches(doc, blob.JSON) {
 		return nil
 	}
 	doc.Text = original
-	e.notes = append(e.notes, fmt.Sprintf("%s: channel %q cannot be edited line by line, and is written afresh without its comments, anchors and unknown fields", blob.Pos, blob.Name))
+	e.notes = append(e.notes, fmt.Sprintf("%s: channel %q cannot be edited line by line, "+
+		"so it is rewritten without its comments, anchors and unknown fields", blob.Pos, blob.Name))
 	return doc.Rewrite(blob.JSON)
 }
 
-func says(doc *edit.Document, want []byte) bool {
+func matches(doc *edit.Document, want []byte) bool {
 	b, err := decodeDocument(doc)
 	if err != nil || slices.ContainsFunc(b.Problems, fbc.Problem.Refused) {
 		return false
@@ -195,7 +198,8 @@ func (e *fileEditor) changes() ([]FileChange, error) {
 	for _, change := range e.list {
 		if file := e.files[change.Name]; file != nil {
 			var err error
-			if change.New, err = file.Bytes(); err != nil {
+			change.New, err = file.Bytes()
+			if err != nil {
 				return nil, &diag.PosError{Pos: diag.Pos{File: change.Name}, Err: err}
 			}
 		}

@@ -30,7 +30,7 @@ type Plan struct {
 	Bundle string
 	// Steps is empty if the catalog has the re-release already.
 	Steps []Step
-	// Files are to be written in order. If that is cut short, planning again
+	// Files are to be written in order. If that is interrupted, planning again
 	// gives the rest.
 	Files []FileChange
 	Notes []string
@@ -41,9 +41,9 @@ type Step struct{ Channel, Base string }
 
 // Rerelease plans adding the bundle in image to the catalog at the root of
 // fsys. In each channel that has its version it supersedes the highest release.
-// The plan leaves the package valid, and nobody stranded who was not before.
+// The plan leaves the package valid, and strands no bundle that was not already stranded.
 func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, form Form) (*Plan, error) {
-	rendered, notes, err := bundles.render(ctx, []wanted{{image, diag.Pos{File: image}}})
+	rendered, notes, err := bundles.render(ctx, []imageRequest{{image, diag.Pos{File: image}}})
 	if err != nil {
 		return nil, err
 	}
@@ -116,16 +116,16 @@ func findBase(blobs []catalog.Blob, next *catalog.Bundle) (base catalog.Blob, pr
 	})
 	switch {
 	case next.Version.Release.IsZero() && next.SubstitutesFor == "":
-		return base, false, fmt.Errorf("%q has no release; %w", next.Name, ErrNeedsRelease)
+		return base, false, fmt.Errorf("%q has no spec.release; %w", next.Name, ErrNeedsRelease)
 	case len(releases) == 0:
-		return base, false, fmt.Errorf("package %q has no bundle of version %s for %q to supersede; a new version is an entry of its own", pkg.Name, next.Version.Base(), next.Name)
+		return base, false, fmt.Errorf("package %q has no bundle of version %s for %q to supersede; "+
+			"add a new version as a separate channel entry", pkg.Name, next.Version.Base(), next.Name)
 	}
 	highest := releases[len(releases)-1]
 	if err := checkSupersedes(next, highest); err != nil {
 		return base, false, err
 	}
-	i := slices.IndexFunc(blobs, func(b catalog.Blob) bool { return b.Schema == fbc.SchemaBundle && b.Name == highest.Name })
-	return blobs[i], same != nil, nil
+	return bundleNamed(blobs, highest.Name), same != nil, nil
 }
 
 func (p *Plan) rewire(blobs []catalog.Blob, next *catalog.Bundle) (*draft, error) {

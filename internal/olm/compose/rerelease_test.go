@@ -41,7 +41,7 @@ func TestAnySequenceOfRereleasesStrandsNobody(t *testing.T) {
 				version, release := versions[r.IntN(len(versions))], strconv.Itoa(release+1)
 				next, err := catalogtest.Rerelease(t.Context(), fsys, version, release)
 				// Below a deprecated head, OLMv1 would never leave a supported release.
-				if err != nil && deprecate && strings.Contains(err.Error(), "would be stranded under OLMv1") {
+				if err != nil && deprecate && strings.Contains(err.Error(), "could not upgrade to the channel head under OLMv1") {
 					continue
 				}
 				if err != nil {
@@ -88,7 +88,7 @@ func compareChannels(t *testing.T, before, after *catalog.Channel, added *catalo
 	}
 }
 
-func TestARunCutShortIsFinishedByTheNext(t *testing.T) {
+func TestAnInterruptedRunIsFinishedByTheNext(t *testing.T) {
 	c := catalogtest.Chain(2)
 	c.Channels = append(c.Channels, catalogtest.Channel("fast", c.Channels[0].Entries...))
 	fsys := fstest.MapFS{}
@@ -113,7 +113,7 @@ func TestARunCutShortIsFinishedByTheNext(t *testing.T) {
 	}
 }
 
-func TestASupportedReleaseGetsAWayPastADeprecatedVersion(t *testing.T) {
+func TestASupportedReleaseCanUpgradePastADeprecatedVersion(t *testing.T) {
 	c := catalogtest.Chain(3)
 	for i := range c.Channels[0].Entries {
 		c.Channels[0].Entries[i].SkipRange = ""

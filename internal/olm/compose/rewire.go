@@ -18,7 +18,7 @@ func (d *draft) substitute(pkg *catalog.Package, next *catalog.Bundle, baseIn fu
 			untouched = append(untouched, channel)
 			continue
 		}
-		excused := strandedIn(channel)
+		strandedBefore := strandedIn(channel)
 		entry := &catalog.Entry{Name: next.Name, SkipRange: base.SkipRange, Bundle: next}
 		base.SkipRange = ""
 		channel.Entries = append(channel.Entries, entry)
@@ -26,12 +26,12 @@ func (d *draft) substitute(pkg *catalog.Package, next *catalog.Bundle, baseIn fu
 		redirect(channel, base, entry, true)
 		d.changed[channel], bases = true, append(bases, base.Bundle)
 
-		if err := d.proveSubstitution(channel, base, entry, excused); err != nil {
+		if err := d.verifySubstitution(channel, base, entry, strandedBefore); err != nil {
 			return fmt.Errorf("channel %q: %w", channel.Name, err)
 		}
 	}
 	for _, channel := range untouched {
-		d.noteWayIn(channel, bases, next)
+		d.noteLostChannelSwitch(channel, bases, next)
 	}
 	return nil
 }
@@ -50,8 +50,8 @@ func takeEdges(next, old *catalog.Entry) {
 	old.Replaces, old.Skips = "", nil
 }
 
-// redirect gives next the edges that lead out of old, which keeps a way to each
-// of their ends: whoever has old installed must get on as before.
+// redirect gives next the edges that lead out of old, which keeps an edge to each
+// of their targets: a cluster that has old installed must upgrade as before.
 func redirect(c *catalog.Channel, old, next *catalog.Entry, skips bool) {
 	for _, e := range c.Entries {
 		if e == next || e == old {
@@ -73,23 +73,24 @@ func skip(e *catalog.Entry, name string) {
 	}
 }
 
-// noteWayIn tells of a channel that a cluster can switch to from a base, and
+// noteLostChannelSwitch reports a channel that a cluster can switch to from a base, and
 // not from its re-release.
-func (d *draft) noteWayIn(c *catalog.Channel, bases []*catalog.Bundle, next *catalog.Bundle) {
+func (d *draft) noteLostChannelSwitch(c *catalog.Channel, bases []*catalog.Bundle, next *catalog.Bundle) {
 	if entryOf(c, next) != nil {
 		return
 	}
 	g := c.Graph()
 	for _, base := range bases {
 		if to := g.Next(catalog.OLMv0, base); to != nil && g.Next(catalog.OLMv0, next) == nil {
-			d.notef("channel %q lacks %q and is unchanged, so a cluster can switch to it from that bundle but not from %q; to allow that, %s",
+			d.notef("channel %q lacks %q and is unchanged, "+
+				"so a cluster can switch to it from that bundle but not from %q; to allow that, %s",
 				c.Name, base.Name, next.Name, catalog.Edge{Entry: to.Name, Skip: next.Name})
 			return
 		}
 	}
 }
 
-// stranding is one bundle's being stranded under one OLM.
+// stranding is a bundle that cannot upgrade to the head of its channel under one OLM.
 type stranding struct {
 	olm    catalog.OLM
 	bundle *catalog.Bundle
@@ -116,26 +117,33 @@ func strandedIn(c *catalog.Channel) map[stranding]bool {
 	return set
 }
 
-// proveSubstitution follows every entry to its end under both OLMs, and fails if
-// one is stranded that was not before. A base that was stranded already gets a
-// way on, and its re-release with it, unless no edge helps.
-func (d *draft) proveSubstitution(c *catalog.Channel, base, next *catalog.Entry, before map[stranding]bool) error {
-	for _, s := range d.mend(c, func(s stranding) bool { return !before[s] || s.bundle == base.Bundle }) {
+// verifySubstitution follows every entry to its last upgrade under both OLMs, and fails if
+// one is stranded that was not before. A base that was stranded already gets an
+// upgrade path, and so does its re-release, unless no edge helps.
+func (d *draft) verifySubstitution(c *catalog.Channel, base, next *catalog.Entry, before map[stranding]bool) error {
+	for _, s := range d.addMissingEdges(c, func(s stranding) bool { return !before[s] || s.bundle == base.Bundle }) {
 		if (s.bundle != next.Bundle && s.bundle != base.Bundle) || !before[stranding{s.olm, base.Bundle}] {
-			return fmt.Errorf("%q would be stranded under %s, which does not leave a supported bundle for a deprecated one; first add %q to the package's deprecations, or add a later bundle that is not", s.bundle.Name, s.olm, next.Name)
+			return fmt.Errorf("%q could not upgrade to the channel head under %s, "+
+				"which never upgrades from a supported bundle to a deprecated one; "+
+				"first add %q to the package's deprecations, or add a later bundle that is not deprecated",
+				s.bundle.Name, s.olm, next.Name)
 		}
 	}
 	head := c.Graph().Head()
-	if head != nil && head.Bundle != nil && head.Bundle.Version.Semver.EQ(next.Bundle.Version.Semver) && head.Bundle.Version.Compare(next.Bundle.Version) < 0 {
-		return fmt.Errorf("its head %q would follow the higher release %q; turn round the edge that leads down first", head.Name, next.Name)
+	if head == nil || head.Bundle == nil {
+		return nil
+	}
+	if v := head.Bundle.Version; v.Semver.EQ(next.Bundle.Version.Semver) && v.Compare(next.Bundle.Version) < 0 {
+		return fmt.Errorf("clusters would be downgraded to its head %q from the higher release %q; "+
+			"first reverse the edge that leads from a higher release to a lower one", head.Name, next.Name)
 	}
 	return nil
 }
 
-// mend adds edges until none of the strandings that matter is left, and returns
-// those that no edge mends. A channel without a head is left to validation.
-func (d *draft) mend(c *catalog.Channel, matters func(stranding) bool) (left []stranding) {
-	// Edges are told apart by their ends, as a skipRange that did not help would
+// addMissingEdges adds edges until none of the strandings that matter is left, and returns
+// those that no edge fixes. A channel without a head is left to validation.
+func (d *draft) addMissingEdges(c *catalog.Channel, matters func(stranding) bool) (left []stranding) {
+	// Edges are identified by their ends, as a skipRange that did not help would
 	// come back longer each time.
 	type ends struct{ from, to string }
 	tried := map[ends]bool{}
@@ -156,7 +164,8 @@ func (d *draft) mend(c *catalog.Channel, matters func(stranding) bool) (left []s
 				continue
 			}
 			addEdge(c, edge)
-			d.notef("channel %q: so that %q is not stranded under %s, purser had to %s", c.Name, s.bundle.Name, s.olm, edge)
+			d.notef("channel %q: so that %q can upgrade to the head under %s, purser had to %s",
+				c.Name, s.bundle.Name, s.olm, edge)
 			d.changed[c], tried[link], again = true, true, true
 			break
 		}

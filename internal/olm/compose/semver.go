@@ -34,32 +34,34 @@ type tierSpec struct {
 // tier is one level of stability, and the images listed for it.
 type tier struct {
 	name   string
-	images []wanted
+	images []imageRequest
 }
 
 func (t *template) readSemver() (*semverSpec, []tier, error) {
-	spec, faults := fbc.DecodeAs[semverSpec](t.data)
-	for i, f := range faults {
+	spec, problems := fbc.DecodeAs[semverSpec](t.data)
+	for i, f := range problems {
 		if f.Kind == fbc.Unknown {
-			faults[i].Kind, faults[i].Message = fbc.Malformed, fmt.Sprintf("unknown field %q", f.Path[len(f.Path)-1])
+			problems[i].Kind, problems[i].Message = fbc.Malformed, fmt.Sprintf("unknown field %q", f.Path[len(f.Path)-1])
 		}
 	}
-	if err := t.refuse(faults, t.locate); err != nil {
+	if err := t.refuse(problems, t.locate); err != nil {
 		return nil, nil, err
 	}
 	spec.Minor = spec.Minor || !spec.Major
 	generated := map[string]bool{"": true, "major": spec.Major, "minor": spec.Minor}
 	if !generated[spec.Preference] {
-		return nil, nil, diag.Errorf(t.locate("defaultChannelTypePreference"), `defaultChannelTypePreference is %q; it must be "major" or "minor", and those channels must be generated`, spec.Preference)
+		return nil, nil, diag.Errorf(t.locate("defaultChannelTypePreference"),
+			`defaultChannelTypePreference is %q; it must be "major" or "minor", and those channels must be generated`,
+			spec.Preference)
 	}
 	tiers := []tier{{name: "candidate"}, {name: "fast"}, {name: "stable"}}
 	for i, listed := range []tierSpec{spec.Candidate, spec.Fast, spec.Stable} {
 		for j, b := range listed.Bundles {
 			pos := t.locate(tiers[i].name, "bundles", strconv.Itoa(j))
 			if b.Image == "" {
-				return nil, nil, diag.Errorf(pos, "a bundle of %s has no image", tiers[i].name)
+				return nil, nil, diag.Errorf(pos, "a bundle listed under %s has no image", tiers[i].name)
 			}
-			tiers[i].images = append(tiers[i].images, wanted{b.Image, pos})
+			tiers[i].images = append(tiers[i].images, imageRequest{b.Image, pos})
 		}
 	}
 	return spec, tiers, nil
@@ -90,7 +92,8 @@ func (t *template) renderSemver(ctx context.Context) error {
 		if len(listed) == 0 {
 			continue
 		}
-		if main, err = t.addTier(spec, tier, listed); err != nil {
+		main, err = t.addTier(spec, tier, listed)
+		if err != nil {
 			return err
 		}
 	}
@@ -115,15 +118,24 @@ func (t *template) addBundles(blobs []catalog.Blob) ([]*catalog.Bundle, error) {
 		case err != nil:
 			return nil, err
 		case b.Package != blobs[0].Package:
-			return nil, diag.Errorf(blob.Pos, "bundle %q is of package %q, and the first bundle of %q", b.Name, b.Package, blobs[0].Package)
+			return nil, diag.Errorf(blob.Pos, "bundle %q belongs to package %q, but the first bundle belongs to %q",
+				b.Name, b.Package, blobs[0].Package)
 		case first == nil:
 			added[b.Name], t.Blobs = b, append(t.Blobs, blob)
 		case first.Image != b.Image:
-			return nil, diag.Errorf(blob.Pos, "the images %s and %s both hold a bundle named %q; give the newer a release", first.Image, b.Image, b.Name)
+			return nil, diag.Errorf(blob.Pos,
+				"the images %s and %s both contain a bundle named %q; give the newer one a spec.release",
+				first.Image, b.Image, b.Name)
 		}
 		bundles = append(bundles, b)
 	}
 	return bundles, nil
+}
+
+// bundleNamed returns the blob of a bundle that is known to be in blobs.
+func bundleNamed(blobs []catalog.Blob, name string) catalog.Blob {
+	i := slices.IndexFunc(blobs, func(b catalog.Blob) bool { return b.Schema == fbc.SchemaBundle && b.Name == name })
+	return blobs[i]
 }
 
 // modelOf reads the name, version and release of a bundle's blob.
@@ -150,7 +162,9 @@ func (t *template) addTier(spec *semverSpec, tier tier, bundles []*catalog.Bundl
 		if below := bundles[i]; below.Name == b.Name {
 			return nil, diag.Errorf(b.Pos, "%s lists bundle %q twice", tier.name, b.Name)
 		} else if below.Version.Compare(b.Version) == 0 {
-			return nil, diag.Errorf(b.Pos, "bundles %q and %q of %s are both %s, and cannot be ordered; give the newer a release", below.Name, b.Name, tier.name, b.Version)
+			return nil, diag.Errorf(b.Pos,
+				"bundles %q and %q under %s both have version %s and cannot be ordered; give the newer one a spec.release",
+				below.Name, b.Name, tier.name, b.Version)
 		}
 	}
 	channels := map[string]*fbc.Channel{}
@@ -188,9 +202,9 @@ func (s *semverSpec) channelNames(tier string, v release.Version) []string {
 }
 
 // semverEntries gives each of the ascending bundles its edges. The highest of a
-// minor version replaces the highest of the previous one, and skips all else
+// minor version replaces the highest of the previous one, and skips everything else
 // below it in its major version. A re-release skips the earlier releases of its
-// version, so that a cluster held to that version gets it.
+// version, so that a cluster pinned to that version gets it.
 func semverEntries(bundles []*catalog.Bundle) []fbc.Entry {
 	entries := make([]fbc.Entry, len(bundles))
 	var previousMinor string
@@ -204,7 +218,8 @@ func semverEntries(bundles []*catalog.Bundle) []fbc.Entry {
 			versionStart = i
 		}
 		e, skipped := fbc.Entry{Name: b.Name}, bundles[versionStart:i]
-		if i+1 == len(bundles) || bundles[i+1].Version.Semver.Major != v.Major || bundles[i+1].Version.Semver.Minor != v.Minor {
+		rest := bundles[i+1:]
+		if len(rest) == 0 || rest[0].Version.Semver.Major != v.Major || rest[0].Version.Semver.Minor != v.Minor {
 			e.Replaces, previousMinor, skipped = previousMinor, b.Name, bundles[majorStart:i]
 		}
 		for _, lower := range skipped {
@@ -222,7 +237,7 @@ func semverEntries(bundles []*catalog.Bundle) []fbc.Entry {
 func (t *template) addPackage(main *fbc.Channel) error {
 	pkg := fbc.Package{Schema: fbc.SchemaPackage, Name: main.Package, DefaultChannel: main.Name}
 	last := main.Entries[len(main.Entries)-1].Name
-	blob := t.Blobs[slices.IndexFunc(t.Blobs, func(b catalog.Blob) bool { return b.Schema == fbc.SchemaBundle && b.Name == last })]
+	blob := bundleNamed(t.Blobs, last)
 	decoded := bundleOf(blob)
 	csv, err := decoded.CSV()
 	if err != nil {

@@ -26,8 +26,8 @@ type substitution struct {
 }
 
 func (t *template) renderSubstitutes(ctx context.Context) error {
-	spec, faults := fbc.DecodeAs[substitutesSpec](t.data)
-	if err := t.refuse(faults, t.locate); err != nil {
+	spec, problems := fbc.DecodeAs[substitutesSpec](t.data)
+	if err := t.refuse(problems, t.locate); err != nil {
 		return err
 	}
 	blobs, images, entriesErr := t.readEntries(spec.Entries)
@@ -53,22 +53,24 @@ func (t *template) renderSubstitutes(ctx context.Context) error {
 	return err
 }
 
-func (t *template) readSubstitutions(list []substitution) ([]wanted, error) {
-	var images []wanted
+func (t *template) readSubstitutions(list []substitution) ([]imageRequest, error) {
+	var images []imageRequest
 	var errs []error
 	seenBase, seenImage := map[string]bool{}, map[string]bool{}
 	for i, s := range list {
 		pos := t.locate("substitutions", strconv.Itoa(i))
 		switch {
 		case s.Image == "" || s.Base == "":
-			errs = append(errs, diag.Errorf(pos, "a substitution needs both name, the new bundle's image, and base, the old bundle's name"))
+			errs = append(errs, diag.Errorf(pos,
+				"a substitution needs both name (the new bundle's image) and base (the old bundle's name)"))
 		case seenBase[s.Base]:
-			errs = append(errs, diag.Errorf(pos, "base %q is substituted twice; the base of a second re-release is the first", s.Base))
+			errs = append(errs, diag.Errorf(pos,
+				"base %q is substituted twice; use the first re-release as the base of the second", s.Base))
 		case seenImage[s.Image]:
 			errs = append(errs, diag.Errorf(pos, "image %s is substituted twice", s.Image))
 		}
 		seenBase[s.Base], seenImage[s.Image] = true, true
-		images = append(images, wanted{s.Image, pos})
+		images = append(images, imageRequest{s.Image, pos})
 	}
 	return images, errors.Join(errs...)
 }
@@ -77,10 +79,10 @@ func (d *draft) applySubstitution(blob catalog.Blob, baseName string) error {
 	pkg := d.model.Package(blob.Package)
 	next, base := pkg.Bundle(blob.Name), pkg.Bundle(baseName)
 	if base == nil || !listed(pkg, base) {
-		return fmt.Errorf("base %q is in no channel of package %q", baseName, pkg.Name)
+		return fmt.Errorf("base %q is not in any channel of package %q", baseName, pkg.Name)
 	}
 	if listed(pkg, next) {
-		return fmt.Errorf("bundle %q is in the catalog already", next.Name)
+		return fmt.Errorf("bundle %q is already in the catalog", next.Name)
 	}
 	if err := checkSupersedes(next, base); err != nil {
 		return err
@@ -90,10 +92,11 @@ func (d *draft) applySubstitution(blob catalog.Blob, baseName string) error {
 		if entry == nil {
 			return nil
 		}
-		// A release between the two has the base's edges, and would come to skip next.
+		// A release between the two has the base's edges, and would end up skipping next.
 		for _, e := range slices.Backward(family(pkg.Releases(base.Version)).in(c)) {
 			if e.Bundle.Version.Compare(base.Version) > 0 && e.Bundle.Version.Compare(next.Version) < 0 {
-				d.notef("channel %q: %q supersedes %q, which is a higher release than its base %q", c.Name, next.Name, e.Name, base.Name)
+				d.notef("channel %q: %q supersedes %q, which is a higher release than its base %q",
+					c.Name, next.Name, e.Name, base.Name)
 				return e
 			}
 		}
@@ -109,12 +112,15 @@ func checkSupersedes(next, base *catalog.Bundle) error {
 		}
 	}
 	if next.Version.Semver.NE(base.Version.Semver) {
-		return fmt.Errorf("%q has version %s and its base %q has %s; a re-release keeps its base's version, and a new version is an entry of its own",
+		return fmt.Errorf("%q has version %s and its base %q has %s; a re-release must keep its base's version, "+
+			"so add a new version as a separate channel entry",
 			next.Name, next.Version.Base(), base.Name, base.Version.Base())
 	}
-	// Build metadata that is no valid release has no order, so the annotation vouches for it.
-	if unordered := next.Version.Release.IsZero() && next.SubstitutesFor == base.Name; next.Version.Compare(base.Version) <= 0 && !unordered {
-		return fmt.Errorf("%q (%s) is not a higher release than its base %q (%s)", next.Name, next.Version, base.Name, base.Version)
+	// Build metadata that is not a valid release has no order, so the annotation decides.
+	unordered := next.Version.Release.IsZero() && next.SubstitutesFor == base.Name
+	if next.Version.Compare(base.Version) <= 0 && !unordered {
+		return fmt.Errorf("%q (%s) is not a higher release than its base %q (%s)",
+			next.Name, next.Version, base.Name, base.Version)
 	}
 	return nil
 }

@@ -3,7 +3,8 @@
 // [Render] expands the basic, semver and substitutes templates. [Rerelease] puts
 // one re-release into a catalog's files, and [Convert] gives freshmaker rebuilds
 // the edges that their annotations only imply. The three rewire channels in one
-// way, and then prove that they stranded nobody.
+// way, and then verify that no bundle is stranded: left without an upgrade
+// path to the head of its channel.
 package compose
 
 import (
@@ -63,16 +64,18 @@ func Render(ctx context.Context, name string, r io.Reader, bundles *Bundles) (*R
 	case schemaSubstitutes:
 		err = t.renderSubstitutes(ctx)
 	case "":
-		err = diag.Errorf(doc.Pos, "the template has no schema; it must be %s, %s or %s", schemaBasic, schemaSemver, schemaSubstitutes)
+		err = diag.Errorf(doc.Pos, "the template has no schema; it must be %s, %s or %s",
+			schemaBasic, schemaSemver, schemaSubstitutes)
 	default:
-		err = &diag.PosError{Pos: t.locate("schema"), Err: suggest.Unknown("template schema", head.Schema, []string{schemaBasic, schemaSemver, schemaSubstitutes})}
+		known := []string{schemaBasic, schemaSemver, schemaSubstitutes}
+		err = &diag.PosError{Pos: t.locate("schema"), Err: suggest.Unknown("template schema", head.Schema, known)}
 	}
 	if err != nil {
 		return nil, err
 	}
-	// opm reads the semver template with a parser that minds none of this.
+	// opm reads the semver template with a parser that accepts all of this.
 	if err := fbc.CheckFirstDocument(raw.Bytes()); err != nil && head.Schema != schemaSemver {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: opm would refuse this template: %v", name, err))
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: opm would reject this template: %v", name, err))
 	}
 	return &t.Result, nil
 }
@@ -84,10 +87,10 @@ type template struct {
 	bundles *Bundles
 }
 
-// refuse returns the faults that are errors, and notes the unknown fields.
-func (t *template) refuse(faults []fbc.Problem, locate fbc.Locator) error {
+// refuse returns the problems that are errors, and notes the unknown fields.
+func (t *template) refuse(problems []fbc.Problem, locate fbc.Locator) error {
 	var errs []error
-	for _, f := range faults {
+	for _, f := range problems {
 		switch f.Kind {
 		case fbc.Malformed:
 			errs = append(errs, diag.Errorf(locate(f.Path...), "%s; %s", f.Message, f.Remedy))
@@ -99,11 +102,11 @@ func (t *template) refuse(faults []fbc.Problem, locate fbc.Locator) error {
 }
 
 func (t *template) renderBasic(ctx context.Context) error {
-	spec, faults := fbc.DecodeAs[struct {
+	spec, problems := fbc.DecodeAs[struct {
 		Schema  string           `json:"schema"`
 		Entries []jsontext.Value `json:"entries"`
 	}](t.data)
-	if err := t.refuse(faults, t.locate); err != nil {
+	if err := t.refuse(problems, t.locate); err != nil {
 		return err
 	}
 	blobs, images, err := t.readEntries(spec.Entries)
@@ -112,7 +115,8 @@ func (t *template) renderBasic(ctx context.Context) error {
 	}
 	for _, b := range blobs {
 		if b.Schema == fbc.SchemaBundle {
-			return diag.Errorf(b.Pos, "a bundle in a basic template has an image and no package, properties or relatedImages")
+			return diag.Errorf(b.Pos,
+				"a bundle in a basic template must have an image, and no package, properties or relatedImages")
 		}
 	}
 	rendered, err := t.render(ctx, images)
@@ -120,8 +124,8 @@ func (t *template) renderBasic(ctx context.Context) error {
 		return err
 	}
 	t.Blobs = slices.Concat(blobs, rendered)
-	// A basic template may be only part of a catalog, so its faults stop nothing.
-	if err := errors.Join(faultsOf(t.Blobs)...); err != nil {
+	// A basic template may be only part of a catalog, so its problems are not errors.
+	if err := errors.Join(validationErrors(t.Blobs)...); err != nil {
 		first, _, _ := strings.Cut(err.Error(), "\n")
 		t.Notes = append(t.Notes, "the result is not a valid catalog by itself: "+first)
 	}
@@ -130,22 +134,25 @@ func (t *template) renderBasic(ctx context.Context) error {
 
 // readEntries returns the entries that are whole blobs, and the images of those
 // that are only an image.
-func (t *template) readEntries(entries []jsontext.Value) (blobs []catalog.Blob, images []wanted, err error) {
+func (t *template) readEntries(entries []jsontext.Value) (blobs []catalog.Blob, images []imageRequest, err error) {
 	var errs []error
 	for i, entry := range entries {
 		b := fbc.Decode(entry, t.locate.Under("entries", strconv.Itoa(i)))
 		errs = append(errs, t.refuse(b.Problems, b.Locate))
-		if bundle := b.Bundle; bundle != nil && bundle.Image != "" && bundle.Package == "" && len(bundle.Properties)+len(bundle.RelatedImages) == 0 {
-			images = append(images, wanted{bundle.Image, b.Locate()})
+		if bundle := b.Bundle; bundle != nil && bundle.Image != "" && bundle.Package == "" &&
+			len(bundle.Properties)+len(bundle.RelatedImages) == 0 {
+			images = append(images, imageRequest{bundle.Image, b.Locate()})
 			continue
 		}
 		data, err := b.Canonical()
-		blobs, errs = append(blobs, catalog.Blob{Pos: b.Locate(), Schema: b.Schema, Package: b.PackageName, Name: b.Name, JSON: data}), append(errs, err)
+		errs = append(errs, err)
+		blob := catalog.Blob{Pos: b.Locate(), Schema: b.Schema, Package: b.PackageName, Name: b.Name, JSON: data}
+		blobs = append(blobs, blob)
 	}
 	return blobs, images, errors.Join(errs...)
 }
 
-func (t *template) render(ctx context.Context, images []wanted) ([]catalog.Blob, error) {
+func (t *template) render(ctx context.Context, images []imageRequest) ([]catalog.Blob, error) {
 	blobs, notes, err := t.bundles.render(ctx, images)
 	t.Notes = append(t.Notes, notes...)
 	if err != nil || !t.bundles.Migrate {
@@ -154,8 +161,8 @@ func (t *template) render(ctx context.Context, images []wanted) ([]catalog.Blob,
 	return blobs, Migrate(blobs)
 }
 
-// faultsOf lists what opm would refuse in blobs.
-func faultsOf(blobs []catalog.Blob) []error {
+// validationErrors lists what opm would reject in blobs.
+func validationErrors(blobs []catalog.Blob) []error {
 	var errs []error
 	for _, f := range catalog.Check(blobs) {
 		if f.Severity == diag.Error {
@@ -166,7 +173,7 @@ func faultsOf(blobs []catalog.Blob) []error {
 }
 
 func requireValid(blobs []catalog.Blob) error {
-	if errs := faultsOf(blobs); len(errs) > 0 {
+	if errs := validationErrors(blobs); len(errs) > 0 {
 		return fmt.Errorf("the result would not be a valid catalog:\n%w", errors.Join(errs...))
 	}
 	return nil

@@ -78,7 +78,8 @@ func (d *Document) setString(old *span, quoted []byte, flow bool) error {
 		if err != nil {
 			return err
 		}
-		if plain = bytes.TrimSuffix(plain, []byte("\n")); !bytes.Contains(plain, []byte("\n")) {
+		plain = bytes.TrimSuffix(plain, []byte("\n"))
+		if !bytes.Contains(plain, []byte("\n")) {
 			text = string(plain)
 		}
 	}
@@ -86,7 +87,7 @@ func (d *Document) setString(old *span, quoted []byte, flow bool) error {
 	return nil
 }
 
-// member renders "key: value" to stand beside sibling.
+// member renders "key: value" for insertion next to sibling.
 func (d *Document) member(parent, sibling *span, key string, data []byte) (string, error) {
 	name, err := fbc.Marshal(key)
 	if err != nil {

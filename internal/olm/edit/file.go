@@ -28,7 +28,7 @@ type File struct {
 type Document struct {
 	document.Document
 
-	before  []byte // what lies between the previous document and this one
+	before  []byte // the text between the previous document and this one
 	newline string
 	added   [][]byte // the documents that follow, each with its separator
 }

@@ -27,13 +27,14 @@ func (d *Document) render(data []byte, flow bool, indent string) (string, error)
 		text, err = fbc.Indent(data, unit)
 	default:
 		spaced := d.spaced()
-		text, err = jsontext.AppendFormat(nil, data, jsontext.PreserveRawStrings(true), jsontext.SpaceAfterColon(spaced), jsontext.SpaceAfterComma(spaced))
+		text, err = jsontext.AppendFormat(nil, data, jsontext.PreserveRawStrings(true),
+			jsontext.SpaceAfterColon(spaced), jsontext.SpaceAfterComma(spaced))
 	}
 	return strings.ReplaceAll(strings.TrimSuffix(string(text), "\n"), "\n", d.newline+indent), err
 }
 
-// indentLists moves the items of the plain lists in text, which stand at indent,
-// in from their keys if d's first list is written that way.
+// indentLists moves the items of the plain lists in text, which are at indent,
+// further in than their keys if d's first list is written that way.
 func (d *Document) indentLists(text, indent string) string {
 	var above []byte
 	for line := range bytes.Lines(d.Text) {
@@ -65,7 +66,7 @@ func (d *Document) spaced() bool {
 	return !d.IsJSON || bytes.HasPrefix(rest, []byte(" "))
 }
 
-// indentation returns the blanks that start the line around at.
+// indentation returns the spaces and tabs that start the line around at.
 func indentation(text []byte, at int) string {
 	line := text[lineStart(text, at):]
 	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
@@ -76,7 +77,7 @@ func column(text []byte, at int) string {
 	return strings.Repeat(" ", at-lineStart(text, at))
 }
 
-// startsLine reports whether only blanks come before at on its line.
+// startsLine reports whether only spaces and tabs come before at on its line.
 func startsLine(text []byte, at int) bool {
 	return len(indentation(text, at)) == at-lineStart(text, at)
 }

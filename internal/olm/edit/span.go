@@ -12,7 +12,7 @@ import (
 	yamlnode "go.yaml.in/yaml/v3"
 )
 
-// span is a value and where it stands in its document's text.
+// span is a value and its position in its document's text.
 type span struct {
 	start, end int
 	// key is the value's name in its map, and keyStart where that begins. For
@@ -37,7 +37,7 @@ func (s *span) find(path []string) *span {
 }
 
 // index returns -1 if s has no such child. Of a repeated key, the last counts.
-// Failing the very key, one in another letter case does, as it does for opm.
+// Without an exact match, a case-insensitive one is used, as in opm.
 func (s *span) index(step string) int {
 	if s.kind == yamlnode.SequenceNode {
 		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(s.children) {
@@ -55,7 +55,8 @@ func (s *span) index(step string) int {
 
 func (d *Document) parse() (*span, error) {
 	if d.IsJSON {
-		return parseJSON(jsontext.NewDecoder(bytes.NewBuffer(d.Text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+		return parseJSON(jsontext.NewDecoder(bytes.NewBuffer(d.Text),
+			jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
 	}
 	var root yamlnode.Node
 	if err := yamlnode.Unmarshal(d.Text, &root); err != nil {
@@ -110,7 +111,7 @@ func parseJSONChild(dec *jsontext.Decoder, named bool) (*span, error) {
 		return nil, err
 	}
 	keyStart := int(dec.InputOffset()) - len(quoted)
-	key, _ := jsontext.AppendUnquote(nil, quoted) // a key that is not UTF-8 is none that we look for
+	key, _ := jsontext.AppendUnquote(nil, quoted) // a key that is not UTF-8 never matches a path
 	child, err := parseJSON(dec)
 	if err != nil {
 		return nil, err

@@ -80,13 +80,13 @@ func (r *renderer) addCertificate(deployment string) {
 	r.generate("Certificate", &certificate{metav1.ObjectMeta{Name: name, Namespace: r.opts.Namespace}, spec})
 }
 
-// certificateMounts are the two places where OLMv0 taught operators to look.
+// certificateMounts are the two paths at which OLMv0 mounts certificates.
 var certificateMounts = []struct{ volume, dir, cert, key string }{
 	{"webhook-cert", "/tmp/k8s-webhook-server/serving-certs", "tls.crt", "tls.key"},
 	{"apiservice-cert", "/apiserver.local.config/certificates", "apiserver.crt", "apiserver.key"},
 }
 
-// mountCertificate puts the Secret into every container, in place of whatever had those names or paths.
+// mountCertificate puts the Secret into every container, replacing any volume with those names or paths.
 func mountCertificate(pod *corev1.PodSpec, secret string) {
 	displaced := map[string]bool{}
 	for _, c := range certificateMounts {
@@ -100,16 +100,21 @@ func mountCertificate(pod *corev1.PodSpec, secret string) {
 	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return displaced[v.Name] })
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
-			containers[i].VolumeMounts = slices.DeleteFunc(containers[i].VolumeMounts, func(m corev1.VolumeMount) bool { return displaced[m.Name] })
+			containers[i].VolumeMounts = slices.DeleteFunc(containers[i].VolumeMounts,
+				func(m corev1.VolumeMount) bool { return displaced[m.Name] })
 		}
 	}
 	for _, c := range certificateMounts {
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: c.volume, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
+		source := &corev1.SecretVolumeSource{
 			SecretName: secret,
-			Items:      []corev1.KeyToPath{{Key: corev1.TLSCertKey, Path: c.cert}, {Key: corev1.TLSPrivateKeyKey, Path: c.key}},
-		}}})
+			Items: []corev1.KeyToPath{
+				{Key: corev1.TLSCertKey, Path: c.cert}, {Key: corev1.TLSPrivateKeyKey, Path: c.key},
+			},
+		}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: c.volume, VolumeSource: corev1.VolumeSource{Secret: source}})
 		for i := range pod.Containers {
-			pod.Containers[i].VolumeMounts = append(pod.Containers[i].VolumeMounts, corev1.VolumeMount{Name: c.volume, MountPath: c.dir})
+			pod.Containers[i].VolumeMounts = append(pod.Containers[i].VolumeMounts,
+				corev1.VolumeMount{Name: c.volume, MountPath: c.dir})
 		}
 	}
 }

@@ -11,24 +11,24 @@ type Kind struct {
 	schema.GroupVersionKind
 	Resource string
 
-	place place
+	scope scope
 }
 
-// place says where an object of the bundle's manifests goes.
-type place int
+// scope says where an object of the bundle's manifests goes.
+type scope int
 
 const (
-	generatedOnly place = iota // a bundle may not ship it
+	generatedOnly scope = iota // a bundle may not ship it
 	installNamespace
 	ownNamespace // the one that it names, if any
 	clusterWide
 )
 
-// KindCRD is the kind that needs most care when it changes or goes.
+// KindCRD is the kind that needs most care when it is changed or deleted.
 const KindCRD = "CustomResourceDefinition"
 
 // Kinds returns the kinds that [Objects] can give. A bundle may also ship a
-// namesake of one, in another group.
+// kind of the same name in another group.
 func Kinds() []Kind { return slices.Clone(kinds) }
 
 var kinds = []Kind{
@@ -60,8 +60,8 @@ var kinds = []Kind{
 	kind("scheduling.k8s.io", "PriorityClass", "priorityclasses", clusterWide),
 }
 
-func kind(group, name, resource string, p place) Kind {
-	return Kind{schema.GroupVersionKind{Group: group, Version: "v1", Kind: name}, resource, p}
+func kind(group, name, resource string, s scope) Kind {
+	return Kind{schema.GroupVersionKind{Group: group, Version: "v1", Kind: name}, resource, s}
 }
 
 // kindNamed returns the zero Kind, which a bundle may not ship, for an unknown name.

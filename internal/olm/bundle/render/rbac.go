@@ -19,30 +19,33 @@ func (r *renderer) addPermissions() {
 	}
 	for _, p := range install.Permissions {
 		if r.opts.WatchNamespace == "" {
-			seeNamespaces := rbacv1.PolicyRule{Verbs: []string{"get", "list", "watch"}, APIGroups: []string{""}, Resources: []string{"namespaces"}}
+			seeNamespaces := rbacv1.PolicyRule{
+				Verbs: []string{"get", "list", "watch"}, APIGroups: []string{""}, Resources: []string{"namespaces"},
+			}
 			p.Rules = append(slices.Clip(p.Rules), seeNamespaces)
 		}
 		r.grant(p, r.opts.WatchNamespace)
 	}
 }
 
-// grant adds an account, a role and a binding: in namespace or, if that is empty, cluster-wide.
+// grant adds a ServiceAccount, a role and a binding: in namespace or, if that is empty, cluster-wide.
 func (r *renderer) grant(p permission, namespace string) {
-	account := cmp.Or(p.ServiceAccountName, "default")
-	if account != "default" {
-		r.generate("ServiceAccount", &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: account, Namespace: r.opts.Namespace}})
+	serviceAccount := cmp.Or(p.ServiceAccountName, "default")
+	if serviceAccount != "default" {
+		meta := metav1.ObjectMeta{Name: serviceAccount, Namespace: r.opts.Namespace}
+		r.generate("ServiceAccount", &corev1.ServiceAccount{ObjectMeta: meta})
 	}
 	kind := "Role"
 	if namespace == "" {
 		kind = "ClusterRole"
 	}
-	meta := metav1.ObjectMeta{Name: hashedName(r.bundle.Name+"-"+account, p), Namespace: namespace}
+	meta := metav1.ObjectMeta{Name: hashedName(r.bundle.Name+"-"+serviceAccount, p), Namespace: namespace}
 	// The cluster-wide kinds have the same fields.
 	r.generate(kind, &rbacv1.Role{ObjectMeta: meta, Rules: p.Rules})
 	r.generate(kind+"Binding", &rbacv1.RoleBinding{
 		ObjectMeta: meta,
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: meta.Name},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: r.opts.Namespace}},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: serviceAccount, Namespace: r.opts.Namespace}},
 	})
 }
 

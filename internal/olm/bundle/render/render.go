@@ -31,7 +31,7 @@ type Options struct {
 	Certificates   CertificateProvider
 }
 
-// Object is one thing to install, and the place in the bundle that asks for it.
+// Object is one thing to install, and the location in the bundle that it comes from.
 type Object struct {
 	*unstructured.Unstructured
 	Pos diag.Pos
@@ -127,7 +127,7 @@ func (r *renderer) addManifests() {
 			continue
 		}
 		dropUnknownFields(u)
-		switch kindNamed(m.ID.Kind).place {
+		switch kindNamed(m.ID.Kind).scope {
 		case installNamespace:
 			u.SetNamespace(r.opts.Namespace)
 		case ownNamespace:
@@ -135,7 +135,7 @@ func (r *renderer) addManifests() {
 		case clusterWide:
 			u.SetNamespace("")
 		}
-		// The cluster fills in an aggregated role's rules, and we would empty them again for ever.
+		// The cluster fills in an aggregated role's rules, and we would empty them again on every reconcile.
 		if m.ID.Kind == "ClusterRole" && u.Object["aggregationRule"] != nil {
 			delete(u.Object, "rules")
 		}
@@ -152,7 +152,7 @@ func (r *renderer) addDeployments() {
 		annotations["olm.operatorNamespace"] = r.opts.Namespace
 		d.Spec.Template.Annotations = annotations
 		d.Spec.RevisionHistoryLimit = new(int32(1))
-		dropRepeats(&d.Spec.Template.Spec)
+		dropDuplicates(&d.Spec.Template.Spec)
 		if len(r.webhooksOf(d.Name)) > 0 {
 			mountCertificate(&d.Spec.Template.Spec, certificateName(d.Name))
 		}

@@ -120,7 +120,7 @@ func TestObjects(t *testing.T) {
 	}
 }
 
-func TestFlawsThatOLMv1PassesOverAreRemoved(t *testing.T) {
+func TestMistakesThatOLMv1ToleratesAreRemoved(t *testing.T) {
 	got, err := rendered(t, strings.NewReplacer(
 		"resources: {limits: {cpu: 1}}", `env: [{name: A, value: a1}, {name: B, value: b1}, {name: A, value: a2}, {name: B, value: "$(B)2"}]
                 ports: [{containerPort: 80}, {containerPort: 80, protocol: TCP}, {containerPort: 80, protocol: UDP}]`,
@@ -160,22 +160,22 @@ func TestRoleNamesAreOLMv1s(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, edit := range map[string][2]string{
-		"all.yaml:29: Pod elsewhere/settings is of a kind": {"ConfigMap", "Pod"},
-		"a second ClusterServiceVersion":                   {"ConfigMap", "ClusterServiceVersion"},
-		"annotation a must be a string":                    {"namespace: elsewhere", "annotations: {a: 1}"},
-		"is also defined at":                               {"v1, kind: ConfigMap, metadata: {name: settings", "apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com"},
-		"owned API services":                               {"  install:", "  apiservicedefinitions: {owned: [{name: a}]}\n  install:"},
-		"owned CRD gadgets is not in":                      {"owned: [", "owned: [{name: gadgets}, "},
-		`deployment "demo.op" is defined twice`:            {"      deployments:", "      deployments:\n      - name: demo.op"},
-		"not a DNS subdomain":                              {"m.example.com-", "M_"},
-		`unknown deployment "other"`:                       {"deploymentName: demo.op", "deploymentName: other"},
-		"a rule on all API groups":                         {"apiGroups: [example.com]", `apiGroups: ["*"]`},
-		"or on webhook configurations":                     {"apiGroups: [example.com]", `apiGroups: [admissionregistration.k8s.io], resources: ["*"]`},
-		"no install mode but AllNamespaces":                {"supported: false", "supported: true"},
-		"which the bundle does not own":                    {"conversionCRDs: [", "conversionCRDs: [gadgets, "},
-		"which is converted already":                       {"conversionCRDs: [", "conversionCRDs: [widgets.example.com, "},
-		"preserveUnknownFields must be false":              {"scope: Cluster", "preserveUnknownFields: true"},
-		"does not support the install mode AllNamespaces":  {"supported: true", "supported: false"},
+		"all.yaml:29: Pod elsewhere/settings has a kind":  {"ConfigMap", "Pod"},
+		"a second ClusterServiceVersion":                  {"ConfigMap", "ClusterServiceVersion"},
+		"annotation a must be a string":                   {"namespace: elsewhere", "annotations: {a: 1}"},
+		"is also defined at":                              {"v1, kind: ConfigMap, metadata: {name: settings", "apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com"},
+		"owned API services":                              {"  install:", "  apiservicedefinitions: {owned: [{name: a}]}\n  install:"},
+		"owned CRD gadgets is not in":                     {"owned: [", "owned: [{name: gadgets}, "},
+		`deployment "demo.op" is defined twice`:           {"      deployments:", "      deployments:\n      - name: demo.op"},
+		"not a valid DNS subdomain":                       {"m.example.com-", "M_"},
+		`unknown deployment "other"`:                      {"deploymentName: demo.op", "deploymentName: other"},
+		"a rule for all API groups":                       {"apiGroups: [example.com]", `apiGroups: ["*"]`},
+		"or webhook configurations":                       {"apiGroups: [example.com]", `apiGroups: [admissionregistration.k8s.io], resources: ["*"]`},
+		"only the install mode AllNamespaces":             {"supported: false", "supported: true"},
+		"which the bundle does not own":                   {"conversionCRDs: [", "conversionCRDs: [gadgets, "},
+		"which another webhook already converts":          {"conversionCRDs: [", "conversionCRDs: [widgets.example.com, "},
+		"preserveUnknownFields must be false":             {"scope: Cluster", "preserveUnknownFields: true"},
+		"does not support the install mode AllNamespaces": {"supported: true", "supported: false"},
 	} {
 		if _, err := rendered(t, strings.Replace(demo, edit[0], edit[1], 1), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -18,7 +18,9 @@ import (
 )
 
 func (r *renderer) webhooksOf(deployment string) []webhook {
-	return slices.DeleteFunc(slices.Clone(r.csv.Spec.Webhooks), func(w webhook) bool { return w.DeploymentName != deployment })
+	return slices.DeleteFunc(slices.Clone(r.csv.Spec.Webhooks), func(w webhook) bool {
+		return w.DeploymentName != deployment
+	})
 }
 
 func (w webhook) port() int32 { return cmp.Or(w.ContainerPort, 443) }
@@ -51,7 +53,9 @@ func (r *renderer) addWebhooks() {
 
 func (r *renderer) addService(d deployment, webhooks []webhook) {
 	service := &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: serviceName(d.Name), Namespace: r.opts.Namespace, Annotations: r.serviceAnnotations(d.Name)},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: serviceName(d.Name), Namespace: r.opts.Namespace, Annotations: r.serviceAnnotations(d.Name),
+		},
 	}
 	if d.Spec.Selector != nil {
 		service.Spec.Selector = d.Spec.Selector.MatchLabels
@@ -102,7 +106,8 @@ func (r *renderer) addConversion(w webhook) {
 		Webhook: &apiextensionsv1.WebhookConversion{
 			ConversionReviewVersions: w.AdmissionReviewVersions,
 			ClientConfig: &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{
-				Namespace: r.opts.Namespace, Name: serviceName(w.DeploymentName), Path: cmp.Or(w.Path, new("/")), Port: new(w.port()),
+				Namespace: r.opts.Namespace, Name: serviceName(w.DeploymentName),
+				Path: cmp.Or(w.Path, new("/")), Port: new(w.port()),
 			}},
 		},
 	})

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// OLMv1 installs with plain creates and patches, which pass over flaws that
-// server-side apply refuses. Published bundles have them, so they are removed here.
+// OLMv1 installs with plain creates and patches, which tolerate mistakes that
+// server-side apply rejects. Published bundles have them, so they are removed here.
 
 var builtIn = sync.OnceValue(func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
@@ -27,13 +27,13 @@ var builtIn = sync.OnceValue(func() *runtime.Scheme {
 })
 
 // dropUnknownFields removes what the type of a built-in kind lacks. Any other
-// object, and one that does not fit its type, is left for the server to judge.
+// object, and one that does not fit its type, is left for the server to validate.
 func dropUnknownFields(u *unstructured.Unstructured) {
 	typed, err := builtIn().New(u.GroupVersionKind())
 	if err != nil || runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed) != nil {
 		return
 	}
-	// The typed object will not do in u's place: it would claim zero values that the server then defaults.
+	// The typed object cannot replace u: it would claim zero values that the server then defaults.
 	if known, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed); err == nil {
 		prune(u.Object, known)
 	}
@@ -58,8 +58,8 @@ func prune(value, known any) {
 	}
 }
 
-// dropRepeats removes the list items that repeat another's key and have no effect on the pod.
-func dropRepeats(pod *corev1.PodSpec) {
+// dropDuplicates removes the list items that repeat another's key and have no effect on the pod.
+func dropDuplicates(pod *corev1.PodSpec) {
 	pod.ImagePullSecrets = distinct(pod.ImagePullSecrets, func(s corev1.LocalObjectReference) string { return s.Name })
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {

@@ -22,7 +22,10 @@ type checker struct {
 }
 
 func (r *renderer) refusals() error {
-	c := checker{renderer: r, crds: map[string]*manifest.Manifest{}, owned: map[string]bool{}, deployments: map[string]bool{}, converted: map[string]bool{}}
+	c := checker{
+		renderer: r, crds: map[string]*manifest.Manifest{},
+		owned: map[string]bool{}, deployments: map[string]bool{}, converted: map[string]bool{},
+	}
 	c.checkManifests()
 	c.checkCSV()
 	c.checkWebhooks()
@@ -38,8 +41,8 @@ func (c *checker) inSpec(path ...string) diag.Pos {
 }
 
 func (c *checker) checkManifests() {
-	for _, folder := range c.bundle.Folders {
-		c.refuse(diag.Pos{File: folder}, "manifests must not hold a folder")
+	for _, dir := range c.bundle.Subdirs {
+		c.refuse(diag.Pos{File: dir}, "manifests must not contain a subdirectory")
 	}
 	for _, unreadable := range c.bundle.Unreadable {
 		c.refused = append(c.refused, unreadable)
@@ -49,13 +52,14 @@ func (c *checker) checkManifests() {
 		case m == c.bundle.CSV:
 		case m.ID.Kind == c.bundle.CSV.ID.Kind:
 			c.refuse(m.Pos, "the bundle has a second %s", m.ID.Kind)
-		// OLMv1 goes by kind alone, and published bundles do ship their own kind of Secret.
-		case kind.place == generatedOnly || kind.Kind == KindCRD && kind.Group != m.ID.Group:
-			c.refuse(m.Pos, "%s is of a kind that a bundle may not ship", m.ID)
+		// OLMv1 checks only the kind, and published bundles do ship their own kind of Secret.
+		case kind.scope == generatedOnly || kind.Kind == KindCRD && kind.Group != m.ID.Group:
+			c.refuse(m.Pos, "%s has a kind that is not allowed in a bundle", m.ID)
 		case m.AnnotationsNotMap:
 			c.refuse(m.Locate("metadata", "annotations"), "metadata.annotations must be a map")
 		case len(m.Unquoted) > 0:
-			c.refuse(m.Locate("metadata", "annotations", m.Unquoted[0]), "annotation %s must be a string; put it in quotes", m.Unquoted[0])
+			c.refuse(m.Locate("metadata", "annotations", m.Unquoted[0]),
+				"annotation %s must be a string; put it in quotes", m.Unquoted[0])
 		case kind.Kind == KindCRD && c.crds[m.ID.Name] != nil:
 			c.refuse(m.Pos, "CRD %s is also defined at %s", m.ID.Name, c.crds[m.ID.Name].Pos)
 		case kind.Kind == KindCRD:
@@ -69,8 +73,10 @@ func (c *checker) checkCSV() {
 		c.refuse(c.inSpec("apiservicedefinitions", "owned"), "owned API services are not supported")
 	}
 	for i, crd := range c.csv.Spec.CRDs.Owned {
-		if c.owned[crd.Name] = true; c.crds[crd.Name] == nil {
-			c.refuse(c.inSpec("customresourcedefinitions", "owned", strconv.Itoa(i)), "the owned CRD %s is not in the bundle", crd.Name)
+		c.owned[crd.Name] = true
+		if c.crds[crd.Name] == nil {
+			c.refuse(c.inSpec("customresourcedefinitions", "owned", strconv.Itoa(i)),
+				"the owned CRD %s is not in the bundle", crd.Name)
 		}
 	}
 	for i, d := range c.csv.Spec.Install.Spec.Deployments {
@@ -86,7 +92,7 @@ func nameProblem(name string, seen bool) string {
 	case seen:
 		return "is defined twice"
 	case len(validation.IsDNS1123Subdomain(name)) > 0:
-		return "has a name that is not a DNS subdomain"
+		return "has a name that is not a valid DNS subdomain"
 	}
 	return ""
 }
@@ -104,7 +110,7 @@ func (c *checker) checkWebhooks() {
 			problems = append(problems, c.conversionProblems(w)...)
 		case validating, mutating:
 			if slices.ContainsFunc(w.Rules, couldLockOut) {
-				problems = append(problems, "has a rule on all API groups, on OLM's, or on webhook configurations")
+				problems = append(problems, "must not have a rule for all API groups, OLM's group or webhook configurations")
 			}
 		default:
 			problems = append(problems, "has the unknown type "+strconv.Quote(w.Type))
@@ -121,7 +127,8 @@ func (c *checker) checkWebhooks() {
 func couldLockOut(rule admissionv1.RuleWithOperations) bool {
 	onWebhooks := slices.ContainsFunc(rule.Resources, func(resource string) bool {
 		return slices.Contains([]string{
-			"*", "mutatingwebhookconfiguration", "mutatingwebhookconfigurations", "validatingwebhookconfiguration", "validatingwebhookconfigurations",
+			"*", "mutatingwebhookconfiguration", "mutatingwebhookconfigurations",
+			"validatingwebhookconfiguration", "validatingwebhookconfigurations",
 		}, resource)
 	})
 	return slices.ContainsFunc(rule.APIGroups, func(group string) bool {
@@ -131,7 +138,7 @@ func couldLockOut(rule admissionv1.RuleWithOperations) bool {
 
 func (c *checker) conversionProblems(w webhook) (problems []string) {
 	if slices.ContainsFunc(c.csv.installModes(), func(mode string) bool { return mode != allNamespaces }) {
-		problems = append(problems, "converts CRDs, so the bundle may support no install mode but "+allNamespaces)
+		problems = append(problems, "converts CRDs, so the bundle must support only the install mode "+allNamespaces)
 	}
 	for _, name := range w.ConversionCRDs {
 		var crd struct {
@@ -143,7 +150,7 @@ func (c *checker) conversionProblems(w webhook) (problems []string) {
 		case !c.owned[name] || c.crds[name] == nil:
 			problems = append(problems, "converts "+name+", which the bundle does not own")
 		case c.converted[name]:
-			problems = append(problems, "converts "+name+", which is converted already")
+			problems = append(problems, "converts "+name+", which another webhook already converts")
 		case c.crds[name].Decode(&crd) != nil || crd.Spec.PreserveUnknownFields:
 			problems = append(problems, "converts "+name+", whose preserveUnknownFields must be false")
 		}
