@@ -36,3 +36,13 @@ func TestReleasedCommandsAndFlagsRemain(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryCommandThatPrintsForPeopleTakesText(t *testing.T) {
+	for _, cmd := range everyCommand(newRoot("purser")) {
+		if flag := cmd.Flag("output"); flag != nil && (flag.DefValue == "table" || flag.DefValue == "text") {
+			if err := flag.Value.Set("text"); err != nil {
+				t.Errorf("%s: %v", cmd.CommandPath(), err)
+			}
+		}
+	}
+}

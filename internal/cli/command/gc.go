@@ -21,6 +21,3 @@ func CollectLess() (restore func()) {
 	percent := debug.SetGCPercent(parseGCPercent)
 	return func() { debug.SetGCPercent(percent) }
 }
-
-// AllowGarbage is [CollectLess].
-func AllowGarbage() (restore func()) { return CollectLess() }

@@ -28,7 +28,7 @@ has them is printed unchanged.`,
 			if err != nil {
 				return err
 			}
-			defer command.AllowGarbage()()
+			defer command.CollectLess()()
 			blobs, err := readCatalog(cmd.ErrOrStderr(), src, args[0])
 			if err != nil {
 				return err

@@ -91,7 +91,7 @@ func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, *command.Source
 	if err != nil {
 		return nil, nil, err
 	}
-	defer command.AllowGarbage()()
+	defer command.CollectLess()()
 	c, err := catalog.Load(src.FS)
 	return c, src, unreadableSource(arg, err)
 }

@@ -53,7 +53,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return command.NotStarted(err)
 	}
-	defer command.AllowGarbage()()
+	defer command.CollectLess()()
 	var blobs []catalog.Blob
 	for _, arg := range args {
 		more, err := r.read(cmd.ErrOrStderr(), arg)

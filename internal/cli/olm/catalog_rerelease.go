@@ -64,7 +64,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 		return command.Usagef("--bundle-dir names %s, but the image to add is %s",
 			strings.Join(slices.Sorted(maps.Keys(bundles.Dirs)), ", "), ref)
 	}
-	defer command.AllowGarbage()()
+	defer command.CollectLess()()
 	forms := map[string]template.Form{migrateNone: template.Objects, migrateCSVMetadata: template.CSVMetadata}
 	opts := template.RereleaseOptions{Bundles: bundles, Form: forms[r.level]}
 	plan, err := template.Rerelease(cmd.Context(), src.FS, ref, opts)

@@ -57,7 +57,7 @@ func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer command.AllowGarbage()()
+	defer command.CollectLess()()
 	for _, arg := range t.reuse {
 		src, err := t.sources.openCatalog(arg)
 		if err != nil {

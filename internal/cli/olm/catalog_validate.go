@@ -26,7 +26,7 @@ reaches the head of their channel.`,
 			if err != nil {
 				return err
 			}
-			defer command.AllowGarbage()()
+			defer command.CollectLess()()
 			found, err := catalog.Validate(src.FS)
 			if err != nil {
 				return unreadableSource(args[0], err)

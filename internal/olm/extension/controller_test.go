@@ -175,7 +175,7 @@ func TestRefusals(t *testing.T) {
 	f.awaitExists(false, widgetCRD(""))
 
 	f.apply(extension(""))
-	f.await("Progressing=False/Blocked", "Job.batch migrate is of a kind")
+	f.await("Progressing=False/Blocked", "Job.batch migrate has a kind")
 	f.apply(extension("version: 1.2.0", "config: {configType: Inline, inline: {watchNamespace: NS}}"))
 	f.await("Progressing=False/InvalidConfiguration", "SingleOwnNamespaceInstallSupport")
 }
