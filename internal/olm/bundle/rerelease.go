@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/olm/edit"
+	"github.com/purser/purser/internal/document/edit"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/release"
 )
@@ -147,7 +147,7 @@ func (b *Bundle) editCSV(name string, v release.Version) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := edit.Open(b.CSV.Pos.File, b.files[b.CSV.Pos.File])
+	file, err := edit.Open(b.CSV.Pos.File, b.files[b.CSV.Pos.File], fbc.YAML)
 	if err != nil {
 		return nil, err
 	}

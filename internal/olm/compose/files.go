@@ -11,7 +11,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/olm/edit"
+	"github.com/purser/purser/internal/document/edit"
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
@@ -41,7 +41,7 @@ func (e *fileEditor) open(name string) (*edit.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := edit.Open(name, data)
+	file, err := edit.Open(name, data, fbc.YAML)
 	e.files[name], e.list = file, append(e.list, FileChange{Name: name, Old: data})
 	return file, err
 }

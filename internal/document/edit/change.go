@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	yamlnode "go.yaml.in/yaml/v3"
-
-	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // A path is a list of keys and, in decimal, list indexes. The methods below work
@@ -41,7 +39,7 @@ func (d *Document) Set(path []string, key string, value any, after ...string) er
 	if err != nil {
 		return err
 	}
-	data, err := fbc.Marshal(value)
+	data, err := marshal(value)
 	if err != nil {
 		return err
 	}
@@ -74,7 +72,7 @@ func (d *Document) setString(old *span, quoted []byte, flow bool) error {
 	case first == '\'' && !bytes.ContainsAny(quoted, `\'`):
 		text = "'" + text[1:len(text)-1] + "'"
 	case first != '"' && !flow:
-		plain, err := fbc.YAML(quoted)
+		plain, err := d.toYAML(quoted)
 		if err != nil {
 			return err
 		}
@@ -89,7 +87,7 @@ func (d *Document) setString(old *span, quoted []byte, flow bool) error {
 
 // member renders "key: value" for insertion next to sibling.
 func (d *Document) member(parent, sibling *span, key string, data []byte) (string, error) {
-	name, err := fbc.Marshal(key)
+	name, err := marshal(key)
 	if err != nil {
 		return "", err
 	}
@@ -127,7 +125,7 @@ func (d *Document) Append(path []string, value any) error {
 	if err != nil {
 		return err
 	}
-	data, err := fbc.Marshal(value)
+	data, err := marshal(value)
 	if err != nil {
 		return err
 	}

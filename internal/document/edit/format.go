@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/purser/purser/internal/olm/fbc"
 )
+
+var asIs = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+
+func marshal(v any) ([]byte, error) {
+	return json.Marshal(v, asIs, jsontext.EscapeForJS(true), json.Deterministic(true))
+}
 
 // Format returns data, which is JSON, as a whole document in d's style.
 func (d *Document) Format(data []byte) ([]byte, error) {
@@ -22,9 +27,9 @@ func (d *Document) render(data []byte, flow bool, indent string) (string, error)
 	var err error
 	switch unit := d.jsonIndent(); {
 	case !flow:
-		text, err = fbc.YAML(data)
+		text, err = d.toYAML(data)
 	case unit != "":
-		text, err = fbc.Indent(data, unit)
+		text, err = jsontext.AppendFormat(nil, data, asIs, jsontext.WithIndent(unit))
 	default:
 		spaced := d.spaced()
 		text, err = jsontext.AppendFormat(nil, data, jsontext.PreserveRawStrings(true),

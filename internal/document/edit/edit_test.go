@@ -7,13 +7,14 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
 
-	"github.com/purser/purser/internal/olm/edit"
+	"github.com/purser/purser/internal/document/edit"
 )
 
 func change(t *testing.T, text string, do func(*edit.Document) error) string {
 	t.Helper()
-	file, err := edit.Open("file", []byte(text))
+	file, err := edit.Open("file", []byte(text), yaml.JSONToYAML)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +78,7 @@ func TestEditsChangeNothingElse(t *testing.T) {
 }
 
 func TestAnAliasIsNotEdited(t *testing.T) {
-	file, err := edit.Open("file", []byte("a: &list [x]\nb: *list\n"))
+	file, err := edit.Open("file", []byte("a: &list [x]\nb: *list\n"), yaml.JSONToYAML)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +93,7 @@ func FuzzEdits(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := edit.Open("file", []byte(text))
+		file, err := edit.Open("file", []byte(text), yaml.JSONToYAML)
 		if err != nil {
 			return
 		}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/purser/purser/internal/document"
-	"github.com/purser/purser/internal/olm/edit"
+	"github.com/purser/purser/internal/document/edit"
 )
 
 func TestEditsKeepBlockTextInAFileWithNoFinalNewline(t *testing.T) {

@@ -30,11 +30,13 @@ type Document struct {
 
 	before  []byte // the text between the previous document and this one
 	newline string
+	toYAML  func([]byte) ([]byte, error)
 	added   [][]byte // the documents that follow, each with its separator
 }
 
 // Open reads the content of a file, which is called name in positions.
-func Open(name string, data []byte) (*File, error) {
+// toYAML turns the JSON of a new value into block YAML.
+func Open(name string, data []byte, toYAML func([]byte) ([]byte, error)) (*File, error) {
 	f := &File{encoding: encodingOf(data)}
 	text, err := f.encoding.NewDecoder().Bytes(data)
 	if err != nil {
@@ -55,7 +57,7 @@ func Open(name string, data []byte) (*File, error) {
 			start += bytes.IndexByte(text[start:], '\n') + 1
 		}
 		start += bytes.Index(text[start:], doc.Text)
-		f.Documents = append(f.Documents, &Document{Document: doc, before: text[:start], newline: newline})
+		f.Documents = append(f.Documents, &Document{Document: doc, before: text[:start], newline: newline, toYAML: toYAML})
 		text, line = text[start+len(doc.Text):], line+bytes.Count(doc.Text, []byte("\n"))
 	}
 	f.tail = text
