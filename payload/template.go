@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -60,13 +61,18 @@ type fileTemplate struct {
 	parsed *boundedtemplate.Template
 	err    error
 	utf16  bool
+	secret bool // the file has a Secret, which the text of an error may quote
 }
+
+// secretKind works on text, as a template that fails cannot be read as YAML.
+var secretKind = regexp.MustCompile(`\bkind["']?\s*:\s*(?:(?:#.*|[!&|>]\S*)\s+)*["']?Secret(?:List)?\b`)
 
 func newTemplate(path string, raw []byte) *fileTemplate {
 	t := &fileTemplate{utf16: raw[0] >= 0xfe}
 	if t.utf16 {
 		raw = document.UTF8(raw)
 	}
+	t.secret = secretKind.Match(raw)
 	t.parsed, t.err = boundedtemplate.Parse(path, string(raw), document.MaxSize)
 	return t
 }
@@ -101,6 +107,9 @@ func (f *file) templateFault(err error, version cvo.Version) fault {
 		}
 	}
 	text, _, _ = strings.Cut(text, " in type payload.")
+	if f.template.secret {
+		text = "the details are not shown, because the file has a Secret"
+	}
 	effect, fields := "the CVO skips the whole file with only a log line", ".ReleaseImage, .ClusterProfile and .Images"
 	if !version.SkipsFailingTemplates() {
 		effect = fmt.Sprintf("the CVO of %s refuses the whole payload", version)

@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,13 +61,22 @@ func MarkRunErrors(cmd *cobra.Command) {
 	}
 }
 
+// errorText escapes err, but for the commands that cobra suggests after a misspelt one.
+func errorText(err error) string {
+	const suggestions = "\n\nDid you mean this?\n"
+	if _, marked := errors.AsType[*exitError](err); !marked && strings.Contains(err.Error(), suggestions) {
+		return report.CleanLines(err.Error())
+	}
+	return report.CleanError(err)
+}
+
 // ExitCode reports err and returns the code to exit with.
 func ExitCode(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return ExitOK
 	}
 	if !errors.Is(err, ErrReported) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "purser:", report.CleanLines(err.Error()))
+		fmt.Fprintln(cmd.ErrOrStderr(), "purser:", errorText(err))
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		return exit.code

@@ -149,11 +149,10 @@ func (c *applyCommand) prepare(selection *payload.Selection, mode rollout.Mode) 
 	if err == nil || errors.Is(err, rollout.ErrNoReleaseImage) {
 		return work, withReleaseImageHint(err)
 	}
-	advice := ""
 	if len(work.Unsupported) > 0 && !options.SkipUnsupported {
-		advice = "\nto continue without the unsupported manifests, pass --unsupported=skip"
+		err = errors.Join(err, errors.New("to continue without the unsupported manifests, pass --unsupported=skip"))
 	}
-	return work, fmt.Errorf("the payload is refused, and nothing was written:\n%w%s", err, advice)
+	return work, fmt.Errorf("the payload is refused, and nothing was written:\n%w", err)
 }
 
 func (c *applyCommand) runOnce(ctx context.Context, out console, work *rollout.Work) (err error) {

@@ -98,12 +98,19 @@ func (b *budget) Write(p []byte) (int, error) {
 
 func (b *budget) allow(size int) error {
 	if size > b.maxSize {
-		return LimitError(fmt.Sprintf("the template writes more than the limit of %d MiB", b.maxSize>>20))
+		return LimitError("the template writes more than the limit of " + exactSize(b.maxSize))
 	}
 	if time.Now().After(b.deadline) {
 		return LimitError(fmt.Sprintf("the template runs longer than the limit of %s", maxTime))
 	}
 	return nil
+}
+
+func exactSize(size int) string {
+	if size%(1<<20) == 0 {
+		return fmt.Sprintf("%d MiB", size>>20)
+	}
+	return fmt.Sprintf("%d bytes", size)
 }
 
 func (b *budget) metered(build func(...any) string) func(...any) (string, error) {

@@ -39,3 +39,15 @@ func TestRunawayTemplatesAreStopped(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLimitIsNamedExactly(t *testing.T) {
+	for size, want := range map[int]string{4096: "of 4096 bytes", 1 << 20: "of 1 MiB", 1<<20 + 1: "of 1048577 bytes"} {
+		parsed, err := Parse("t", `{{printf "%999999d%999999d" 1 2}}`, size)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := parsed.Execute(nil); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want a limit %s", err, want)
+		}
+	}
+}
