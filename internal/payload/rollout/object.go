@@ -42,9 +42,12 @@ func readClusterConfig(ctx context.Context, engine *apply.Engine) (s *clusterCon
 func (p *pass) object(t *task) apply.Object {
 	o := t.bare()
 	aggregated := t.ID.Kind == "ClusterRole" && t.desired.Object["aggregationRule"] != nil
+	ref := apply.RefOf(t.desired)
 	o.Takeover = &apply.Takeover{
-		From:  isPredecessor,
-		Field: func(path []string) bool { return t.kind.Owns(path) && (!aggregated || path[0] != "rules") },
+		From: isPredecessor,
+		Field: func(path []string) bool {
+			return t.kind.Owns(path) && (!aggregated || path[0] != "rules") && !isCVOReplicas(ref, path)
+		},
 	}
 	o.Adjust = func(desired, live *unstructured.Unstructured) error {
 		if aggregated {
@@ -127,4 +130,10 @@ func (s *clusterConfig) own(desired, live *unstructured.Unstructured, controller
 		owner.Controller = &controller
 	}
 	desired.SetOwnerReferences([]metav1.OwnerReference{owner})
+}
+
+// isCVOReplicas picks the field that stops the CVO. We never apply it, so
+// taking it over would remove it, and the server's default would start the CVO.
+func isCVOReplicas(ref apply.Ref, path []string) bool {
+	return ref == cvoDeploymentRef && len(path) == 2 && path[0] == "spec" && path[1] == "replicas"
 }
