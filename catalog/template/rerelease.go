@@ -82,21 +82,19 @@ func Rerelease(ctx context.Context, fsys fs.FS, image string, opts RereleaseOpti
 	return plan, nil
 }
 
-// Write applies the plan to the catalog in dir, replacing each file atomically. It returns the
-// paths that it wrote, also when it fails.
+// Write applies the plan to the catalog in dir, replacing each file atomically. It writes nothing
+// if a file changed after planning. It returns the paths that it wrote, also when it fails.
 func (p *Plan) Write(dir string) (written []string, err error) {
 	if p == nil || dir == "" {
 		return nil, errors.New("writing a re-release requires a plan and a directory")
 	}
+	var changes []safefile.Change
 	for _, change := range p.Files {
 		if !filepath.IsLocal(change.Name) {
-			return written, fmt.Errorf("%q is not a path inside the catalog", change.Name)
+			return nil, fmt.Errorf("%q is not a path inside the catalog", change.Name)
 		}
 		path := filepath.Join(dir, change.Name)
-		if err := safefile.Write(path, change.New); err != nil {
-			return written, err
-		}
-		written = append(written, path)
+		changes = append(changes, safefile.Change{Path: path, Old: change.Old, New: change.New})
 	}
-	return written, nil
+	return safefile.Edit(dir, changes)
 }

@@ -3,26 +3,23 @@
 package safefile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/moby/sys/atomicwriter"
 )
 
-// Write replaces the file at path, keeping its mode and any link to it.
+// Write replaces the file at path, keeping its mode, its owner and any link to it.
 func Write(path string, data []byte) error {
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
+	unlock, err := lock(filepath.Dir(path))
+	if err != nil {
+		return err
 	}
-	if err := atomicwriter.WriteFile(path, data, mode); err != nil {
+	defer unlock()
+	if err := replace(path, data); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
@@ -33,15 +30,12 @@ var ErrNotEmpty = errors.New("the directory is not empty; remove it or name anot
 
 // WriteDir makes the directory dir, which must be absent or empty, hold exactly
 // files. Their names are slash-separated and may not leave the directory.
-// Those named in executable may be run.
+// Those named in executable may be run. It finishes what a killed call began.
 func WriteDir(dir string, files map[string][]byte, executable ...string) error {
-	entries, err := os.ReadDir(dir)
+	_, err := os.ReadDir(dir)
 	exists := err == nil
 	if !exists && !errors.Is(err, fs.ErrNotExist) {
 		return err
-	}
-	if len(entries) > 0 {
-		return fmt.Errorf("write %s: %w", dir, ErrNotEmpty)
 	}
 	// A directory that exists may be a mount point or the working directory, so it
 	// is filled and not replaced.
@@ -52,11 +46,25 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return err
 	}
-	stage, err := os.MkdirTemp(parent, ".purser-")
+	unlock, err := lock(parent)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(stage)
+	defer unlock()
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !interrupted(dir, files) {
+		return fmt.Errorf("write %s: %w", dir, ErrNotEmpty)
+	}
+	// The stage marks a directory as unfinished, so what was moved out of it goes first.
+	if exists {
+		if err := removeMoved(dir); err != nil {
+			return err
+		}
+	}
+	stage, err := newStage(parent)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = removeStage(stage) }()
 	filled := filepath.Join(stage, "new")
 	if err := fill(filled, files, executable); err != nil {
 		return fmt.Errorf("write %s: %w", dir, err)
@@ -65,6 +73,43 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 		return os.Rename(filled, filepath.Clean(dir))
 	}
 	return moveEntries(filled, dir)
+}
+
+// interrupted reports whether dir holds a stage, and otherwise only some of files.
+func interrupted(dir string, files map[string][]byte) bool {
+	staged := false
+	fsys := os.DirFS(dir)
+	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			if name == stageName {
+				staged = true
+				return fs.SkipDir
+			}
+			return nil
+		}
+		want, ok := files[name]
+		if !ok {
+			return ErrNotEmpty
+		}
+		if got, err := fs.ReadFile(fsys, name); err != nil || !bytes.Equal(got, want) {
+			return ErrNotEmpty
+		}
+		return nil
+	})
+	return staged && err == nil
+}
+
+func removeMoved(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Name() != stageName {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
 }
 
 func fill(dir string, files map[string][]byte, executable []string) error {
