@@ -21,10 +21,16 @@ type Change struct {
 	Old, New []byte
 }
 
-// Edit locks the directory root and makes the changes in order, or none if any file is not
-// what was read. It returns the paths that it wrote, also when it fails.
+// Edit makes the changes in order under a lock, or none if any file is not what was read.
+// It clears what killed runs left under root.
+// It returns the paths that it wrote, also when it fails.
 func Edit(root string, changes []Change) (written []string, err error) {
-	unlock, err := lock(root)
+	sweep(root)
+	var dirs []string
+	for _, change := range changes {
+		dirs = append(dirs, home(change.Path))
+	}
+	unlock, err := lock(dirs...)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +51,29 @@ func Edit(root string, changes []Change) (written []string, err error) {
 		written = append(written, change.Path)
 	}
 	return written, nil
+}
+
+// home returns the directory that really holds the file at path.
+func home(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return filepath.Dir(path)
+}
+
+// sweep removes the stages under root. One that stays does no harm, so errors are dropped.
+func sweep(root string) {
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, _ error) error {
+		if entry == nil || !entry.IsDir() || entry.Name() != stageName {
+			return nil
+		}
+		stage := filepath.Join(root, name)
+		if unlock, err := lock(filepath.Dir(stage)); err == nil {
+			_ = removeStage(stage)
+			unlock()
+		}
+		return fs.SkipDir
+	})
 }
 
 // newStage makes an empty stage in dir, in place of any that a killed run left. Its

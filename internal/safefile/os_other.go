@@ -12,10 +12,10 @@ import (
 )
 
 // lock waits for the one lock that all of a user's edits share: Windows cannot lock a directory.
-func lock(dir string) (unlock func(), err error) {
+func lock(...string) (unlock func(), err error) {
 	l := flock.New(filepath.Join(os.TempDir(), "purser-edit.lock"))
 	if err := l.Lock(); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", dir, err)
+		return nil, fmt.Errorf("lock %s: %w", l.Path(), err)
 	}
 	return func() { _ = l.Unlock() }, nil
 }

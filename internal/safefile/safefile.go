@@ -14,7 +14,7 @@ import (
 
 // Write replaces the file at path, keeping its mode, its owner and any link to it.
 func Write(path string, data []byte) error {
-	unlock, err := lock(filepath.Dir(path))
+	unlock, err := lock(home(path))
 	if err != nil {
 		return err
 	}

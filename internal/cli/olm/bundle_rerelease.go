@@ -9,6 +9,7 @@ import (
 	"github.com/purser/purser/bundle"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/release"
 )
 
@@ -44,7 +45,9 @@ metadata, and its olm.substitutesFor annotation is removed.`,
 			if err != nil {
 				return err
 			}
-			if err := next.Write(to); err != nil {
+			if err := next.Write(to); errors.Is(err, safefile.ErrNotEmpty) {
+				return command.NotStarted(err)
+			} else if err != nil {
 				return err
 			}
 			command.Notef(cmd, "wrote %s, a re-release of %s", to, next.Base)

@@ -2,6 +2,7 @@ package olm
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 
@@ -57,7 +58,9 @@ func (o *catalogOutput) writeDir(stderr io.Writer, blobs []catalog.Blob) error {
 	if err != nil {
 		return err
 	}
-	if err := safefile.WriteDir(o.to, files); err != nil {
+	if err := safefile.WriteDir(o.to, files); errors.Is(err, safefile.ErrNotEmpty) {
+		return command.NotStarted(err)
+	} else if err != nil {
 		return err
 	}
 	notef(stderr, "wrote %s under %s", phrase.Count(len(files), "file"), o.to)

@@ -85,7 +85,7 @@ func (b *Bundle) nextVersion(r release.Release) (release.Version, error) {
 }
 
 func (r *Rereleased) copyFiles(fsys fs.FS) error {
-	listing, err := fbc.List(fsys)
+	listing, err := fbc.ListAll(fsys)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,8 @@ type Listing struct {
 	// Untidy lists what we can read and opm refuses.
 	Untidy []Untidiness
 
+	all bool // ignore files are files like any other
+
 	// opm takes a byte order mark for part of the first pattern.
 	ours, opms []gitignore.Pattern
 	marked     string // the last ignore file with such a mark
@@ -47,6 +49,12 @@ func List(fsys fs.FS) (*Listing, error) {
 	return l, l.walk(fsys, ".", false)
 }
 
+// ListAll finds every file under the root of fsys, whatever the ignore files say.
+func ListAll(fsys fs.FS) (*Listing, error) {
+	l := &Listing{all: true}
+	return l, l.walk(fsys, ".", false)
+}
+
 // Ignores reports whether the ignore files exclude a file of this name.
 func (l *Listing) Ignores(name string) bool { return matches(l.ours, name) }
 
@@ -59,7 +67,7 @@ func (l *Listing) walk(fsys fs.FS, dir string, linked bool) error {
 	if err != nil {
 		return err
 	}
-	isIgnoreFile := func(e fs.DirEntry) bool { return e.Name() == IgnoreFile && !e.IsDir() }
+	isIgnoreFile := func(e fs.DirEntry) bool { return !l.all && e.Name() == IgnoreFile && !e.IsDir() }
 	if slices.ContainsFunc(entries, isIgnoreFile) {
 		if err := l.readPatterns(fsys, dir); err != nil {
 			return err
