@@ -169,7 +169,16 @@ func (d *Document) Delete(path []string, key string) error {
 		}
 		d.splice(start, end, "")
 	default:
-		d.splice(child.keyStart, parent.children[1].keyStart, "")
+		// Comments between the two stay; beside a dash, they go above it.
+		next := parent.children[1].keyStart
+		between := slices.Clone(d.Text[min(lineEnd(d.Text, child.end), next):next])
+		d.splice(child.keyStart, next, "")
+		at, indent := lineStart(d.Text, child.keyStart), indentation(d.Text, child.keyStart)
+		for _, line := range slices.Backward(slices.Collect(bytes.Lines(between))) {
+			if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("#")) {
+				d.splice(at, at, indent+string(line)+d.newline)
+			}
+		}
 	}
 	return nil
 }

@@ -128,6 +128,9 @@ func (e *fileEditor) setChannel(blob catalog.Blob) error {
 	want, _ := fbc.DecodeAs[fbc.Channel](blob.JSON)
 	original := doc.Text
 	if editEntries(doc, old.Channel.Entries, want.Entries) == nil && matches(doc, blob.JSON) {
+		for _, comment := range doc.LostComments(original) {
+			e.notes = append(e.notes, fmt.Sprintf("%s: channel %q loses the comment %q", blob.Pos, blob.Name, comment))
+		}
 		return nil
 	}
 	doc.Text = original
@@ -147,6 +150,8 @@ func matches(doc *edit.Document, want []byte) bool {
 
 // editEntries relies on rewiring never moving or removing an entry.
 func editEntries(doc *edit.Document, old, want []fbc.Entry) error {
+	putComments := takeEdgeComments(doc, old, want)
+	defer putComments()
 	var errs []error
 	for i, entry := range want {
 		if i >= len(old) {

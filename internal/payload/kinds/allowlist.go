@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/document/edit"
 	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/payload"
 )
@@ -140,48 +140,73 @@ func checkEntry(pos diag.Pos, fields string, values ...string) error {
 // WriteAllowlist makes uses the genericUse of the file at path. All else in an
 // existing file stays, comments included; a new one admits the kinds of base.
 func WriteAllowlist(path string, base *Allowlist, uses []Use) error {
-	root, err := allowlistTree(path, base)
+	text, err := allowlistText(path, base)
 	if err != nil {
 		return err
 	}
-	var list yamlnode.Node
-	if err := list.Encode(uses); err != nil {
+	file, err := edit.Open(path, text, entryPerLine)
+	if err != nil {
 		return err
 	}
-	for _, entry := range list.Content {
-		entry.Style = yamlnode.FlowStyle // a line for each, so that changes are easy to review
-	}
-	top := root.Content[0]
-	at := slices.IndexFunc(top.Content, func(n *yamlnode.Node) bool { return n.Value == "genericUse" })
-	if at < 0 {
-		top.Content = append(top.Content, &yamlnode.Node{Kind: yamlnode.ScalarNode, Value: "genericUse"}, &list)
-	} else {
-		keepEntries(&list, top.Content[at+1], uses)
-		top.Content[at+1] = &list
-	}
-	var buf bytes.Buffer
-	enc := yamlnode.NewEncoder(&buf)
-	enc.SetIndent(2)
-	if err := enc.Encode(root); err != nil {
+	doc := file.Documents[0]
+	old, err := DecodeAllowlist(doc.Document)
+	if err != nil {
 		return err
 	}
-	return safefile.Write(path, buf.Bytes())
+	want, editErr := editUses(doc, old.GenericUse, uses)
+	if got, err := DecodeAllowlist(doc.Document); editErr != nil || err != nil || !slices.Equal(got.GenericUse, want) {
+		return diag.Errorf(doc.Pos, "genericUse cannot be edited in place; write it without YAML anchors, each entry beside its dash")
+	}
+	if text, err = file.Bytes(); err != nil {
+		return err
+	}
+	return safefile.Write(path, text)
 }
 
-// keepEntries reuses the old nodes of the uses that remain, for their comments.
-func keepEntries(list, old *yamlnode.Node, uses []Use) {
-	for _, entry := range old.Content {
-		var use Use
-		if entry.Decode(&use) == nil && slices.Contains(uses, use) {
-			list.Content[slices.Index(uses, use)] = entry
+// editUses leaves the entries that remain as they are, adds new ones last, and returns the new list.
+func editUses(doc *edit.Document, old, uses []Use) ([]Use, error) {
+	if len(old) == 0 || len(uses) == 0 {
+		return uses, doc.Set(nil, "genericUse", uses)
+	}
+	path, list := []string{"genericUse"}, slices.Clone(old)
+	var errs []error
+	for _, use := range uses {
+		if !slices.Contains(old, use) {
+			list, errs = append(list, use), append(errs, doc.Append(path, use))
 		}
 	}
+	for i, use := range slices.Backward(old) {
+		if !slices.Contains(uses, use) {
+			list, errs = slices.Delete(list, i, i+1), append(errs, doc.Remove(path, i))
+		}
+	}
+	return list, errors.Join(errs...)
 }
 
-func allowlistTree(path string, base *Allowlist) (*yamlnode.Node, error) {
+// entryPerLine turns JSON into YAML with a line for each use, so that changes are easy to review.
+func entryPerLine(data []byte) ([]byte, error) {
+	var root yamlnode.Node
+	if err := yamlnode.Unmarshal(data, &root); err != nil {
+		return nil, err
+	}
+	for todo := []*yamlnode.Node{&root}; len(todo) > 0; todo = append(todo[1:], todo[0].Content...) {
+		if n := todo[0]; n.Kind != yamlnode.MappingNode || n.Content[0].Value == "genericUse" {
+			n.Style = 0
+		}
+		if n := todo[0]; n.Kind == yamlnode.ScalarNode {
+			if err := n.Encode(n.Value); err != nil { // quotes words such as "on"
+				return nil, err
+			}
+		}
+	}
+	text, err := yamlnode.Marshal(&root)
+	return bytes.ReplaceAll(text, []byte("\n    - "), []byte("\n- ")), err
+}
+
+// allowlistText returns the valid allowlist at path, or a new one.
+func allowlistText(path string, base *Allowlist) ([]byte, error) {
 	text, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0:
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
 		var fresh struct {
 			Version int
 			Kinds   []Admission
@@ -190,20 +215,14 @@ func allowlistTree(path string, base *Allowlist) (*yamlnode.Node, error) {
 		if base != nil {
 			fresh.Kinds = base.Kinds
 		}
-		text, err = yamlnode.Marshal(fresh)
-	case err == nil:
+		var buf bytes.Buffer
+		enc := yamlnode.NewEncoder(&buf)
+		enc.SetIndent(2)
+		err = enc.Encode(fresh)
+		return buf.Bytes(), err
+	}
+	if err == nil {
 		_, err = ReadAllowlist(path)
 	}
-	if err != nil {
-		return nil, err
-	}
-	for dec := yamlnode.NewDecoder(bytes.NewReader(text)); ; {
-		var root yamlnode.Node
-		if err := dec.Decode(&root); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if root.Content[0].Kind == yamlnode.MappingNode { // and not an empty document
-			return &root, nil
-		}
-	}
+	return text, err
 }
