@@ -116,30 +116,30 @@ func versionUses(text []byte) []versionUse {
 	return uses
 }
 
-func refused(pos diag.Pos, problem, fix string) fault {
+func refused(pos diag.Pos, reason, fix string) problem {
 	pos.Line = max(pos.Line, 1)
-	return fault{Finding: diag.Finding{
+	return problem{Finding: diag.Finding{
 		Rule: "release-build", Severity: diag.Error, Pos: pos, Object: path.Base(pos.File),
-		Message: "the release build fails: " + problem, Remedy: fix,
+		Message: "the release build fails: " + reason, Remedy: fix,
 	}}
 }
 
-// buildFaults returns what a release build refuses in a component's file.
-func (p *Payload) buildFaults(file string, text []byte) []fault {
-	var faults []fault
+// buildProblems returns what a release build refuses in a component's file.
+func (p *Payload) buildProblems(file string, text []byte) []problem {
+	var problems []problem
 	if firstDocumentEmpty(text) {
-		faults = append(faults, refused(diag.Pos{File: file}, "the file's first document is empty",
+		problems = append(problems, refused(diag.Pos{File: file}, "the file's first document is empty",
 			"start the file with an object, or delete the file"))
 	}
 	for _, use := range versionUses(text) {
 		if use.name != "" && p.versions[use.name] == "" && !slices.Contains(versionNames, use.name) {
-			faults = append(faults, refused(diag.Pos{File: file, Line: 1 + bytes.Count(text[:use.from], []byte("\n"))},
+			problems = append(problems, refused(diag.Pos{File: file, Line: 1 + bytes.Count(text[:use.from], []byte("\n"))},
 				fmt.Sprintf("%s asks for the version of %q, which no image can declare", text[use.from:use.to], use.name),
 				fmt.Sprintf("write %s_%s for the release's version and a suffix, or name one of %s",
 					versionPlaceholder, use.name, strings.Join(versionNames, ", "))))
 		}
 	}
-	return faults
+	return problems
 }
 
 func firstDocumentEmpty(text []byte) bool {
@@ -158,7 +158,7 @@ func firstDocumentEmpty(text []byte) bool {
 }
 
 // readPlaceholders gives the tag of each placeholder in a component's image-references.
-func readPlaceholders(fsys fs.FS, dir string) (map[string]string, []fault) {
+func readPlaceholders(fsys fs.FS, dir string) (map[string]string, []problem) {
 	if !exists(fsys, imagesFile) {
 		return nil, nil
 	}
@@ -167,10 +167,10 @@ func readPlaceholders(fsys fs.FS, dir string) (map[string]string, []fault) {
 		return tags, nil
 	}
 	pos := diag.Pos{File: path.Join(dir, imagesFile)}
-	if placed, ok := errors.AsType[*diag.PosError](err); ok {
-		pos.Line, err = placed.Pos.Line, placed.Err
+	if positioned, ok := errors.AsType[*diag.PosError](err); ok {
+		pos.Line, err = positioned.Pos.Line, positioned.Err
 	}
-	return nil, []fault{refused(pos, err.Error(), "make it an image.openshift.io/v1 ImageStream in which each tag has its own from.name")}
+	return nil, []problem{refused(pos, err.Error(), "make it an image.openshift.io/v1 ImageStream in which each tag has its own from.name")}
 }
 
 func placeholdersIn(fsys fs.FS) (map[string]string, error) {

@@ -60,7 +60,7 @@ func (c *Cluster) judgeHosted(m *Manifest) (bool, reason) {
 	return true, because("HyperShift keeps this file")
 }
 
-// withHostedMarkers adds HyperShift's deletion markers at their place in the CVO's order.
+// withHostedMarkers adds HyperShift's deletion markers at their position in the CVO's order.
 func (p *Payload) withHostedMarkers(all []*Manifest, platform string) []*Manifest {
 	var text bytes.Buffer
 	for _, m := range p.cvo.HostedMarkers(platform) {

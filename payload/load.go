@@ -19,7 +19,7 @@ import (
 
 // Options adjust [Load]. The zero value loads the payload as it is.
 type Options struct {
-	// Overlay is a component's manifest folder, laid over release-manifests/ as
+	// Overlay is a component's manifest directory, laid over release-manifests/ as
 	// a release build would: its files are renamed, and replace those of the
 	// same name. Positions in it start with OverlayPath.
 	Overlay     fs.FS
@@ -27,17 +27,17 @@ type Options struct {
 	// Base is the overlay before a change. Files that it has and Overlay lacks
 	// leave the release. With a Base, either may be empty.
 	Base fs.FS
-	// Component is the image tag of the overlay, or of a lone component folder.
+	// Component is the image tag of the overlay, or of a lone component directory.
 	Component string
-	// OwnOnly leaves out release-manifests/, but for the FeatureGates in it.
+	// OwnOnly leaves out release-manifests/, except for the FeatureGates in it.
 	OwnOnly bool
 	// ReleaseVersion, such as "4.21", names the release whose CVO's rules apply.
 	// Empty means the payload's own version or, if it has none, the newest.
 	ReleaseVersion string
 }
 
-// Load reads the payload at the root of fsys. Faults in the content do not fail
-// it: [Payload.Select] reports them all. It fails if a folder cannot be read,
+// Load reads the payload at the root of fsys. Problems in the content do not fail
+// it: [Payload.Select] reports them all. It fails if a directory cannot be read,
 // or holds no manifest file.
 func Load(fsys fs.FS, opts Options) (*Payload, error) {
 	if fsys == nil {
@@ -95,7 +95,7 @@ func (p *Payload) list(fsys fs.FS, component string) ([]located, error) {
 	var files []located
 	switch {
 	case exists(fsys, releaseDir) || exists(fsys, ownDir) && len(flat) == 0:
-		if files, err = p.listFolders(fsys); err != nil {
+		if files, err = p.listDirectories(fsys); err != nil {
 			return nil, err
 		}
 		p.readMetadata(fsys, releaseDir)
@@ -104,20 +104,20 @@ func (p *Payload) list(fsys fs.FS, component string) ([]located, error) {
 		p.readMetadata(fsys, ".")
 	default:
 		files = renamed(flat, component)
-		_, faults := readPlaceholders(fsys, "")
-		p.faults = append(p.faults, faults...)
+		_, problems := readPlaceholders(fsys, "")
+		p.problems = append(p.problems, problems...)
 	}
 	if len(files) == 0 {
-		return nil, errors.New("found no .yaml, .yml or .json file in the folder, its manifests/ or its release-manifests/")
+		return nil, errors.New("found no .yaml, .yml or .json file in the directory, its manifests/ or its release-manifests/")
 	}
 	return files, nil
 }
 
-func (p *Payload) listFolders(fsys fs.FS) ([]located, error) {
+func (p *Payload) listDirectories(fsys fs.FS) ([]located, error) {
 	var files []located
 	for _, dir := range []string{ownDir, releaseDir} {
 		if !exists(fsys, dir) {
-			p.faults = append(p.faults, missing(dir))
+			p.problems = append(p.problems, missing(dir))
 			continue
 		}
 		found, err := manifestFiles(fsys, dir)
@@ -182,15 +182,15 @@ func inReadingOrder(a, b located) int {
 
 func (p *Payload) read(f located, ownOnly bool) error {
 	if !isManifestExt(path.Ext(f.name)) {
-		f.faults = append(f.faults, hiddenByCase(f.path))
+		f.problems = append(f.problems, hiddenByCase(f.path))
 		return nil
 	}
 	in, err := document.Open(f.fsys, f.at)
 	if errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	if err != nil { // a dangling link or a pipe is a fault of the payload
-		f.faults = append(f.faults, unreadable(diag.Pos{File: f.path}, cmp.Or(errors.Unwrap(err), err)))
+	if err != nil { // a dangling link or a pipe is a problem of the payload
+		f.problems = append(f.problems, unreadable(diag.Pos{File: f.path}, cmp.Or(errors.Unwrap(err), err)))
 		return nil
 	}
 	defer in.Close()
@@ -198,7 +198,7 @@ func (p *Payload) read(f located, ownOnly bool) error {
 		return p.readComponentFile(f, in)
 	}
 	if !f.own && !ownOnly {
-		f.manifests, f.faults = f.parse(in)
+		f.manifests, f.problems = f.parse(in)
 		return nil
 	}
 	raw, err := io.ReadAll(io.LimitReader(in, document.MaxSize+1))
@@ -208,12 +208,12 @@ func (p *Payload) read(f located, ownOnly bool) error {
 	text := document.UTF8(raw)
 	switch {
 	case f.own && len(raw) > document.MaxSize:
-		f.faults = append(f.faults, unreadable(diag.Pos{File: f.path}, errTemplateTooLarge))
+		f.problems = append(f.problems, unreadable(diag.Pos{File: f.path}, errTemplateTooLarge))
 	case f.own && bytes.Contains(text, []byte("{{")):
 		f.template = newTemplate(f.path, raw)
-		f.manifests, f.faults = f.render(p.templateData(Target{}))
+		f.manifests, f.problems = f.render(p.templateData(Target{}))
 	case f.own || mayListGates(text):
-		f.manifests, f.faults = f.parse(bytes.NewReader(raw))
+		f.manifests, f.problems = f.parse(bytes.NewReader(raw))
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func (p *Payload) readMetadata(fsys fs.FS, dir string) {
 	}{{metadataFile, p.readVersion}, {imagesFile, p.readImages}} {
 		name := path.Join(dir, step.name)
 		if !exists(fsys, name) {
-			p.faults = append(p.faults, missing(name))
+			p.problems = append(p.problems, missing(name))
 			continue
 		}
 		stream, err := document.ReadFile(fsys, name)
@@ -41,7 +41,7 @@ func (p *Payload) readMetadata(fsys fs.FS, dir string) {
 			err = step.read(stream.Documents[0])
 		}
 		if err != nil {
-			p.faults = append(p.faults, unreadable(diag.Pos{File: name}, err))
+			p.problems = append(p.problems, unreadable(diag.Pos{File: name}, err))
 		} else if step.name == metadataFile {
 			p.requirePlainJSON(fsys, name)
 		}
@@ -57,7 +57,7 @@ func (p *Payload) requirePlainJSON(fsys fs.FS, name string) {
 			Err: errors.New("because it is not plain JSON (a byte order mark, a comment or YAML), the file would be refused"),
 		})
 		f.Remedy = "save it as JSON in UTF-8 with no byte order mark"
-		p.faults = append(p.faults, f)
+		p.problems = append(p.problems, f)
 	}
 }
 

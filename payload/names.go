@@ -57,7 +57,7 @@ func (p *Payload) learnNames() {
 		for _, m := range f.manifests {
 			v.learnConditions(m)
 			if err := v.learnContent(m); err != nil {
-				p.faults = append(p.faults, unreadable(m.Pos, err))
+				p.problems = append(p.problems, unreadable(m.Pos, err))
 			}
 		}
 	}

@@ -62,8 +62,8 @@ func (p *Payload) overlay(release []located, opts Options) ([]located, error) {
 			s.release[f.name] = f
 		}
 	}
-	placeholders, faults := readPlaceholders(opts.Overlay, opts.OverlayPath)
-	p.faults = append(p.faults, faults...)
+	placeholders, problems := readPlaceholders(opts.Overlay, opts.OverlayPath)
+	p.problems = append(p.problems, problems...)
 
 	// The base decides whether to replace placeholders, so that both sides of a change are treated alike.
 	shipped := placeholders
@@ -199,9 +199,9 @@ func (p *Payload) readComponentFile(f located, in io.Reader) error {
 	if f.build != nil {
 		built = f.build.replace(raw)
 	}
-	f.manifests, f.faults = f.parse(io.MultiReader(bytes.NewReader(built), in))
-	if fatalError(f.faults) == nil {
-		f.faults = append(f.faults, p.buildFaults(f.path, document.UTF8(raw))...)
+	f.manifests, f.problems = f.parse(io.MultiReader(bytes.NewReader(built), in))
+	if fatalError(f.problems) == nil {
+		f.problems = append(f.problems, p.buildProblems(f.path, document.UTF8(raw))...)
 	}
 	return nil
 }

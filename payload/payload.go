@@ -1,10 +1,10 @@
 // Package payload reads an OpenShift release payload and selects from it as the
 // Cluster Version Operator (CVO) does.
 //
-// A payload has two folders: manifests/, the CVO's own, whose files are
-// templates, and release-manifests/, everyone else's. A flat folder counts as
+// A payload has two directories: manifests/, the CVO's own, whose files are
+// templates, and release-manifests/, everyone else's. A flat directory counts as
 // release-manifests/: with a release-metadata file it is a whole payload, and
-// without one it is a single component's folder.
+// without one it is a single component's directory.
 //
 // [Load] reads a payload once. [Payload.Select] then gives a [Selection] for
 // any [Target], with the reason for each manifest.
@@ -33,7 +33,7 @@ const (
 // Payload is a loaded payload. It is safe for concurrent use. One that does
 // not come from [Load] has no manifests, and [Payload.Select] refuses it.
 type Payload struct {
-	// Version is that of release-metadata; it is empty for a component's folder.
+	// Version is that of release-metadata; it is empty for a component's directory.
 	Version string
 	// ReleaseVersion is the version whose CVO's rules apply: [Options.ReleaseVersion],
 	// or else Version. Empty means the newest.
@@ -42,12 +42,12 @@ type Payload struct {
 	// profile. The rules on having annotations and on profiles are skipped for it.
 	PredatesProfiles bool
 
-	cvo    cvo.Version
-	major  *uint64
-	images map[string]string
-	files  []*file
-	faults []fault
-	names  vocabulary
+	cvo      cvo.Version
+	major    *uint64
+	images   map[string]string
+	files    []*file
+	problems []problem
+	names    vocabulary
 
 	// versions has those that the release's images declare, such as that of kubernetes.
 	versions map[string]string
@@ -85,12 +85,12 @@ func (p *Payload) OverlayFiles() map[string]string {
 type Manifest struct {
 	*manifest.Manifest
 	// File is the base name that the manifest's file has in a release image. In a
-	// lone component folder whose name is unknown, it is the name as it stands.
+	// lone component directory whose name is unknown, it is the name unchanged.
 	File string
 	// Level and Component come from the file's name, 0000_LEVEL_COMPONENT_...
 	// Both are empty if it does not fit that form.
 	Level, Component string
-	// Own reports that the manifest comes from manifests/, the CVO's own folder.
+	// Own reports that the manifest comes from manifests/, the CVO's own directory.
 	Own bool
 	// Overlaid reports that it comes from [Options.Overlay].
 	Overlaid bool
@@ -132,7 +132,7 @@ type file struct {
 	// for the default target.
 	template  *fileTemplate
 	manifests []*Manifest
-	faults    []fault
+	problems  []problem
 }
 
 var fileNameForm = sync.OnceValue(func() *regexp.Regexp {
@@ -150,27 +150,27 @@ func (f *file) wrap(m *manifest.Manifest) *Manifest {
 	return wrapped
 }
 
-// fault is something wrong with a file as a whole.
-type fault struct {
+// problem is something wrong with a file as a whole.
+type problem struct {
 	diag.Finding
-	// fatal faults leave no selection to speak of.
+	// fatal problems leave no selection to speak of.
 	fatal bool
 	// endless marks a template that ran into a limit.
 	endless bool
 }
 
-func findingsOf(faults []fault) []diag.Finding {
+func findingsOf(problems []problem) []diag.Finding {
 	var findings []diag.Finding
-	for _, f := range faults {
+	for _, f := range problems {
 		findings = append(findings, f.Finding)
 	}
 	return findings
 }
 
-// fatalError joins the faults that fail a load.
-func fatalError(faults []fault) error {
+// fatalError joins the problems that fail a load.
+func fatalError(problems []problem) error {
 	var errs []error
-	for _, f := range faults {
+	for _, f := range problems {
 		if f.fatal {
 			errs = append(errs, &diag.PosError{Pos: f.Pos, Err: errors.New(f.Message)})
 		}

@@ -14,7 +14,7 @@ type Selection struct {
 	// Included has the cluster's manifests, and All every manifest. Both are
 	// rendered for the cluster, and in the CVO's order.
 	Included, All []*Manifest
-	// Warnings are the faults that leave a selection standing: a template that
+	// Warnings are the problems that do not prevent a selection: a template that
 	// the CVO would skip, or a file that purser reads and the CVO would not.
 	Warnings []diag.Finding
 }
@@ -26,14 +26,14 @@ func (p *Payload) Select(t Target) (*Selection, error) {
 	if p.orEmpty() != p {
 		return nil, errors.New("the payload is not loaded")
 	}
-	all, faults := p.render(t)
-	if err := fatalError(faults); err != nil {
+	all, problems := p.render(t)
+	if err := fatalError(problems); err != nil {
 		return nil, err
 	}
 	if err := p.Validate(t); err != nil {
 		return nil, err
 	}
-	s := &Selection{Cluster: p.Resolve(t), All: all, Warnings: findingsOf(faults)}
+	s := &Selection{Cluster: p.Resolve(t), All: all, Warnings: findingsOf(problems)}
 	for _, m := range all {
 		if s.Cluster.Includes(m) {
 			s.Included = append(s.Included, m)
@@ -46,31 +46,31 @@ func (p *Payload) Select(t Target) (*Selection, error) {
 // CVO's order, and all that is wrong with the files. Only a manifest from a
 // template is a new value on each call.
 func (p *Payload) Render(t Target) ([]*Manifest, []diag.Finding) {
-	all, faults := p.orEmpty().render(t)
-	return all, findingsOf(faults)
+	all, problems := p.orEmpty().render(t)
+	return all, findingsOf(problems)
 }
 
-func (p *Payload) render(t Target) ([]*Manifest, []fault) {
+func (p *Payload) render(t Target) ([]*Manifest, []problem) {
 	cluster := p.Resolve(t)
 	data, usual := p.templateData(cluster.Target), p.templateData(Target{})
 	again := data.ReleaseImage != usual.ReleaseImage || data.ClusterProfile != usual.ClusterProfile
 	var all []*Manifest
-	faults := slices.Clone(p.faults)
+	problems := slices.Clone(p.problems)
 	for _, f := range p.files {
-		manifests, found := f.manifests, f.faults
+		manifests, found := f.manifests, f.problems
 		// A template that ran into a limit is not given the time to do so again.
-		if f.template != nil && again && !slices.ContainsFunc(found, func(f fault) bool { return f.endless }) {
+		if f.template != nil && again && !slices.ContainsFunc(found, func(f problem) bool { return f.endless }) {
 			manifests, found = f.render(data)
 		}
 		all = append(all, manifests...)
 		if !cluster.removesFile(f.name, f.own) {
-			faults = append(faults, found...)
+			problems = append(problems, found...)
 		}
 	}
 	if t.Hosted {
 		all = p.withHostedMarkers(all, t.Platform)
 	}
-	return all, faults
+	return all, problems
 }
 
 // Implicit returns, in order, the capabilities that an update to s switches on.

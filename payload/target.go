@@ -55,7 +55,7 @@ type Target struct {
 	// ReleaseImage is the pull spec given to templates; see [Manifest.NeedsReleaseImage].
 	ReleaseImage string
 	// MajorVersion, if not zero, replaces that of the payload's version. With
-	// neither, as for a component's folder, versions exclude nothing.
+	// neither, as for a component's directory, versions exclude nothing.
 	MajorVersion uint64
 
 	// installGates names those of FeatureGates that came from an install config.

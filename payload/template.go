@@ -77,31 +77,31 @@ func newTemplate(path string, raw []byte) *fileTemplate {
 	return t
 }
 
-func (f *file) render(data templateData) ([]*Manifest, []fault) {
+func (f *file) render(data templateData) ([]*Manifest, []problem) {
 	var text []byte
 	err := f.template.err
 	if err == nil {
 		text, err = f.template.parsed.Execute(data.fields())
 	}
 	if err != nil {
-		return nil, []fault{f.templateFault(err, data.cvo)}
+		return nil, []problem{f.templateProblem(err, data.cvo)}
 	}
-	manifests, faults := f.parse(bytes.NewReader(text))
+	manifests, problems := f.parse(bytes.NewReader(text))
 	if f.template.utf16 {
-		faults = append(faults, misread(&diag.PosError{
+		problems = append(problems, misread(&diag.PosError{
 			Pos: diag.Pos{File: f.path, Line: 1},
 			Err: errors.New("because of the UTF-16 encoding, the template would not be rendered"),
 		}))
 	}
-	return manifests, faults
+	return manifests, problems
 }
 
-// templateFault takes the line out of "template: NAME:LINE[:COLUMN]: text".
-func (f *file) templateFault(err error, version cvo.Version) fault {
+// templateProblem takes the line out of "template: NAME:LINE[:COLUMN]: text".
+func (f *file) templateProblem(err error, version cvo.Version) problem {
 	pos, text := diag.Pos{File: f.path, Line: 1}, err.Error()
 	if rest, ok := strings.CutPrefix(text, "template: "+f.path+":"); ok {
-		place, after, _ := strings.Cut(rest, ": ")
-		digits, _, _ := strings.Cut(place, ":")
+		location, after, _ := strings.Cut(rest, ": ")
+		digits, _, _ := strings.Cut(location, ":")
 		if line, err := strconv.Atoi(digits); err == nil {
 			pos.Line, text = line, strings.TrimPrefix(after, fmt.Sprintf("executing %q ", f.path))
 		}
@@ -117,7 +117,7 @@ func (f *file) templateFault(err error, version cvo.Version) fault {
 	if !version.HasImagesField() {
 		fields = ".ReleaseImage and .ClusterProfile (.Images is new in 4.23)"
 	}
-	found := fault{fatal: !version.SkipsFailingTemplates(), Finding: diag.Finding{
+	found := problem{fatal: !version.SkipsFailingTemplates(), Finding: diag.Finding{
 		Rule: "template", Severity: diag.Error, Pos: pos,
 		Message: fmt.Sprintf("the template fails, so %s: %s", effect, text),
 		Remedy:  "use only " + fields + `, and write literal braces as {{ "{{" }}`,
@@ -125,7 +125,7 @@ func (f *file) templateFault(err error, version cvo.Version) fault {
 	if limit, ok := errors.AsType[boundedtemplate.LimitError](err); ok {
 		// The CVO has no limit, so it would not skip the file but hang.
 		found.fatal, found.endless = true, true
-		found.Message, found.Remedy = limit.Error(), "take out the loop or recursion that does not end"
+		found.Message, found.Remedy = limit.Error(), "remove the loop or recursion that does not end"
 	}
 	return found
 }

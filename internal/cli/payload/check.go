@@ -17,8 +17,8 @@ func newPayloadCheckCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "check SOURCE",
-		Short: "Find a payload's faults, for every cluster configuration at once",
-		Long: `Judge a payload, or one component's manifest folder, for every profile, feature
+		Short: "Find a payload's problems, for every cluster configuration at once",
+		Long: `Check a payload, or one component's manifest directory, for every profile, feature
 set, gate and capability. Each finding has a witness: the flags with which
 "purser payload select" shows it. Target flags narrow the configurations.
 

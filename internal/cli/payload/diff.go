@@ -25,7 +25,7 @@ func newPayloadDiffCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
-		Short: "Judge an update between two payloads, for every cluster configuration",
+		Short: "Check an update between two payloads, for every cluster configuration",
 		Long: `Count the objects that an update adds, removes and changes, by component, name
 the changed fields, and find what it does to clusters that already run OLD.
 Target flags narrow the configurations. An overlay is laid over NEW.
@@ -38,11 +38,11 @@ Target flags narrow the configurations. An overlay is laid over NEW.
 			if err != nil {
 				return err
 			}
-			before, err := loadSound(cmd, &flags.source, args[0], payload.Options{Component: load.Component})
+			before, err := loadValid(cmd, &flags.source, args[0], payload.Options{Component: load.Component})
 			if err != nil {
 				return err
 			}
-			after, err := loadSound(cmd, &flags.source, args[1], load)
+			after, err := loadValid(cmd, &flags.source, args[1], load)
 			if err != nil {
 				return err
 			}
@@ -67,9 +67,9 @@ Target flags narrow the configurations. An overlay is laid over NEW.
 	return cmd
 }
 
-// loadSound refuses a payload with a file that does not load, whose objects
+// loadValid refuses a payload with a file that does not load, whose objects
 // would otherwise count as removed.
-func loadSound(cmd *cobra.Command, flags *command.SourceFlags, arg string, opts payload.Options) (*loadedPayload, error) {
+func loadValid(cmd *cobra.Command, flags *command.SourceFlags, arg string, opts payload.Options) (*loadedPayload, error) {
 	p, err := loadPayload(cmd, flags, arg, opts)
 	if err == nil {
 		_, err = p.selectFor(cmd, payload.Target{})

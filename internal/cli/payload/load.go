@@ -62,7 +62,7 @@ func loadPayload(cmd *cobra.Command, flags *command.SourceFlags, arg string, opt
 	return &loadedPayload{p, src}, nil
 }
 
-// selectFor refuses a payload that the CVO would not load, and notes lesser faults.
+// selectFor refuses a payload that the CVO would not load, and notes lesser problems.
 func (p *loadedPayload) selectFor(cmd *cobra.Command, target payload.Target) (*payload.Selection, error) {
 	selection, err := p.Select(target)
 	if err != nil {

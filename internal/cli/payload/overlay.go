@@ -34,7 +34,7 @@ func (f *overlayFlags) add(cmd *cobra.Command, effect string) {
 }
 
 func addComponentFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "component", "", "the image tag `NAME` of a component's folder, which prefixes its files as 0000_50_NAME_")
+	cmd.Flags().StringVar(name, "component", "", "the image tag `NAME` of a component's directory, which prefixes its files as 0000_50_NAME_")
 }
 
 func (f *overlayFlags) options() (payload.Options, error) {

@@ -35,7 +35,7 @@ type targetFlags struct {
 func (f *targetFlags) add(cmd *cobra.Command) {
 	flags, t := cmd.Flags(), &f.given
 	flags.StringVar(&t.Profile, "profile", t.Profile, "cluster `PROFILE`"+unlessSet(t.Profile, payload.DefaultProfile))
-	flags.BoolVar(&t.Hosted, "hosted", false, "select what HyperShift applies: its profile and exclude id, less the files it removes, plus its deletion markers")
+	flags.BoolVar(&t.Hosted, "hosted", false, "select what HyperShift applies: its profile and exclude id, without the files it removes, plus its deletion markers")
 	flags.StringVar(&t.Platform, "platform", "", "a hosted cluster's platform `TYPE` (default: any except IBMCloud and PowerVS)")
 	flags.StringVar(&t.FeatureSet, "feature-set", "", "feature `SET` (default Default)")
 	flags.StringSliceVar(&f.gates, "feature-gate", nil, "switch a gate of the feature set: `NAME=true|false` (repeatable)")
@@ -52,7 +52,7 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	writes := f.cluster.Timeout != 0
 	f.cluster.AddTimeout(cmd, cmp.Or(f.cluster.Timeout, time.Minute))
 	if !writes {
-		flags.Lookup("timeout").Usage = "with --from-cluster, how long to keep trying the cluster; 0 means for ever"
+		flags.Lookup("timeout").Usage = "with --from-cluster, how long to keep trying the cluster; 0 means no limit"
 	}
 }
 

@@ -20,8 +20,8 @@ type Release struct {
 	// Manifests are in the CVO's order. A template that comes out differently by
 	// profile is there once for each outcome.
 	Manifests []*payload.Manifest
-	// Faults are those of the files, each once, with the profile that shows it.
-	Faults []diag.Finding
+	// Problems are those of the files, each once, with the profile that shows it.
+	Problems []diag.Finding
 
 	// renderedFor has the profiles for which each outcome of a template exists.
 	renderedFor map[*payload.Manifest][]string
@@ -39,9 +39,9 @@ func NewRelease(p *payload.Payload, profiles []string) *Release {
 		clusters:    map[string]*payload.Cluster{},
 	}
 	outcomes := map[outcomeKey][]*payload.Manifest{}
-	seenFaults := map[string]bool{}
+	seenProblems := map[string]bool{}
 	for _, profile := range profiles {
-		manifests, faults := p.Render(payload.Target{Profile: profile})
+		manifests, problems := p.Render(payload.Target{Profile: profile})
 		for _, m := range manifests {
 			if m.Own {
 				key := outcomeKey{m.Pos, m.ID}
@@ -58,11 +58,11 @@ func NewRelease(p *payload.Payload, profiles []string) *Release {
 				r.Manifests = append(r.Manifests, m)
 			}
 		}
-		for _, f := range faults {
-			if key := f.Pos.String() + f.Message; !seenFaults[key] {
-				seenFaults[key] = true
+		for _, f := range problems {
+			if key := f.Pos.String() + f.Message; !seenProblems[key] {
+				seenProblems[key] = true
 				f.Witness = &diag.Witness{Profile: profile, FeatureSet: payload.DefaultFeatureSet}
-				r.Faults = append(r.Faults, f)
+				r.Problems = append(r.Problems, f)
 			}
 		}
 	}
@@ -83,7 +83,7 @@ type outcomeKey struct {
 	id  manifest.ID
 }
 
-// ownFirst moves the outcomes for later profiles to their file's place.
+// ownFirst moves the outcomes for later profiles to their file's position.
 func ownFirst(a, b *payload.Manifest) int {
 	switch {
 	case a.Own && b.Own:

@@ -133,7 +133,7 @@ func (r *Release) spelledOut(t payload.Target) payload.Target {
 }
 
 // majors returns the major versions to try, where 0 stands for the payload's
-// own. A folder with no version may end up in a release of any.
+// own. A directory with no version may end up in a release of any.
 func (r *Release) majors(narrow payload.Target) []uint64 {
 	var named []uint64
 	for _, c := range r.conditions {

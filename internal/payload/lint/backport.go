@@ -8,7 +8,7 @@ import (
 )
 
 // tooNew judges an annotation that only later CVOs read, which is the typical mistake of a backport.
-func (p *pass) tooNew(m *payload.Manifest, key string) []annotationFault {
+func (p *pass) tooNew(m *payload.Manifest, key string) []annotationProblem {
 	if p.CVO.ReadsGates() {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (p *pass) tooNew(m *payload.Manifest, key string) []annotationFault {
 	default:
 		return nil
 	}
-	return oneFault(severity, remedy, "the CVO of %s ignores %s, which is new in %s, %s", p.CVO, key, cvo.ConditionsSince, effect)
+	return oneProblem(severity, remedy, "the CVO of %s ignores %s, which is new in %s, %s", p.CVO, key, cvo.ConditionsSince, effect)
 }
 
 // ofOtherVersions reports a feature set or capability that exists, but not in this release.

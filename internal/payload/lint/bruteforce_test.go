@@ -116,22 +116,22 @@ func included(p *payload.Payload, target payload.Target) []*payload.Manifest {
 	return filter(all, func(m *payload.Manifest) bool { return cluster.Includes(m) })
 }
 
-// faultsOn returns the "rule file" of each fault that one cluster suffers.
+// faultsOn returns the "rule file" of each problem that one cluster suffers.
 func faultsOn(p *payload.Payload, target payload.Target) []string {
-	var faults []string
+	var problems []string
 	selected := included(p, target)
 	for i, m := range selected {
 		if slices.ContainsFunc(selected[:i], func(earlier *payload.Manifest) bool { return earlier.ID == m.ID }) {
-			faults = append(faults, "duplicate-object "+m.File)
+			problems = append(problems, "duplicate-object "+m.File)
 		}
 		all, _ := p.Render(target)
 		isNamespace := func(m *payload.Manifest) bool { return m.ID.Kind == "Namespace" }
 		inTime := func(other *payload.Manifest) bool { return isNamespace(other) && other.Level <= m.Level }
 		if !isNamespace(m) && slices.ContainsFunc(all, isNamespace) && !slices.ContainsFunc(selected, inTime) {
-			faults = append(faults, "missing-dependency "+m.File)
+			problems = append(problems, "missing-dependency "+m.File)
 		}
 	}
-	return faults
+	return problems
 }
 
 func targetOf(w *diag.Witness) payload.Target {
@@ -151,8 +151,8 @@ func TestCheckEqualsBruteForce(t *testing.T) {
 			for _, m := range included(p, target) {
 				delete(want, "never-selected "+m.File)
 			}
-			for _, fault := range faultsOn(p, target) {
-				want[fault] = true
+			for _, problem := range faultsOn(p, target) {
+				want[problem] = true
 			}
 		}
 		got := map[string]bool{}

@@ -34,13 +34,13 @@ type pass struct {
 	gets map[*payload.Manifest]*payload.Target
 	// lookAlikes remembers which real key each key resembles, if any.
 	lookAlikes map[string]string
-	fieldCache map[*payload.Manifest][]fieldFault
+	fieldCache map[*payload.Manifest][]fieldProblem
 	// originals has, for a manifest that repeats an earlier one exactly, the first
 	// of them. The same clusters get both, so a rule need not try each pairing.
 	originals map[*payload.Manifest]*payload.Manifest
 }
 
-// Check returns the faults of p, in no particular order.
+// Check returns the problems of p, in no particular order.
 func Check(p *payload.Payload, opts Options) []diag.Finding { return check(p, opts).findings }
 
 func check(p *payload.Payload, opts Options) *pass {
@@ -52,7 +52,7 @@ func check(p *payload.Payload, opts Options) *pass {
 		whole:      configspace.New(r.Release, profiles, payload.Target{}),
 		gets:       map[*payload.Manifest]*payload.Target{},
 		lookAlikes: map[string]string{},
-		fieldCache: map[*payload.Manifest][]fieldFault{},
+		fieldCache: map[*payload.Manifest][]fieldProblem{},
 		originals:  findOriginals(r.variants),
 	}
 	for _, m := range r.Manifests {
@@ -63,9 +63,9 @@ func check(p *payload.Payload, opts Options) *pass {
 	}
 	for _, c := range checkRules {
 		run.rule = c.Rule
-		for _, fault := range r.Faults {
-			if fault.Rule == c.ID {
-				run.report(fault)
+		for _, problem := range r.Problems {
+			if problem.Rule == c.ID {
+				run.report(problem)
 			}
 		}
 		if c.run != nil {
@@ -76,7 +76,7 @@ func check(p *payload.Payload, opts Options) *pass {
 	return run
 }
 
-// reportOn reports a fault that m has in itself, whichever cluster gets it. It is
+// reportOn reports a problem that m has in itself, whichever cluster gets it. It is
 // left out if m is only for clusters that were not asked about.
 func (p *pass) reportOn(m *payload.Manifest, f diag.Finding) {
 	if f, asked := p.about(m, f); asked {

@@ -29,7 +29,7 @@ var missingDependency = checker[*pass]{
 				g, found := p.findGap(usable, m, id)
 				if !found && unusable != nil {
 					g, found = p.findGap(p.space, m, id)
-					g.moot = true
+					g.unusedProfile = true
 				}
 				if found {
 					gaps = append(gaps, g)
@@ -41,7 +41,7 @@ var missingDependency = checker[*pass]{
 			if first.late != nil {
 				f.Message += "; that matters only to an update that first brings both"
 			}
-			if first.moot || first.late != nil {
+			if first.unusedProfile || first.late != nil {
 				f.Severity = diag.Note
 			}
 			p.report(f, c.victims()...)
@@ -67,8 +67,8 @@ func (r *release) needs(m *payload.Manifest) []manifest.ID {
 			ids = append(ids, role)
 		}
 	case m.ID.Group == "apps", m.ID.Group == "batch", m.ID.Group == "" && m.ID.Kind == "Pod":
-		if account := serviceAccount(m); account != "" && account != "default" {
-			ids = append(ids, manifest.ID{Kind: "ServiceAccount", Namespace: namespace, Name: account})
+		if name := serviceAccount(m); name != "" && name != "default" {
+			ids = append(ids, manifest.ID{Kind: "ServiceAccount", Namespace: namespace, Name: name})
 		}
 	}
 	return ids

@@ -118,7 +118,7 @@ func (c change) finding(message, remedy string) diag.Finding {
 	}
 }
 
-// inOld returns the place of a manifest of the old release.
+// inOld returns the location of a manifest of the old release.
 func inOld(m *payload.Manifest) diag.Pos {
 	return diag.Pos{File: m.Pos.File, Line: m.Pos.Line, Old: true}
 }

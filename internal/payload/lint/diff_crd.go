@@ -63,7 +63,7 @@ func crdFindings(c change) []diag.Finding {
 		}
 	}
 	add(diag.Error, "stored "+strings.Join(stored, ","), stored, "the CRD %s removes the stored version %s, which the server refuses",
-		"keep the version, with served: false if need be, until a release has migrated its objects and taken it out of status.storedVersions")
+		"keep the version, with served: false if necessary, until a release has migrated its objects and taken it out of status.storedVersions")
 	add(diag.Warning, "served "+strings.Join(served, ","), served, "the CRD %s no longer serves %s, so its clients break",
 		"keep serving it, marked deprecated, until no client uses it")
 	add(diag.Warning, "fields", fields, "the CRD %s removes %s, whose stored values are lost",

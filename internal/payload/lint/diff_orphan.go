@@ -15,8 +15,8 @@ import (
 
 var orphanedObject = checker[*update]{
 	diag.Rule{ID: "orphaned-object", Severity: diag.Warning,
-		Doc: "An object is dropped, renamed or newly excluded with no deletion marker, so it stays on the cluster for " +
-			"ever. A marker for its Namespace or CRD counts too. For an object that is gone, the location is in the old " +
+		Doc: "An object is dropped, renamed or newly excluded with no deletion marker, so it stays on the cluster " +
+			"indefinitely. A marker for its Namespace or CRD counts too. For an object that is gone, the location is in the old " +
 			"release. purser cannot see whether an operator has taken the object over, which is a common reason to drop it."},
 	func(u *update) {
 		var found causes
@@ -79,7 +79,7 @@ func (u *update) lacksOnUpdate(m *payload.Manifest) configspace.Demand {
 func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *payload.Target) diag.Finding {
 	f := diag.Finding{
 		Pos: inOld(old), Object: id.String(), Witness: configspace.Witness(*witness),
-		Remedy: unlessTakenOver + fmt.Sprintf(`ship a stub of it with %s: "true" and the old manifest's other annotations`, annotation.DeleteKey),
+		Remedy: unlessTakenOver + fmt.Sprintf(`ship a minimal manifest for it with %s: "true" and the old manifest's other annotations`, annotation.DeleteKey),
 	}
 	what := "is in the old release only"
 	if remaining := u.after.variants[id]; remaining != nil {
@@ -88,11 +88,11 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 		what = "is newly excluded (" + why + ")"
 		if m.Deletes() {
 			what = "is dropped, and its deletion marker is excluded (" + why + ")"
-			f.Message = what + ", so it stays on those clusters for ever"
+			f.Message = what + ", so it stays on those clusters indefinitely"
 			f.Remedy = unlessTakenOver + "give the deletion marker the old manifest's profile, feature and capability annotations"
 			return f
 		}
-		f.Remedy = fmt.Sprintf(`keep it for those clusters or, %sship them a stub of it with %s: "true" in a file of its own`, unlessTakenOver, annotation.DeleteKey)
+		f.Remedy = fmt.Sprintf(`keep it for those clusters or, %sship them a minimal manifest for it with %s: "true" in a file of its own`, unlessTakenOver, annotation.DeleteKey)
 	} else if renamed := u.successor(id, old); renamed != nil {
 		f.Related = []diag.Pos{renamed.Pos}
 		what += ", perhaps renamed to " + shortName(renamed.ID)
@@ -104,12 +104,12 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 		f.Pos, f.Related = diag.Pos{File: path, Line: 1}, append(f.Related, inOld(old))
 	}
 	if annotation.IsCRD(id) || id.Kind == "Namespace" {
-		f.Remedy += "; mind that this deletes every object in it"
+		f.Remedy += "; note that this deletes every object in it"
 	}
 	if id.Kind == "ClusterOperator" {
 		f.Remedy = unlessTakenOver + "have an operator remove it, as the CVO ignores deletion markers for this kind"
 	}
-	f.Message = what + "; with no deletion marker it stays on the cluster for ever"
+	f.Message = what + "; with no deletion marker it stays on the cluster indefinitely"
 	return f
 }
 

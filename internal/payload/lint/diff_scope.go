@@ -30,14 +30,14 @@ var updateScope = checker[*update]{
 		}
 		switch {
 		case u.kind == unknownUpdate && len(differences) > 0:
-			note("kind of update", "the kind of update is unknown without two release versions, so it is judged as a patch, which NoUpgrade feature sets take too",
+			note("kind of update", "the kind of update is unknown without two release versions, so it is checked as a patch update, which NoUpgrade feature sets take too",
 				UseOverlay)
 		case u.kind == indirectUpdate:
 			note("kind of update", fmt.Sprintf("no cluster goes from %s to %s in one update, so the releases in between may change what happens", u.before.Version, u.after.Version),
 				"compare each release with the next")
 		}
 		if slices.ContainsFunc(differences, u.hasUnknownGates) {
-			note("feature gates", "no FeatureGate manifest says which gates each feature set has on, so manifests that depend on a gate were judged only under CustomNoUpgrade",
+			note("feature gates", "no FeatureGate manifest says which gates each feature set has on, so manifests that depend on a gate were checked only under CustomNoUpgrade",
 				GiveGates)
 		}
 	},

@@ -87,8 +87,8 @@ func (p *pass) worstDuplicate(comparer kinds.Comparer, earlier []*payload.Manife
 }
 
 var consequences = map[kinds.Effect]string{
-	kinds.Merge:     "they merely merge, but nothing keeps them from drifting further apart",
-	kinds.FirstWins: "they neither merge nor settle it: whichever is applied first stays",
+	kinds.Merge:     "they are merged, but can drift further apart",
+	kinds.FirstWins: "they are not merged: whichever is applied first stays",
 	kinds.Overwrite: "they will overwrite each other on every pass",
 }
 

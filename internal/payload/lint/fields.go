@@ -19,7 +19,7 @@ var unknownField = checker[*pass]{
 			"that a cluster can get with the manifest is tried. It is a note where nothing is lost: an empty value, or " +
 			"a field that resembles no real one in a ClusterOperator, a binding, a status or a CRD's schema."},
 	func(p *pass) {
-		p.reportFields(true, func(m *payload.Manifest, f fieldFault) diag.Finding {
+		p.reportFields(true, func(m *payload.Manifest, f fieldProblem) diag.Finding {
 			finding := diag.Finding{
 				Message: fmt.Sprintf("%s is unknown to %s, and is dropped%s", f.Path, f.judge, f.Hint),
 				Remedy:  "remove the field, or correct its name or indentation",
@@ -59,7 +59,7 @@ var invalidField = checker[*pass]{
 		Doc: "A value has a type that the kind's Go type or CRD refuses. The usual cause is a missing or needless pair " +
 			"of quotes, as in `value: 8443` for an environment variable."},
 	func(p *pass) {
-		p.reportFields(false, func(_ *payload.Manifest, f fieldFault) diag.Finding {
+		p.reportFields(false, func(_ *payload.Manifest, f fieldProblem) diag.Finding {
 			return diag.Finding{
 				Message: fmt.Sprintf("%s must be %s, so the manifest cannot be applied", f.Path, f.Want),
 				Remedy:  "write " + f.Want,
@@ -68,8 +68,8 @@ var invalidField = checker[*pass]{
 	},
 }
 
-// fieldFault is a field's fault, with what found it and for which cluster.
-type fieldFault struct {
+// fieldProblem is a field's problem, with what found it and for which cluster.
+type fieldProblem struct {
 	kinds.FieldProblem
 	judge   string
 	related []diag.Pos
@@ -79,11 +79,11 @@ type fieldFault struct {
 // maxFieldFindings bounds the findings of one rule on one manifest.
 const maxFieldFindings = 50
 
-func (p *pass) reportFields(unknown bool, word func(*payload.Manifest, fieldFault) diag.Finding) {
+func (p *pass) reportFields(unknown bool, word func(*payload.Manifest, fieldProblem) diag.Finding) {
 	var found causes
 	for _, m := range p.Manifests {
 		seen := map[string]bool{}
-		for _, f := range p.fieldFaults(m) {
+		for _, f := range p.fieldProblems(m) {
 			field := f.Path.String()
 			if (f.Want == "") != unknown || seen[field] || len(seen) == maxFieldFindings {
 				continue
@@ -98,26 +98,26 @@ func (p *pass) reportFields(unknown bool, word func(*payload.Manifest, fieldFaul
 	found.reportTo(p.report)
 }
 
-// fieldFaults has none for a manifest that is never sent to a server.
-func (p *pass) fieldFaults(m *payload.Manifest) []fieldFault {
-	faults, done := p.fieldCache[m]
+// fieldProblems has none for a manifest that is never sent to a server.
+func (p *pass) fieldProblems(m *payload.Manifest) []fieldProblem {
+	problems, done := p.fieldCache[m]
 	if done || p.gets[m] == nil || m.Deletes() {
-		return faults
+		return problems
 	}
 	row := kinds.Lookup(kinds.GVKOf(m))
 	for _, f := range row.CheckFields(m) {
-		faults = append(faults, fieldFault{f, m.APIVersion + " " + m.ID.Kind, nil, p.gets[m]})
+		problems = append(problems, fieldProblem{f, m.APIVersion + " " + m.ID.Kind, nil, p.gets[m]})
 	}
 	if row == nil || row.Type == nil {
 		for crd, witness := range p.definitions(m) {
 			held, _ := crd.Check(m)
 			for _, f := range held {
-				faults = append(faults, fieldFault{f, "its CRD at " + crd.Manifest.Pos.String(), []diag.Pos{crd.Manifest.Pos}, witness})
+				problems = append(problems, fieldProblem{f, "its CRD at " + crd.Manifest.Pos.String(), []diag.Pos{crd.Manifest.Pos}, witness})
 			}
 		}
 	}
-	p.fieldCache[m] = faults
-	return faults
+	p.fieldCache[m] = problems
+	return problems
 }
 
 // definitions yields each variant of m's CRD that a cluster gets with m, and
@@ -181,10 +181,10 @@ func (p *pass) reportRewrites(m *payload.Manifest, rewrites []kinds.Rewrite, wit
 	}
 	remedy := "write the manifest as the server stores it:"
 	if remove != nil {
-		remedy += " take out " + phrase.Few(remove, 10) + ";"
+		remedy += " remove " + phrase.Few(remove, 10) + ";"
 	}
 	if add != nil {
-		remedy += " spell out the default of " + phrase.Few(add, 10) + ";"
+		remedy += " set the default value of " + phrase.Few(add, 10) + ";"
 	}
 	p.report(diag.Finding{
 		Pos: m.Locate(rewrites[0].Path...), Object: m.ID.String(), Related: related, Witness: configspace.Witness(*witness),

@@ -7,7 +7,7 @@ import (
 	"github.com/purser/purser/diag"
 )
 
-// The loader finds the faults of these rules.
+// The loader finds the problems of these rules.
 var (
 	templateRule = checker[*pass]{Rule: diag.Rule{ID: "template", Severity: diag.Error,
 		Doc: "A template in `manifests/` does not parse or run. Up to 4.21 the CVO refuses the whole payload; later " +
@@ -19,14 +19,14 @@ var (
 		Doc: "A component's directory would fail `oc adm release new`. A file's first document is empty, a version " +
 			"placeholder has an unknown name, or `image-references` is not an ImageStream with one placeholder for each tag."}}
 	layoutRule = checker[*pass]{Rule: diag.Rule{ID: "layout", Severity: diag.Warning,
-		Doc: "A payload lacks a folder or file that the CVO needs. They are `manifests/`, `release-manifests/`, " +
+		Doc: "A payload lacks a directory or file that the CVO needs. They are `manifests/`, `release-manifests/`, " +
 			"`release-metadata` and `image-references`."}}
 )
 
 var fileName = checker[*pass]{
 	diag.Rule{ID: "file-name", Severity: diag.Warning,
 		Doc: "A file's name gives no run level, or hides the file. A name must be `0000_LEVEL_COMPONENT_...` and end in " +
-			"`.yaml`, `.yml` or `.json`, in lower case. In a component's folder, a name that does not start with `0000_` " +
+			"`.yaml`, `.yml` or `.json`, in lower case. In a component's directory, a name that does not start with `0000_` " +
 			"is fine, as the release build adds the prefix. A name that still sorts at its level is only a note."},
 	func(p *pass) {
 		for _, m := range p.Manifests {

@@ -21,8 +21,8 @@ type gap struct {
 	// late is the provider that comes too late, or nil if none comes at all.
 	late    *payload.Manifest
 	witness *payload.Target
-	// moot marks a gap that only a profile has which makes no cluster.
-	moot bool
+	// unusedProfile marks a gap that only a profile has which makes no cluster.
+	unusedProfile bool
 }
 
 // gapCause is the gaps that one change closes.
@@ -35,13 +35,13 @@ type gapCause struct {
 // groupGaps merges the gaps of each dependency, and then the dependencies that have the same victims.
 func groupGaps(gaps []gap) []*gapCause {
 	type key struct {
-		needed               manifest.ID
-		late, moot, overlaid bool
+		needed                        manifest.ID
+		late, unusedProfile, overlaid bool
 	}
 	var causes []*gapCause
 	byNeed := map[key]*gapCause{}
 	for _, g := range gaps {
-		k := key{g.needed, g.late != nil, g.moot, g.user.Overlaid}
+		k := key{g.needed, g.late != nil, g.unusedProfile, g.user.Overlaid}
 		if byNeed[k] == nil {
 			byNeed[k] = &gapCause{needed: []manifest.ID{g.needed}}
 			causes = append(causes, byNeed[k])
@@ -51,7 +51,7 @@ func groupGaps(gaps []gap) []*gapCause {
 	byVictims := map[string]*gapCause{}
 	return slices.DeleteFunc(causes, func(c *gapCause) bool {
 		g := c.gaps[0]
-		victims := fmt.Sprint(positions(c.users()), configspace.Witness(*g.witness).Flags(), g.late != nil, g.moot)
+		victims := fmt.Sprint(positions(c.users()), configspace.Witness(*g.witness).Flags(), g.late != nil, g.unusedProfile)
 		first := byVictims[victims]
 		if first == nil {
 			byVictims[victims] = c
@@ -124,7 +124,7 @@ func (c *gapCause) finding() diag.Finding {
 		f.Remedy = fmt.Sprintf("move the %s to run level %s or before, or %s after it", what, cmp.Or(first.user.Level, "00"), these)
 	} else {
 		f.Message += ", which some clusters do not get"
-		f.Remedy = fmt.Sprintf("give %s the profile, feature and capability annotations of the %s, or widen those", these, what)
+		f.Remedy = fmt.Sprintf("give %s the profile, feature and capability annotations of the %s, or make those less restrictive", these, what)
 	}
 	return f
 }

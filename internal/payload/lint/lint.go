@@ -1,4 +1,4 @@
-// Package lint finds faults in a payload, and between two, for every cluster
+// Package lint finds problems in a payload, and between two, for every cluster
 // configuration at once. Start with [Check] and [Diff]; each runs a plain list
 // of rules, from which the help text and the reference page are made.
 package lint
@@ -131,11 +131,11 @@ func filter(manifests []*payload.Manifest, keep func(*payload.Manifest) bool) []
 func creates(m *payload.Manifest) bool { return !m.Deletes() }
 
 func positions(manifests []*payload.Manifest) []diag.Pos {
-	var places []diag.Pos
+	var locations []diag.Pos
 	for _, m := range manifests {
-		places = append(places, m.Pos)
+		locations = append(locations, m.Pos)
 	}
-	return slices.Compact(places)
+	return slices.Compact(locations)
 }
 
 // shortName is an object's name without its group, for lists.

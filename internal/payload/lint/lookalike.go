@@ -23,7 +23,7 @@ var realKeys = []string{
 	annotation.ExcludePrefix + payload.HostedExcludeID,
 }
 
-func (p *pass) lookAlikeFaults(m *payload.Manifest, key string) []annotationFault {
+func (p *pass) lookAlikeProblems(m *payload.Manifest, key string) []annotationProblem {
 	meant, judged := p.lookAlikes[key]
 	if !judged {
 		meant = resembles(key)
@@ -42,7 +42,7 @@ func (p *pass) lookAlikeFaults(m *payload.Manifest, key string) []annotationFaul
 		if m.Annotations[meant] != "true" {
 			severity = diag.Note
 		}
-		return oneFault(severity, "remove it; to keep a manifest from a profile, leave out "+meant,
+		return oneProblem(severity, "remove it; to keep a manifest from a profile, leave out "+meant,
 			"%s names a profile and not an exclude identifier, so it excludes nothing", key)
 	case present:
 		severity, remedy = diag.Note, "remove it; "+meant+" is there already"
@@ -57,7 +57,7 @@ func (p *pass) lookAlikeFaults(m *payload.Manifest, key string) []annotationFaul
 	case strings.HasPrefix(meant, annotation.ProfilePrefix) && m.Annotations[key] == "true":
 		severity = losesProfile(meant)
 	}
-	return oneFault(severity, remedy, "the CVO ignores %s, which only looks like %s", key, meant)
+	return oneProblem(severity, remedy, "the CVO ignores %s, which only looks like %s", key, meant)
 }
 
 // resembles returns the real key that key was probably meant to be, or "".
@@ -96,7 +96,7 @@ func resembles(key string) string {
 }
 
 // misplaced finds the CVO's annotations written as labels instead.
-func misplaced(m *payload.Manifest) []annotationFault {
+func misplaced(m *payload.Manifest) []annotationProblem {
 	var object struct {
 		Metadata struct {
 			Labels map[string]any `json:"labels"`
@@ -105,15 +105,15 @@ func misplaced(m *payload.Manifest) []annotationFault {
 	if !bytes.Contains(m.JSON(), []byte(`"labels"`)) || m.Decode(&object) != nil {
 		return nil
 	}
-	var faults []annotationFault
+	var problems []annotationProblem
 	for _, key := range slices.Sorted(maps.Keys(object.Metadata.Labels)) {
 		if _, annotated := m.Annotations[key]; !annotated && slices.Contains(realKeys, key) {
-			faults = append(faults, annotationFault{
+			problems = append(problems, annotationProblem{
 				severity: diag.Warning, section: "labels", key: key,
 				message: key + " is a label, and the CVO reads only annotations",
 				remedy:  "move it to metadata.annotations",
 			})
 		}
 	}
-	return faults
+	return problems
 }

@@ -44,7 +44,7 @@ var neverSelected = checker[*pass]{
 
 // excludedByMistake reports that bad-annotation has already named what keeps m from every cluster.
 func (p *pass) excludedByMistake(m *payload.Manifest) bool {
-	return slices.ContainsFunc(p.annotationFaults(m), func(f annotationFault) bool {
+	return slices.ContainsFunc(p.annotationProblems(m), func(f annotationProblem) bool {
 		return f.severity == diag.Error && f.key != annotation.DeleteKey
 	})
 }

@@ -41,12 +41,12 @@ func Review(before, after *payload.Payload, opts Options) (*Summary, []diag.Find
 	return summary, append(found, updates...)
 }
 
-// Concerning keeps the findings that involve the overlay of p, each at a place in
+// Concerning keeps the findings that involve the overlay of p, each at a location in
 // it. Unread has those of files beneath it that did not load.
 func Concerning(p *payload.Payload, all []diag.Finding) (kept, unread []diag.Finding) {
 	for _, f := range all {
-		if placed, ok := atOverlay(p, f); ok {
-			kept = append(kept, placed)
+		if positioned, ok := atOverlay(p, f); ok {
+			kept = append(kept, positioned)
 		} else if f.Rule == parseRule.ID {
 			unread = append(unread, f)
 		}
@@ -54,7 +54,7 @@ func Concerning(p *payload.Payload, all []diag.Finding) (kept, unread []diag.Fin
 	return kept, unread
 }
 
-// atOverlay moves f to its place in the overlay, and reports whether it has one.
+// atOverlay moves f to its location in the overlay, and reports whether it has one.
 func atOverlay(p *payload.Payload, f diag.Finding) (diag.Finding, bool) {
 	if p.InOverlay(f.File) {
 		return f, true

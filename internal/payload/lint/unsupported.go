@@ -15,7 +15,7 @@ import (
 
 var unsupportedKind = checker[*pass]{
 	diag.Rule{ID: "unsupported-kind", Severity: diag.Error,
-		Doc: "A manifest's group or kind is misspelt, or its API version is not in this release's Kubernetes. A real kind " +
+		Doc: "A manifest's group or kind is misspelled, or its API version is not in this release's Kubernetes. A real kind " +
 			"outside the table of kinds is a warning, as is reconciling one allowed only as create-only; a deletion marker, " +
 			"and a create-only object whose CRD the payload ships, need no row. With `--allowlist`, a component that newly " +
 			"relies on the CVO's generic handler is an error, and an entry that nothing uses is a warning, so that the list only shrinks."},
@@ -23,38 +23,38 @@ var unsupportedKind = checker[*pass]{
 		if p.Allowlist != nil {
 			p.reportUnusedEntries()
 		}
-		var causes []kindFault
-		victims := map[kindFault][]*payload.Manifest{}
+		var causes []kindProblem
+		victims := map[kindProblem][]*payload.Manifest{}
 		for _, m := range p.Manifests {
 			if p.gets[m] == nil {
 				continue
 			}
-			if fault, found := p.kindFault(m); found {
-				if victims[fault] == nil {
-					causes = append(causes, fault)
+			if problem, found := p.kindProblem(m); found {
+				if victims[problem] == nil {
+					causes = append(causes, problem)
 				}
-				victims[fault] = append(victims[fault], m)
+				victims[problem] = append(victims[problem], m)
 			}
 		}
-		for _, fault := range causes {
-			p.reportKind(fault, victims[fault])
+		for _, problem := range causes {
+			p.reportKind(problem, victims[problem])
 		}
 	},
 }
 
-// kindFault is what is wrong with a kind, whichever objects have it.
-type kindFault struct {
+// kindProblem is what is wrong with a kind, whichever objects have it.
+type kindProblem struct {
 	severity       diag.Severity
 	reason, remedy string
 }
 
-func (p *pass) kindFault(m *payload.Manifest) (kindFault, bool) {
+func (p *pass) kindProblem(m *payload.Manifest) (kindProblem, bool) {
 	release := cvo.Of(p.ReleaseVersion)
 	if unserved := p.Allowlist.Unserved(m, p.crds, release); unserved != nil {
-		return kindFault{diag.Error, unserved.Reason, unserved.Remedy}, true
+		return kindProblem{diag.Error, unserved.Reason, unserved.Remedy}, true
 	}
 	if use := kinds.UseOf(m); p.Allowlist != nil && kinds.IsGeneric(m) && !slices.Contains(p.Allowlist.GenericUse, use) {
-		return kindFault{
+		return kindProblem{
 			diag.Error,
 			fmt.Sprintf("the component %s newly uses %s %s, which only the CVO's generic handler takes", use.Component, use.APIVersion, use.Kind),
 			"let the component's own operator manage the object; the allowlist's genericUse is meant only to shrink",
@@ -62,12 +62,12 @@ func (p *pass) kindFault(m *payload.Manifest) (kindFault, bool) {
 	}
 	_, err := p.Allowlist.Handles(m, p.crds, release)
 	if refused, ok := errors.AsType[*kinds.UnsupportedError](err); ok && !listsGates(m) {
-		return kindFault{diag.Warning, refused.Reason, refused.Remedy}, true
+		return kindProblem{diag.Warning, refused.Reason, refused.Remedy}, true
 	}
-	return kindFault{}, false
+	return kindProblem{}, false
 }
 
-func (p *pass) reportKind(fault kindFault, victims []*payload.Manifest) {
+func (p *pass) reportKind(problem kindProblem, victims []*payload.Manifest) {
 	var objects, names []string
 	for _, m := range victims {
 		if !slices.Contains(objects, m.ID.String()) {
@@ -76,7 +76,7 @@ func (p *pass) reportKind(fault kindFault, victims []*payload.Manifest) {
 		}
 	}
 	f := diag.Finding{
-		Severity: fault.severity, Message: phrase.Few(names, 3) + ": " + fault.reason, Remedy: fault.remedy,
+		Severity: problem.severity, Message: phrase.Few(names, 3) + ": " + problem.reason, Remedy: problem.remedy,
 		Related: positions(victims[1:]),
 	}
 	if len(objects) > 1 {
@@ -87,7 +87,7 @@ func (p *pass) reportKind(fault kindFault, victims []*payload.Manifest) {
 
 func (p *pass) reportUnusedEntries() {
 	if p.Version == "" {
-		return // one component's folder says nothing of the others' entries
+		return // one component's directory says nothing of the others' entries
 	}
 	used := map[kinds.Use]bool{}
 	for _, m := range filter(p.Manifests, kinds.IsGeneric) {

@@ -68,7 +68,7 @@ func runningCapabilities(ctx context.Context, engine *apply.Engine, s *payload.S
 		if err != nil {
 			return nil, err
 		}
-		// The annotation tells a payload's object from a namesake that someone else made.
+		// The annotation tells a payload's object from an unrelated one of the same name.
 		if live != nil && live.GetAnnotations()[annotation.ProfilePrefix+s.Cluster.Target.Profile] == "true" {
 			running = append(running, names...)
 		}
