@@ -135,7 +135,7 @@ func (p *pass) install(ctx context.Context) (result reconcile.Result, err error)
 	}
 	sources, err := p.sources(ctx, p.ext)
 	if err != nil {
-		return result, err
+		return result, p.repairDespite(ctx, req.Installed, err)
 	}
 	pkg = packageFrom(sources, "", req.Package)
 	if err := request.Validate(req); err != nil {
@@ -143,15 +143,18 @@ func (p *pass) install(ctx context.Context) (result reconcile.Result, err error)
 	}
 	resolved, err := catalog.Resolve(req, sources...)
 	if err != nil {
-		return result, err
+		return result, p.repairDespite(ctx, req.Installed, err)
 	}
 	pkg = packageFrom(sources, resolved.Source, req.Package)
 
-	if resolved.Next == req.Installed {
-		// No catalog has the installed bundle any more, so there is no image to compare the cluster with.
-		p.ext.Status.Install.Bundle = bundleMetadata(req.Installed, p.opts.Gates)
-		p.keepInstalled()
-	} else if err := p.rollOut(ctx, resolved.Next); err != nil {
+	next := resolved.Next
+	if next == req.Installed { // no catalog has it any more
+		next, err = p.withInstalledImage(*next)
+		if err != nil {
+			return result, err
+		}
+	}
+	if err := p.rollOut(ctx, next); err != nil {
 		return result, err
 	}
 	if len(resolved.Path) > 1 || resolved.Blocked != nil {

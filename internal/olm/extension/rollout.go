@@ -27,7 +27,7 @@ func (p *pass) rollOut(ctx context.Context, b *catalog.Bundle) error {
 	if err != nil {
 		return fmt.Errorf("bundle %s: %w", b.Name, err)
 	}
-	done := fmt.Sprintf("Installed bundle %s successfully", b.Image)
+	done := installedPrefix + b.Image + installedSuffix
 	progress := p.status.current(olmv1.TypeProgressing)
 	isNew := p.ext.Status.Install == nil || p.ext.Status.Install.Bundle.Name != b.Name
 	// Only a rollout can leave objects behind, and none begins without the finalizer and a mark in the status.
