@@ -26,6 +26,9 @@ import (
 
 const noBundle = "No bundle installed"
 
+// unwatchedInterval is how often an extension is checked that has objects of kinds that are not watched.
+const unwatchedInterval = time.Minute
+
 var again = reconcile.Result{RequeueAfter: time.Millisecond}
 
 // extensionReconciler resolves each ClusterExtension and installs the result, one hop a pass.
@@ -74,6 +77,8 @@ type pass struct {
 	ext    *olmv1.ClusterExtension
 	saved  *olmv1.ClusterExtension // as the server has it
 	status conditions
+	// unwatched reports an installed object whose deletion no watch would report.
+	unwatched bool
 }
 
 func (r *extensionReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -84,7 +89,8 @@ func (r *extensionReconciler) Reconcile(ctx context.Context, req reconcile.Reque
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	p := &pass{r, ext, ext.DeepCopy(), conditions{&ext.Status.Conditions, ext.Generation}}
+	p := &pass{extensionReconciler: r, ext: ext, saved: ext.DeepCopy()}
+	p.status = conditions{&ext.Status.Conditions, ext.Generation}
 	work := p.install
 	if ext.DeletionTimestamp != nil {
 		work = p.uninstall
@@ -162,6 +168,9 @@ func (p *pass) install(ctx context.Context) (result reconcile.Result, err error)
 		return again, nil
 	}
 	p.status.progress(nil)
+	if p.unwatched {
+		result.RequeueAfter = unwatchedInterval
+	}
 	return result, nil
 }
 

@@ -9,9 +9,17 @@ func TestRepairWithoutTheCatalog(t *testing.T) {
 	f.apply(extension(""))
 	stop := f.start(f.access, gateOn)
 	f.await(succeeded, "installed=demo.v1.0.0")
-	stop()
 
-	f.publish("main", "stable: 1.0.0", "availabilityMode: Unavailable")
+	const catalog = `{apiVersion: olm.operatorframework.io/v1, kind: ClusterCatalog, metadata: {name: NS-main}}`
+	f.awaitExists(true, catalog)
+	f.delete(catalog)
+	f.awaitExists(false, catalog)
+	f.await("PackageDeprecated=Unknown")
+	f.delete(deployment)
+	f.awaitExists(true, deployment)
+
+	// A restarted controller has only the status to go by.
+	stop()
 	f.delete(settings)
 	f.start(f.access, gateOn)
 	f.awaitExists(true, settings)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -63,6 +64,7 @@ func (p *pass) rollOut(ctx context.Context, b *catalog.Bundle) error {
 		rollouts().Inc()
 		p.recordEvent(ctx, corev1.EventTypeNormal, olmv1.TypeInstalled, "Installed bundle "+b.Name)
 	}
+	p.unwatched = slices.ContainsFunc(objects, func(o apply.Object) bool { return !isWatchable(o) })
 	return p.watches.cover(objects)
 }
 

@@ -47,14 +47,18 @@ func newWatches(mgr manager.Manager, c controller.Controller) (*watches, error) 
 	return &watches{cache: installed, controller: c, watched: map[schema.GroupKind]bool{}}, mgr.Add(installed)
 }
 
+// isWatchable is false for a bundle's own kinds: a watch cannot be ended, and would fail forever once they are uninstalled.
+func isWatchable(o apply.Object) bool {
+	kind := o.Desired.GroupVersionKind().GroupKind()
+	return slices.ContainsFunc(usualKinds(), func(k schema.GroupVersionKind) bool { return k.GroupKind() == kind })
+}
+
 func (w *watches) cover(objects []apply.Object) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, o := range objects {
 		gvk := o.Desired.GroupVersionKind()
-		// A watch cannot be ended, and one on a bundle's own kind would fail forever once that is uninstalled.
-		usual := slices.ContainsFunc(usualKinds(), func(k schema.GroupVersionKind) bool { return k.GroupKind() == gvk.GroupKind() })
-		if !usual || w.watched[gvk.GroupKind()] {
+		if !isWatchable(o) || w.watched[gvk.GroupKind()] {
 			continue
 		}
 		kind := &metav1.PartialObjectMetadata{}
