@@ -10,7 +10,7 @@ func TestRepairWithoutTheCatalog(t *testing.T) {
 	stop := f.start(f.access, gateOn)
 	f.await(succeeded, "installed=demo.v1.0.0")
 
-	const catalog = `{apiVersion: olm.operatorframework.io/v1, kind: ClusterCatalog, metadata: {name: NS-main}}`
+	const catalog = `{apiVersion: olm.operatorframework.io/v1, kind: ClusterCatalog, metadata: {name: main}}`
 	f.awaitExists(true, catalog)
 	f.delete(catalog)
 	f.awaitExists(false, catalog)
