@@ -22,6 +22,7 @@ func NewCommand() *cobra.Command {
 		newCRDsPlanCommand(),
 		newCRDsAdoptCommand(),
 		newCRDsStatusCommand(),
+		newCRDsMigrateCommand(),
 		newCRDsChartCommand(),
 	)
 }
