@@ -25,8 +25,6 @@ require (
 	github.com/h2non/filetype v1.1.3 // indirect
 	github.com/h2non/go-is-svg v0.0.0-20160927212452-35e8c4b0612c // indirect
 	github.com/joelanford/ignore v0.1.2 // indirect
-	github.com/moby/sys/atomicwriter v0.1.0 // indirect
-	github.com/moby/sys/sequential v0.6.0 // indirect
 	github.com/onsi/gomega v1.42.1 // indirect
 	github.com/operator-framework/api v0.47.1 // indirect
 	github.com/pkg/errors v0.9.1 // indirect
