@@ -13,10 +13,13 @@
 package catalog
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/requirement"
 	"github.com/purser/purser/release"
 )
 
@@ -71,6 +74,17 @@ type Bundle struct {
 	SubstitutesFor string
 	Deprecation    string // the catalog's message; empty if not deprecated
 	Pos            diag.Pos
+
+	properties []fbc.Property
+}
+
+// Properties yields the type and JSON value of each of the bundle's properties, in the order written. It leaves out
+// olm.bundle.object and olm.csv.metadata, which a Catalog does not hold. The values must not be changed.
+func (b *Bundle) Properties() iter.Seq2[string, []byte] {
+	if b == nil {
+		return requirement.Properties(nil)
+	}
+	return requirement.Properties(b.properties)
 }
 
 // Package returns the package of that name, or nil.

@@ -113,8 +113,20 @@ func newRecord(b *fbc.Blob) *record {
 		r.bundle = &Bundle{Name: r.name, Package: r.pkg, Image: b.Bundle.Image, Requires: r.facts.Requires,
 			SubstitutesFor: r.facts.SubstitutesFor, Pos: r.pos}
 		r.bundle.Version, r.bundle.Err = version(r.facts)
+		r.bundle.properties = smallProperties(b.Bundle.Properties)
 	}
 	return r
+}
+
+// smallProperties leaves out the manifests and their metadata, which are nearly all of a catalog's size.
+func smallProperties(all []fbc.Property) []fbc.Property {
+	var small []fbc.Property
+	for _, p := range all {
+		if p.Type != fbc.TypeObject && p.Type != fbc.TypeCSVMetadata {
+			small = append(small, p)
+		}
+	}
+	return small
 }
 
 func version(f fbc.Facts) (release.Version, error) {

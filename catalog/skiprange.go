@@ -8,34 +8,6 @@ import (
 	"github.com/blang/semver/v4"
 )
 
-// parseSkipRange returns nil with any error.
-func parseSkipRange(s string) (semver.Range, error) {
-	contains, err := semver.ParseRange(s)
-	if filled, hasEmpty := withoutEmptyAlternatives(s); err == nil && hasEmpty {
-		return semver.ParseRange(filled)
-	}
-	return contains, err
-}
-
-// withoutEmptyAlternatives fixes a range with nothing between two "||", which
-// the library accepts and then panics on. It takes a lone character for nothing.
-func withoutEmptyAlternatives(s string) (filled string, hasEmpty bool) {
-	if strings.Count(s, "||") < 2 {
-		return s, false
-	}
-	var words []string
-	for word := range strings.SplitSeq(s, " ") {
-		switch {
-		case len(word) < 2 && !strings.ContainsAny(word, "<>="):
-		case word == "||" && len(words) > 0 && words[len(words)-1] == word:
-			hasEmpty = true
-		default:
-			words = append(words, word)
-		}
-	}
-	return strings.Join(words, " "), hasEmpty
-}
-
 // rangeIndex finds the first of a list of entries whose skipRange contains a
 // version. Trying every range on every bundle would be quadratic. But a range's
 // answer changes only at the versions it mentions, so all the ranges together

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/blang/semver/v4"
+
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // OLM is a generation of the Operator Lifecycle Manager. Both agree on which
@@ -56,7 +58,7 @@ func (e *Entry) skipRange() semver.Range {
 	if e.SkipRange == "" {
 		return nil
 	}
-	contains, _ := parseSkipRange(e.SkipRange)
+	contains, _ := fbc.ParseRange(e.SkipRange)
 	return contains
 }
 

@@ -83,11 +83,11 @@ func (c *channelCheck) checkEntry(e *Entry) {
 	if e.SkipRange == "" {
 		return
 	}
-	if _, err := parseSkipRange(e.SkipRange); err != nil {
+	if _, err := fbc.ParseRange(e.SkipRange); err != nil {
 		c.reportEntry(invalidEntry, e, c.locate(e, "skipRange"),
 			fmt.Sprintf("%s has the skipRange %q, which does not parse: %v", in, e.SkipRange, err),
 			`write whole versions with no leading v, separated by spaces, such as ">=1.0.0 <1.1.0"`)
-	} else if filled, hasEmpty := withoutEmptyAlternatives(e.SkipRange); hasEmpty {
+	} else if filled, hasEmpty := fbc.WithoutEmptyAlternatives(e.SkipRange); hasEmpty {
 		c.reportEntry(invalidEntry, e, c.locate(e, "skipRange"),
 			in+` has a skipRange with nothing between two "||", which opm accepts and its range library cannot evaluate`,
 			fmt.Sprintf("write %q", filled)).Severity = diag.Warning
