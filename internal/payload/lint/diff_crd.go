@@ -5,11 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/parallel"
@@ -75,31 +70,13 @@ func compareCRDs(before, after *payload.Manifest) ([]crdcheck.Change, error) {
 	if before.Version() == "v1" && after.Version() == "v1" {
 		return crdcheck.CompareJSON(before.JSON(), after.JSON())
 	}
-	old, err := crdAsV1(before)
+	old, err := crdcheck.Decode(before.Version(), before.JSON())
 	if err != nil {
 		return nil, err
 	}
-	updated, err := crdAsV1(after)
+	updated, err := crdcheck.Decode(after.Version(), after.JSON())
 	if err != nil {
 		return nil, err
 	}
 	return crdcheck.Compare(old, updated), nil
-}
-
-// crdAsV1 converts the CRDs of old releases as a server of their time did.
-func crdAsV1(m *payload.Manifest) (*apiextensionsv1.CustomResourceDefinition, error) {
-	crd := &apiextensionsv1.CustomResourceDefinition{}
-	if m.Version() != "v1beta1" {
-		return crd, kubejson.Unmarshal(m.JSON(), crd)
-	}
-	var beta v1beta1.CustomResourceDefinition
-	var internal apiextensions.CustomResourceDefinition
-	if err := kubejson.Unmarshal(m.JSON(), &beta); err != nil {
-		return nil, err
-	}
-	v1beta1.SetDefaults_CustomResourceDefinition(&beta)
-	if err := v1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&beta, &internal, nil); err != nil {
-		return nil, err
-	}
-	return crd, apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(&internal, crd, nil)
 }
