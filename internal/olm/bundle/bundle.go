@@ -138,7 +138,7 @@ func (b *Bundle) readManifests(fsys fs.FS) error {
 
 func (b *Bundle) addManifests(name string, data []byte) {
 	file, err := manifest.Read(name, bytes.NewReader(data))
-	b.Unreadable = append(b.Unreadable, locatedErrors(name, err)...)
+	b.Unreadable = append(b.Unreadable, LocatedErrors(name, err)...)
 	b.repeatedKeys = append(b.repeatedKeys, file.Warnings...)
 	if len(file.Manifests) == 0 {
 		return
@@ -154,12 +154,12 @@ func (b *Bundle) addManifests(name string, data []byte) {
 	}
 }
 
-// locatedErrors lists the errors that err joins, at file if they have no location.
-func locatedErrors(file string, err error) []*diag.PosError {
+// LocatedErrors lists the errors that err joins, at file if they have no location.
+func LocatedErrors(file string, err error) []*diag.PosError {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		var all []*diag.PosError
 		for _, err := range joined.Unwrap() {
-			all = append(all, locatedErrors(file, err)...)
+			all = append(all, LocatedErrors(file, err)...)
 		}
 		return all
 	}

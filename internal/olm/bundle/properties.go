@@ -221,3 +221,27 @@ func addServed(served map[servedAPI]bool, m *manifest.Manifest) error {
 	}
 	return nil
 }
+
+// Declaration is a dependency or property that a bundle declares.
+type Declaration struct {
+	Type  string
+	Value []byte // JSON
+	Pos   diag.Pos
+}
+
+func declarations(list []property) []Declaration {
+	declared := make([]Declaration, len(list))
+	for i, p := range list {
+		declared[i] = Declaration{p.Type, p.Value, p.pos}
+	}
+	return declared
+}
+
+// Dependencies returns the items of the dependencies file, as written.
+func (b *Bundle) Dependencies() []Declaration { return declarations(b.dependencies) }
+
+// Properties returns the items of the properties file, and then those of the CSV's annotation.
+func (b *Bundle) Properties() []Declaration {
+	annotated, _ := b.annotatedProperties() // rendering reports any error
+	return declarations(slices.Concat(b.properties, annotated))
+}

@@ -63,7 +63,7 @@ func Validate(fsys fs.FS) []diag.Finding {
 		c.checkIdentity()
 		c.checkAnnotations()
 	}
-	for _, problem := range locatedErrors(".", err) {
+	for _, problem := range LocatedErrors(".", err) {
 		c.add(malformedBundle, problem.Pos, problem.Err.Error(),
 			"fix the file; until then the bundle cannot be added to a catalog")
 	}

@@ -54,11 +54,11 @@ func Objects(b *bundle.Bundle, opts Options) ([]Object, error) {
 	if err := b.CSV.Decode(&r.csv); err != nil {
 		return nil, err
 	}
-	if err := r.refusals(); err != nil {
+	if err := errors.Join(r.refusals()...); err != nil {
 		return nil, err
 	}
-	if mode, supported := opts.installMode(), r.csv.installModes(); !slices.Contains(supported, mode) {
-		return nil, &InstallModeError{mode, supported}
+	if err := opts.CheckInstallModes(r.csv.installModes()); err != nil {
+		return nil, err
 	}
 	// A later object replaces an earlier one of its name.
 	r.addPermissions()
@@ -69,6 +69,23 @@ func Objects(b *bundle.Bundle, opts Options) ([]Object, error) {
 		return nil, err
 	}
 	return r.objects, nil
+}
+
+// Refusals lists the reasons for which [Objects] refuses b whatever the Options, each a [*diag.PosError].
+func Refusals(b *bundle.Bundle) []error {
+	r := renderer{bundle: b}
+	if err := b.CSV.Decode(&r.csv); err != nil {
+		return []error{err}
+	}
+	return r.refusals()
+}
+
+// CheckInstallModes returns an [*InstallModeError] unless one of the supported modes is the one that o needs.
+func (o Options) CheckInstallModes(supported []string) error {
+	if mode := o.installMode(); !slices.Contains(supported, mode) {
+		return &InstallModeError{mode, supported}
+	}
+	return nil
 }
 
 const allNamespaces = "AllNamespaces"

@@ -12,6 +12,9 @@ import (
 	"github.com/purser/purser/manifest"
 )
 
+// ErrAPIServices is the reason for refusing a bundle that owns an API service.
+var ErrAPIServices = errors.New("owned API services are not supported")
+
 // checker collects the reasons why OLMv1 refuses a bundle.
 type checker struct {
 	*renderer
@@ -21,7 +24,7 @@ type checker struct {
 	refused            []error
 }
 
-func (r *renderer) refusals() error {
+func (r *renderer) refusals() []error {
 	c := checker{
 		renderer: r, crds: map[string]*manifest.Manifest{},
 		owned: map[string]bool{}, deployments: map[string]bool{}, converted: map[string]bool{},
@@ -29,7 +32,7 @@ func (r *renderer) refusals() error {
 	c.checkManifests()
 	c.checkCSV()
 	c.checkWebhooks()
-	return errors.Join(c.refused...)
+	return c.refused
 }
 
 func (c *checker) refuse(pos diag.Pos, format string, args ...any) {
@@ -70,7 +73,7 @@ func (c *checker) checkManifests() {
 
 func (c *checker) checkCSV() {
 	if len(c.csv.Spec.APIServices.Owned) > 0 {
-		c.refuse(c.inSpec("apiservicedefinitions", "owned"), "owned API services are not supported")
+		c.refuse(c.inSpec("apiservicedefinitions", "owned"), "%w", ErrAPIServices)
 	}
 	for i, crd := range c.csv.Spec.CRDs.Owned {
 		c.owned[crd.Name] = true
