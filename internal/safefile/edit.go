@@ -22,10 +22,12 @@ type Change struct {
 }
 
 // Edit makes the changes in order under a lock, or none if any file is not what was read.
-// It clears what killed runs left under root.
+// It clears what killed runs left under root, unless that is empty.
 // It returns the paths that it wrote, also when it fails.
 func Edit(root string, changes []Change) (written []string, err error) {
-	sweep(root)
+	if root != "" {
+		sweep(root)
+	}
 	var dirs []string
 	for _, change := range changes {
 		dirs = append(dirs, home(change.Path))
@@ -67,13 +69,21 @@ func sweep(root string) {
 		if entry == nil || !entry.IsDir() || entry.Name() != stageName {
 			return nil
 		}
-		stage := filepath.Join(root, name)
-		if unlock, err := lock(filepath.Dir(stage)); err == nil {
-			_ = removeStage(stage)
-			unlock()
-		}
+		clearStage(filepath.Dir(filepath.Join(root, name)))
 		return fs.SkipDir
 	})
+}
+
+// clearStage removes the stage that a killed run left in dir, if there is one.
+func clearStage(dir string) {
+	stage := filepath.Join(dir, stageName)
+	if _, err := os.Lstat(stage); err != nil {
+		return
+	}
+	if unlock, err := lock(dir); err == nil {
+		_ = removeStage(stage)
+		unlock()
+	}
 }
 
 // newStage makes an empty stage in dir, in place of any that a killed run left. Its

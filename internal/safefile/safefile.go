@@ -30,7 +30,8 @@ var ErrNotEmpty = errors.New("the directory is not empty; remove it or name anot
 
 // WriteDir makes the directory dir, which must be absent or empty, hold exactly
 // files. Their names are slash-separated and may not leave the directory.
-// Those named in executable may be run. It finishes what a killed call began.
+// Those named in executable may be run. It finishes what a killed call began,
+// and accepts a directory that already holds exactly files.
 func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 	_, err := os.ReadDir(dir)
 	exists := err == nil
@@ -39,9 +40,10 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 	}
 	// A directory that exists may be a mount point or the working directory, so it
 	// is filled and not replaced.
-	parent := dir
-	if !exists {
-		parent = filepath.Dir(filepath.Clean(dir))
+	parent := filepath.Dir(filepath.Clean(dir))
+	if exists {
+		clearStage(parent)
+		parent = dir
 	}
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return err
@@ -51,8 +53,14 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 		return err
 	}
 	defer unlock()
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !interrupted(dir, files) {
-		return fmt.Errorf("write %s: %w", dir, ErrNotEmpty)
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		written, staged, err := progress(dir, files)
+		switch {
+		case err == nil && !staged && written == len(files):
+			return nil
+		case err != nil || !staged:
+			return fmt.Errorf("write %s: %w", dir, ErrNotEmpty)
+		}
 	}
 	// The stage marks a directory as unfinished, so what was moved out of it goes first.
 	if exists {
@@ -75,11 +83,10 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 	return moveEntries(filled, dir)
 }
 
-// interrupted reports whether dir holds a stage, and otherwise only some of files.
-func interrupted(dir string, files map[string][]byte) bool {
-	staged := false
+// progress counts the files that dir already has, and says whether it holds a stage. Any other file is an error.
+func progress(dir string, files map[string][]byte) (written int, staged bool, err error) {
 	fsys := os.DirFS(dir)
-	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -97,9 +104,10 @@ func interrupted(dir string, files map[string][]byte) bool {
 		if got, err := fs.ReadFile(fsys, name); err != nil || !bytes.Equal(got, want) {
 			return ErrNotEmpty
 		}
+		written++
 		return nil
 	})
-	return staged && err == nil
+	return written, staged, err
 }
 
 func removeMoved(dir string) error {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -113,7 +114,7 @@ func (o Options) prepare(release fs.FS) (*rollout.Bootstrap, error) {
 	if err != nil {
 		return nil, err
 	}
-	return rollout.NewBootstrap(release, selection, rollout.ClusterVersion{
+	return rollout.NewBootstrap(release, selection, cvo.Of(o.Payload.ReleaseVersion), rollout.ClusterVersion{
 		File: o.ClusterVersion, ClusterID: o.ClusterID, BaselineCapabilities: o.BaselineCapabilities, Capabilities: o.Capabilities,
 	})
 }

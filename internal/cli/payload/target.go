@@ -27,13 +27,15 @@ type targetFlags struct {
 	installConfigFile  string
 	fromCluster        bool
 	cluster            command.ClusterFlags
-	// clusterVersion is kept from the first reading of its file, which may be a pipe.
+	pipes              settings.Pipes
+	// clusterVersion is the object in its file, as last read.
 	clusterVersion *manifest.Manifest
 }
 
 // add registers the flags. What f holds becomes their defaults.
 func (f *targetFlags) add(cmd *cobra.Command) {
 	flags, t := cmd.Flags(), &f.given
+	f.pipes = settings.Pipes{}
 	flags.StringVar(&t.Profile, "profile", t.Profile, "cluster `PROFILE`"+unlessSet(t.Profile, payload.DefaultProfile))
 	flags.BoolVar(&t.Hosted, "hosted", false, "select what HyperShift applies: its profile and exclude id, without the files it removes, plus its deletion markers")
 	flags.StringVar(&t.Platform, "platform", "", "a hosted cluster's platform `TYPE` (default: any except IBMCloud and PowerVS)")
@@ -76,7 +78,7 @@ func (f *targetFlags) target(cmd *cobra.Command, p *loadedPayload) (payload.Targ
 	sources := settings.Sources{
 		InstallConfig: f.installConfigFile, FeatureGate: f.featureGateFile, ClusterVersion: f.clusterVersionFile,
 		Explicit: f.given, HasExcludeID: cmd.Flags().Changed("exclude-id"), HasCapabilities: cmd.Flags().Changed("capabilities"),
-		Image: p.source.Reference,
+		Image: p.source.Reference, Pipes: f.pipes,
 	}
 	sources.Explicit.FeatureGates = map[string]bool{}
 	for _, item := range f.gates {

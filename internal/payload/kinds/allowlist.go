@@ -140,7 +140,16 @@ func checkEntry(pos diag.Pos, fields string, values ...string) error {
 // WriteAllowlist makes uses the genericUse of the file at path. All else in an
 // existing file stays, comments included; a new one admits the kinds of base.
 func WriteAllowlist(path string, base *Allowlist, uses []Use) error {
-	text, err := allowlistText(path, base)
+	read, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	text := read
+	if len(read) == 0 {
+		text, err = newAllowlistText(base)
+	} else {
+		_, err = ReadAllowlist(path)
+	}
 	if err != nil {
 		return err
 	}
@@ -160,7 +169,8 @@ func WriteAllowlist(path string, base *Allowlist, uses []Use) error {
 	if text, err = file.Bytes(); err != nil {
 		return err
 	}
-	return safefile.Write(path, text)
+	_, err = safefile.Edit("", []safefile.Change{{Path: path, Old: read, New: text}})
+	return err
 }
 
 // editUses leaves the entries that remain as they are, adds new ones last, and returns the new list.
@@ -203,26 +213,19 @@ func entryPerLine(data []byte) ([]byte, error) {
 	return bytes.ReplaceAll(text, []byte("\n    - "), []byte("\n- ")), err
 }
 
-// allowlistText returns the valid allowlist at path, or a new one.
-func allowlistText(path string, base *Allowlist) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
-		var fresh struct {
-			Version int
-			Kinds   []Admission
-		}
-		fresh.Version = allowlistVersion
-		if base != nil {
-			fresh.Kinds = base.Kinds
-		}
-		var buf bytes.Buffer
-		enc := yamlnode.NewEncoder(&buf)
-		enc.SetIndent(2)
-		err = enc.Encode(fresh)
-		return buf.Bytes(), err
+// newAllowlistText starts a file that admits the kinds of base, which may be nil.
+func newAllowlistText(base *Allowlist) ([]byte, error) {
+	var fresh struct {
+		Version int
+		Kinds   []Admission
 	}
-	if err == nil {
-		_, err = ReadAllowlist(path)
+	fresh.Version = allowlistVersion
+	if base != nil {
+		fresh.Kinds = base.Kinds
 	}
-	return text, err
+	var buf bytes.Buffer
+	enc := yamlnode.NewEncoder(&buf)
+	enc.SetIndent(2)
+	err := enc.Encode(fresh)
+	return buf.Bytes(), err
 }

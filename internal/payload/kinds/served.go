@@ -62,6 +62,12 @@ var builtIn = sync.OnceValue(func() map[schema.GroupVersionKind]lifetime {
 	return apis
 })
 
+// IsBuiltIn reports whether m's kind is one of Kubernetes itself, which needs no CRD.
+func IsBuiltIn(m *payload.Manifest) bool {
+	_, ok := builtIn()[GVKOf(m)]
+	return ok
+}
+
 var versionForm = regexp.MustCompile(`^v[1-9]\d*((alpha|beta)[1-9]\d*)?$`)
 
 // Unserved says why no cluster of the release serves m's kind, whatever the

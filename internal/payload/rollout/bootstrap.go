@@ -17,6 +17,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -30,14 +31,15 @@ type Bootstrap struct {
 	Manifests []*payload.Manifest
 	// LeftOut has every other manifest of manifests/, with the reason.
 	LeftOut apply.Results
-	// Warnings name the fields that are not applied because their kinds lack them.
+	// Warnings name the fields that their kinds lack, and the objects whose API is not there yet.
 	Warnings []string
 	// Findings are the warnings of the selection.
 	Findings []diag.Finding
 }
 
 // NewBootstrap chooses from a selection that was made from files for the hosted cluster.
-func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVersion) (*Bootstrap, error) {
+// It refuses whatever the release alone shows that a server would refuse.
+func NewBootstrap(files fs.FS, selection *payload.Selection, release cvo.Version, version ClusterVersion) (*Bootstrap, error) {
 	own := slices.DeleteFunc(slices.Clone(selection.All), func(m *payload.Manifest) bool { return !m.Own })
 	if len(own) == 0 {
 		return nil, errors.New("the source has no manifests/ directory with the CVO's manifests; " +
@@ -49,12 +51,16 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVers
 	}
 	b := &Bootstrap{Findings: selection.Warnings}
 	b.choose(selection.Cluster, own, foreign)
+	definitions := kinds.Define(b.Manifests)
+	if err := b.keepServed(definitions, release); err != nil {
+		return nil, err
+	}
 	tasks := make([]*task, len(b.Manifests))
 	for i, m := range b.Manifests {
 		// What may be bootstrapped is decided above, so a kind needs no row.
 		tasks[i] = &task{Manifest: m, kind: cmp.Or(kinds.Lookup(kinds.GVKOf(m)), &kinds.Kind{})}
 	}
-	if err := prepare(tasks, kinds.Define(b.Manifests)); err != nil {
+	if err := prepare(tasks, definitions); err != nil {
 		return nil, err
 	}
 	for _, name := range configNamespaces {
@@ -70,8 +76,40 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, version ClusterVers
 		b.Objects, b.Warnings = append(b.Objects, object), append(b.Warnings, t.dropped...)
 	}
 	object, err := version.object()
+	if err != nil {
+		return nil, err
+	}
 	b.Objects = append(b.Objects, object)
-	return b, err
+	return b, version.validate(object, definitions)
+}
+
+// keepServed leaves out the objects whose API arrives only after the CVO has started, such as a
+// ConsolePlugin. It refuses a kind that no cluster serves, or that purser knows nothing about.
+func (b *Bootstrap) keepServed(definitions kinds.Definitions, release cvo.Version) error {
+	var refusals []error
+	b.Manifests = slices.DeleteFunc(b.Manifests, func(m *payload.Manifest) bool {
+		var noAllowlist *kinds.Allowlist
+		crds := definitions.Of(m)
+		_, unsupported := noAllowlist.Supports(m)
+		switch unserved := noAllowlist.Unserved(m, definitions, release); {
+		case unserved != nil:
+			refusals = append(refusals, diag.Errorf(m.Pos, "%s: %w", refOf(m), unserved))
+		case crds != nil && !crds[0].Serves(m.Version()):
+			refusals = append(refusals, diag.Errorf(m.Pos, "%s: the CRD at %s does not serve version %s",
+				refOf(m), crds[0].Manifest.Pos, m.Version()))
+		case crds != nil || kinds.IsBuiltIn(m):
+		case unsupported != nil:
+			refusals = append(refusals, diag.Errorf(m.Pos, "%s: the kind is not supported, and no bootstrapped CRD defines it",
+				refOf(m)))
+		default:
+			const reason = "its API is not part of the bootstrap, so the CVO applies it once it runs"
+			b.LeftOut = append(b.LeftOut, skipped(m, reason))
+			b.Warnings = append(b.Warnings, fmt.Sprintf("%s: %s is left out: %s", m.Pos, refOf(m), reason))
+			return true
+		}
+		return false
+	})
+	return errors.Join(refusals...)
 }
 
 // AwaitCluster returns an engine for bootstrapping once the API server is ready.

@@ -4,13 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/crdcheck"
+	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/manifest"
 )
 
@@ -62,6 +66,52 @@ func (v ClusterVersion) object() (apply.Object, error) {
 		return v.set(desired, cmp.Or(id, asked, generated))
 	}
 	return o, nil
+}
+
+// validate refuses a ClusterVersion that the schema of the selected CRD does not allow. A server
+// dry run cannot do that on a new cluster, where the CRD is not there yet.
+func (v ClusterVersion) validate(o apply.Object, definitions kinds.Definitions) error {
+	gvk := o.Desired.GroupVersionKind()
+	crds := definitions[kinds.GroupKind{Group: gvk.Group, Kind: gvk.Kind}]
+	if crds == nil {
+		return nil
+	}
+	crd := crds[0].Manifest
+	var body apiextensionsv1.CustomResourceDefinition
+	if err := crd.Decode(&body); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(body.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return v.Name == gvk.Version && v.Served
+	})
+	if i < 0 {
+		return diag.Errorf(crd.Pos, "the ClusterVersion CRD does not serve version %s", gvk.Version)
+	}
+	validator, err := crdcheck.NewValidator(body.Spec.Versions[i])
+	if err != nil {
+		return diag.Errorf(crd.Pos, "%w", err)
+	}
+	desired := o.Desired.DeepCopy()
+	if err := o.Adjust(desired, nil); err != nil {
+		return err
+	}
+	verdict := validator.Check(desired.Object)
+	var problems []string
+	for _, violation := range verdict.Invalid {
+		problems = append(problems, violation.String())
+	}
+	for _, path := range verdict.Pruned { // server-side apply refuses an unknown field
+		problems = append(problems, path+" is not a field of its schema")
+	}
+	if problems == nil {
+		return nil
+	}
+	err = fmt.Errorf("the CRD that this feature set selects (%s) does not allow the ClusterVersion: %s",
+		crd.Pos, strings.Join(problems, "; "))
+	if v.File != nil {
+		return diag.Errorf(v.File.Pos, "%w", err)
+	}
+	return err
 }
 
 func (v ClusterVersion) useFile(o *apply.Object) error {

@@ -36,11 +36,18 @@ func (s *clusterConfig) injectProxy(u *unstructured.Unstructured) error {
 
 // adaptCVO points the CVO's own Deployment at the internal API address. It also
 // leaves that Deployment scaled down, which is how one stops the CVO in favor of purser.
-func (s *clusterConfig) adaptCVO(u *unstructured.Unstructured) error {
+func (s *clusterConfig) adaptCVO(u, live *unstructured.Unstructured) error {
 	if apply.RefOf(u) != cvoDeploymentRef {
 		return nil
 	}
 	unstructured.RemoveNestedField(u.Object, "spec", "replicas")
+	// If the replicas were set under our manager's name, leaving them out would restore the default of 1.
+	if live != nil && apply.Applied(live, "spec", "replicas") {
+		replicas, _, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
+		if err := unstructured.SetNestedField(u.Object, replicas, "spec", "replicas"); err != nil {
+			return err
+		}
+	}
 	internal, err := url.Parse(s.infrastructure.Status.APIServerInternalURL)
 	if err != nil {
 		return fmt.Errorf("the Infrastructure's apiServerInternalURI: %w", err)

@@ -57,7 +57,7 @@ func (p *pass) object(t *task) apply.Object {
 			dropCABundles(desired)
 		}
 		p.cluster.own(desired, live, !t.CreateOnly())
-		err := errors.Join(p.cluster.injectProxy(desired), p.cluster.adaptCVO(desired))
+		err := errors.Join(p.cluster.injectProxy(desired), p.cluster.adaptCVO(desired, live))
 		if p.Version.ReadsGates() {
 			err = errors.Join(err, p.cluster.injectTLS(desired, live))
 		}

@@ -162,7 +162,7 @@ metadata: {name: cluster-version-operator, namespace: openshift-cluster-version}
 spec:
   replicas: 1
   template: {spec: {containers: [{name: cluster-version-operator, env: [{name: KUBERNETES_SERVICE_HOST, value: 127.0.0.1}]}]}}`)
-	if err := s.adaptCVO(cvo); err != nil {
+	if err := s.adaptCVO(cvo, nil); err != nil {
 		t.Fatal(err)
 	}
 	const want = "[map[name:KUBERNETES_SERVICE_HOST value:api-int.invalid] map[name:KUBERNETES_SERVICE_PORT value:443]]"

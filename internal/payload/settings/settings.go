@@ -3,7 +3,9 @@
 package settings
 
 import (
+	"bytes"
 	"cmp"
+	"io"
 	"maps"
 	"os"
 	"strings"
@@ -24,12 +26,34 @@ type Sources struct {
 	Explicit                                   payload.Target
 	// HasExcludeID and HasCapabilities make those fields of Explicit count even if empty.
 	HasExcludeID, HasCapabilities bool
+	// Pipes, if not nil, keeps what was read from files that cannot be read twice, for the next merge.
+	Pipes Pipes
+}
+
+// Pipes has the content of pipes, by path.
+type Pipes map[string]*bytes.Buffer
+
+// read passes the file at path to use. A regular file is read afresh each time, so that an edit takes effect.
+func (p Pipes) read(path string, use func(io.Reader) error) error {
+	if kept, ok := p[path]; ok {
+		return use(bytes.NewReader(kept.Bytes()))
+	}
+	in, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if info, err := in.Stat(); p != nil && err == nil && !info.Mode().IsRegular() {
+		p[path] = &bytes.Buffer{}
+		return use(io.TeeReader(in, p[path]))
+	}
+	return use(in)
 }
 
 // Merged is a target in which whatever no source sets is empty.
 type Merged struct {
 	Target payload.Target
-	// ClusterVersion is the object in its file, which may be a pipe that cannot be read again.
+	// ClusterVersion is the object in its file.
 	ClusterVersion *manifest.Manifest
 }
 
@@ -46,17 +70,13 @@ func (s Sources) Merge(version string) (*Merged, error) {
 func (s Sources) useFiles(merged *Merged, version string) error {
 	t := &merged.Target
 	if s.InstallConfig != "" {
-		in, err := os.Open(s.InstallConfig)
+		err := s.Pipes.read(s.InstallConfig, func(in io.Reader) error { return t.UseInstallConfig(s.InstallConfig, in) })
 		if err != nil {
-			return err
-		}
-		defer in.Close()
-		if err := t.UseInstallConfig(s.InstallConfig, in); err != nil {
 			return err
 		}
 	}
 	if s.FeatureGate != "" {
-		m, err := readObject(s.FeatureGate, "FeatureGate")
+		m, err := s.readObject(s.FeatureGate, "FeatureGate")
 		if err != nil {
 			return err
 		}
@@ -65,7 +85,7 @@ func (s Sources) useFiles(merged *Merged, version string) error {
 		}
 	}
 	if s.ClusterVersion != "" {
-		m, err := readObject(s.ClusterVersion, "ClusterVersion")
+		m, err := s.readObject(s.ClusterVersion, "ClusterVersion")
 		if err != nil {
 			return err
 		}
@@ -103,13 +123,12 @@ func (s Sources) useExplicit(t *payload.Target) {
 }
 
 // readObject returns the one object of the given kind in the file at path.
-func readObject(path, kind string) (*manifest.Manifest, error) {
-	in, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	file, err := manifest.Read(path, in)
+func (s Sources) readObject(path, kind string) (*manifest.Manifest, error) {
+	var file *manifest.File
+	err := s.Pipes.read(path, func(in io.Reader) (err error) {
+		file, err = manifest.Read(path, in)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
