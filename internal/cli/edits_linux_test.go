@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,16 +17,22 @@ import (
 
 const rereleasedImage = "registry.example/lighthouse:1.1.0-1"
 
-// editingCommands has a run of each command that writes files. Each works in a copy of the named
-// example, or in an empty directory, and $X stands for the examples.
-var editingCommands = map[string]struct{ example, args string }{
-	"rerelease in one file":        {"catalog-stranded", "catalog rerelease . " + rereleasedImage + " --bundle-dir " + rereleasedImage + "=$X/bundle-rereleased"},
-	"render to a new directory":    {"", "catalog render $X/catalog --to out"},
-	"render to an empty directory": {"", "catalog render $X/catalog --to ."},
-	"bundle rerelease":             {"", "bundle rerelease $X/bundle --to out"},
-	"select":                       {"", "payload select $X/component/manifests --to out"},
-	"allowlist":                    {"", "payload kinds $X/payload --write-allowlist allowlist.yaml"},
-	"baseline":                     {"", "payload check $X/payload --write-baseline baseline.yaml"},
+const rerelease = "catalog rerelease . " + rereleasedImage + " --bundle-dir " + rereleasedImage + "=$X/bundle-rereleased"
+
+// editingCommands has a run of each command that writes files, with the directory that it works in.
+// $X stands for the examples.
+var editingCommands = map[string]struct {
+	start func(*testing.T) string
+	args  string
+}{
+	"rerelease in one file":        {example("catalog-stranded"), rerelease},
+	"rerelease in several files":   {splitCatalog, rerelease},
+	"render to a new directory":    {emptyDirectory, "catalog render $X/catalog --to out"},
+	"render to an empty directory": {emptyDirectory, "catalog render $X/catalog --to ."},
+	"bundle rerelease":             {emptyDirectory, "bundle rerelease $X/bundle --to out"},
+	"select":                       {emptyDirectory, "payload select $X/component/manifests --to out"},
+	"allowlist":                    {emptyDirectory, "payload kinds $X/payload --write-allowlist allowlist.yaml"},
+	"baseline":                     {emptyDirectory, "payload check $X/payload --write-baseline baseline.yaml"},
 }
 
 func TestARerunFinishesAnEditThatWasKilled(t *testing.T) {
@@ -34,12 +41,12 @@ func TestARerunFinishesAnEditThatWasKilled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			args := inExamples(t, edit.args)
-			undisturbed := copyOfExample(t, edit.example)
+			undisturbed := edit.start(t)
 			before := filesIn(t, undisturbed)
 			runIn(t, undisturbed, args)
 			want := filesIn(t, undisturbed)
 			for n := 1; ; n++ {
-				dir := copyOfExample(t, edit.example)
+				dir := edit.start(t)
 				if !killAtFileOperation(t, dir, n, args) {
 					if n < 4 {
 						t.Fatalf("saw only %d file operations", n-1)
@@ -70,7 +77,7 @@ func TestOfTwoRereleasesAtOnceNoneIsLost(t *testing.T) {
 	runIn(t, bundles, inExamples(t, "bundle rerelease $X/bundle --release 1 --to 1"))
 	runIn(t, bundles, inExamples(t, "bundle rerelease $X/bundle --release 2 --to 2"))
 	for range 40 {
-		dir := copyOfExample(t, "catalog-stranded")
+		dir := example("catalog-stranded")(t)
 		runs := map[string]*exec.Cmd{}
 		for _, release := range []string{"1", "2"} {
 			image := "registry.example/lighthouse:" + release
@@ -95,13 +102,12 @@ func TestOfTwoRereleasesAtOnceNoneIsLost(t *testing.T) {
 
 func TestAnEditKeepsTheOwner(t *testing.T) {
 	t.Parallel()
-	edit := editingCommands["rerelease in one file"]
-	dir := copyOfExample(t, edit.example)
+	dir := example("catalog-stranded")(t)
 	file := filepath.Join(dir, "catalog.yaml")
 	if err := os.Chown(file, 4321, 8765); err != nil {
 		t.Skip("this user cannot give a file away")
 	}
-	runIn(t, dir, inExamples(t, edit.args))
+	runIn(t, dir, inExamples(t, rerelease))
 	info, err := os.Stat(file)
 	if err != nil {
 		t.Fatal(err)
@@ -119,15 +125,35 @@ func inExamples(t *testing.T, line string) []string {
 	return args
 }
 
-func copyOfExample(t *testing.T, name string) string {
+func emptyDirectory(t *testing.T) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "work")
-	err := os.Mkdir(dir, 0o755)
-	if err == nil && name != "" {
-		err = os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(t), "examples", name)))
-	}
-	if err != nil {
+	if err := os.Mkdir(dir, 0o755); err != nil {
 		t.Fatal(err)
+	}
+	return dir
+}
+
+func example(name string) func(*testing.T) string {
+	return func(t *testing.T) string {
+		t.Helper()
+		dir := emptyDirectory(t)
+		if err := os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(t), "examples", name))); err != nil {
+			t.Fatal(err)
+		}
+		return dir
+	}
+}
+
+// splitCatalog has a file for each blob.
+func splitCatalog(t *testing.T) string {
+	t.Helper()
+	dir := emptyDirectory(t)
+	whole := filesIn(t, filepath.Join(testenv.Root(t), "examples", "catalog-stranded"))["catalog.yaml"]
+	for i, blob := range strings.Split(whole, "\n---\n") {
+		if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(i)+".yaml"), []byte(blob+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
 	return dir
 }
