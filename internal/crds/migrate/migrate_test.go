@@ -87,7 +87,7 @@ func (n *nets) edit(change func(*apiextensionsv1.CustomResourceDefinition)) {
 	})
 	testenv.Eventually(n.t, func() error {
 		probe := n.object(storage, -1)
-		probe.Object[witness] = true
+		probe.Object[witness], probe.Object["spec"] = true, map[string]any{}
 		return n.cluster.Client.Create(n.t.Context(), probe, client.DryRunAll, client.FieldValidation("Strict"))
 	})
 }

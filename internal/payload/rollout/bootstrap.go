@@ -84,7 +84,7 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, release cvo.Version
 }
 
 // keepServed leaves out the objects whose API arrives only after the CVO has started, such as a
-// ConsolePlugin. It refuses a kind that no cluster serves, or that purser knows nothing about.
+// ConsoleLink. It refuses a kind that no cluster serves, or that purser knows nothing about.
 func (b *Bootstrap) keepServed(definitions kinds.Definitions, release cvo.Version) error {
 	var refusals []error
 	b.Manifests = slices.DeleteFunc(b.Manifests, func(m *payload.Manifest) bool {

@@ -124,7 +124,7 @@ func (s Sources) useExplicit(t *payload.Target) {
 
 // readObject returns the one object of the given kind in the file at path.
 func (s Sources) readObject(path, kind string) (*manifest.Manifest, error) {
-	var file *manifest.File
+	var file manifest.File
 	err := s.Pipes.read(path, func(in io.Reader) (err error) {
 		file, err = manifest.Read(path, in)
 		return err
