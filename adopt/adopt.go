@@ -61,6 +61,7 @@ func Run(ctx context.Context, config *rest.Config, bundle *Bundle, options Optio
 	if !p.failed() {
 		p.install(ctx)
 	}
+	p.signalFirst, p.signalLast = nil, nil // the report has only what was really signalled
 	return p.conclude()
 }
 

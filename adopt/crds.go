@@ -53,25 +53,6 @@ func (p *plan) adopted(input, live *crd.CRD) crd.Adopted {
 	}
 }
 
-// withLeftovers returns the closest thing to e's write that a dry run can try.
-// Leftovers stay in it, which is harmless unless one is the old address of a
-// webhook that moves between a URL and a Service. Then the move is left out.
-func (p *plan) withLeftovers(e *entry) apply.Object {
-	object := e.write
-	object.Takeover = nil
-	live := p.cluster.crd(e.step.Name).Spec.Conversion
-	if e.adopted.Conversion.Route == crd.Redirected &&
-		(live.Endpoint().URL == "") != (e.adopted.Conversion.Endpoint().URL == "") {
-		unmoved := e.adopted
-		unmoved.Conversion.Conversion = live
-		object.Adjust = func(desired, live *unstructured.Unstructured) error {
-			p.annotate(e, desired, live)
-			return unmoved.Edit(desired)
-		}
-	}
-	return object
-}
-
 func (p *plan) evaluateCRD(ctx context.Context, e *entry, heard objections) {
 	live := p.cluster.crd(e.step.Name)
 	if e.tried.Err == nil {
@@ -128,12 +109,19 @@ func (e *entry) describeFields(described ...string) {
 			field == "metadata.annotations" && e.object.GetAnnotations() == nil {
 			return true
 		}
-		return marks.IsRecordPath(field) ||
+		return marks.IsRecordPath(field) || field == "metadata.managedFields" || e.isLeftover(field) ||
 			slices.ContainsFunc(described, func(prefix string) bool { return strings.HasPrefix(field, prefix) })
 	})
 	if len(fields) > 0 {
 		e.change("change " + some(fields))
 	}
+}
+
+// isLeftover reports whether field is a label or an annotation that has to go.
+func (e *entry) isLeftover(field string) bool {
+	return slices.ContainsFunc(e.leftovers, func(path []string) bool {
+		return path[0] == "metadata" && field == fmt.Sprintf("metadata.%s[%q]", path[1], path[2])
+	})
 }
 
 // checkNames predicts a conflict that would only show once the CRD is written.

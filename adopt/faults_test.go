@@ -142,3 +142,35 @@ func TestCRDThatAppearsAfterThePlanIsNotOverwritten(t *testing.T) {
 		})
 	}
 }
+
+func TestReportMatchesTheAuditLog(t *testing.T) {
+	const writes = 5
+	for _, failure := range testenv.WriteFailures {
+		for n := 1; n <= writes; n++ {
+			t.Run(fmt.Sprint(failure.Name, " at write ", n), func(t *testing.T) {
+				s := newScene(t)
+				input, _ := fullAdoption(s)
+				ctx, interrupt := context.WithCancel(t.Context())
+				defer interrupt()
+				proxy := s.access.Proxy(t, failure.Faults(n, interrupt))
+				report, _ := adopt.Run(ctx, proxy.Config, s.bundle(input...), adopt.Options{Settle: time.Nanosecond})
+				proxy.Set(nil)
+				var written, unconfirmed []string
+				steps := slices.Concat(report.CRDs, report.Webhooks, []adopt.Step{
+					{Name: "cluster", Written: len(report.Signal) > 0, Unconfirmed: len(report.SignalUnconfirmed) > 0},
+				})
+				for _, step := range steps {
+					if step.Unconfirmed {
+						unconfirmed = append(unconfirmed, step.Name)
+					} else if step.Written || step.ManagedFieldsOnly {
+						written = append(written, step.Name)
+					}
+					if step.Name == boats && !step.Unconfirmed && step.Written != (s.live(boats).GetAnnotations()["adopt.purser.dev/adopter"] != "") {
+						t.Errorf("the live CRD contradicts %+v", step)
+					}
+				}
+				failure.Check(t, s.audit, written, unconfirmed)
+			})
+		}
+	}
+}

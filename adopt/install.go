@@ -29,14 +29,8 @@ func (p *plan) writeCRDs(ctx context.Context) {
 	count := len(where(p.crds, (*entry).writes))
 	ctx, cancel := p.begin(ctx, "applying %d of %d CRDs", count, len(p.crds))
 	defer cancel()
-	p.writing = count > 0
-	direct, indirect := p.splitCRDs()
-	results, err := p.engine.Execute(ctx, p.direct)
-	p.recordResults(direct, results)
-	if err == nil {
-		results, _ = p.engine.Apply(ctx, writesOf(indirect)) // the results hold the errors
-		p.recordResults(indirect, results)
-	}
+	results, _ := p.engine.Execute(ctx, p.tried) // the results hold the errors
+	p.recordResults(p.crds, results)
 }
 
 func (p *plan) writeWebhooks(ctx context.Context) {
@@ -50,9 +44,8 @@ func (p *plan) writeWebhooks(ctx context.Context) {
 func (p *plan) recordResults(entries []*entry, results apply.Results) {
 	for i, e := range entries {
 		result := results[i]
-		// A CRD can be written and then fail to be established.
-		e.step.Written = result.Wrote() || result.Err != nil && e.writes() && result.Live != nil &&
-			e.live == nil && marks.RecordOf(result.Live).Adopter == p.Manager
+		e.step.ManagedFieldsOnly, e.step.Unconfirmed = result.OnlyTakenOver(), result.Unconfirmed
+		e.step.Written = result.Written && !e.step.ManagedFieldsOnly
 		if result.Err != nil {
 			p.explain(e.subject(), result.Err)
 		}

@@ -23,12 +23,10 @@ type plan struct {
 	// signalFirst and signalLast are the names still to add to the unmanaged
 	// list: before the CRDs are written and, as they do not exist yet, after.
 	signalFirst, signalLast []string
-	// signalInDoubt reports that a write of the list went unanswered.
-	signalInDoubt bool
-	// writing reports that the CRDs have begun to be written.
-	writing bool
-	// direct is the tried plan for the CRDs that need only one apply.
-	direct *apply.Plan
+	// signalInDoubt are the names in a write of the list that could not be confirmed.
+	signalInDoubt []string
+	// tried is the plan for the CRDs.
+	tried *apply.Plan
 	// unchecked names the objects that could not be tried, because the checker is down.
 	unchecked  []string
 	checkerErr error
@@ -103,10 +101,10 @@ func (p *plan) newEntry(in *input, live *unstructured.Unstructured) *entry {
 
 // dryRun sends the dry runs. An object that needs no write costs no request.
 func (p *plan) dryRun(ctx context.Context) {
-	try := func(entries []*entry, object func(*entry) apply.Object) *apply.Plan {
+	try := func(entries []*entry) *apply.Plan {
 		objects, live := make([]apply.Object, len(entries)), make([]*unstructured.Unstructured, len(entries))
 		for i, e := range entries {
-			objects[i], live[i], e.tried.Action = object(e), e.live, apply.Created
+			objects[i], live[i], e.tried.Action = e.write, e.live, apply.Created
 		}
 		if p.engine == nil {
 			return nil
@@ -117,25 +115,8 @@ func (p *plan) dryRun(ctx context.Context) {
 		}
 		return tried
 	}
-	direct, indirect := p.splitCRDs()
-	p.direct = try(direct, (*entry).asIs)
-	try(indirect, p.withLeftovers)
-	try(p.webhooks, (*entry).asIs)
-}
-
-func (e *entry) asIs() apply.Object { return e.write }
-
-// splitCRDs sets apart the CRDs that have leftovers. Removing those takes a
-// write that changes their ownership first, and no dry run can span the two.
-func (p *plan) splitCRDs() (direct, indirect []*entry) {
-	for _, e := range p.crds {
-		if len(e.leftovers) == 0 {
-			direct = append(direct, e)
-		} else {
-			indirect = append(indirect, e)
-		}
-	}
-	return direct, indirect
+	p.tried = try(p.crds)
+	try(p.webhooks)
 }
 
 // evaluate decides an entry's action, and reports its problems.

@@ -13,7 +13,10 @@ import (
 type Report struct {
 	CCAPIO Detection `json:"ccapio"`
 	// Signal names the CRDs that the run adds to the unmanaged list, permanently.
+	// After [Run] it has only those that were added.
 	Signal []string `json:"signal"`
+	// SignalUnconfirmed names those whose addition got no response and could not be read back. It is nil otherwise.
+	SignalUnconfirmed []string `json:"signalUnconfirmed,omitempty"`
 	// Unmanaged is that list as last seen.
 	Unmanaged []string       `json:"unmanaged"`
 	CRDs      []Step         `json:"crds"`
@@ -37,6 +40,10 @@ type Step struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Written reports that the action was carried out.
 	Written bool `json:"written"`
+	// ManagedFieldsOnly reports that the action failed after a write that moved the ownership of some fields.
+	ManagedFieldsOnly bool `json:"managedFieldsOnly,omitempty"`
+	// Unconfirmed reports that a write got no response, and that reading the object back did not settle it.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // Action is what a run does with one object.
@@ -90,12 +97,13 @@ func ownershipOf(live metav1.Object) Ownership {
 
 func (p *plan) report() *Report {
 	r := &Report{
-		CCAPIO:    p.cluster.ccapio,
-		Signal:    sorted(slices.Concat(p.signalled, p.signalFirst, p.signalLast)),
-		Unmanaged: sorted(p.cluster.api.Spec.Unmanaged),
-		CRDs:      []Step{},
-		Webhooks:  []Step{},
-		Findings:  slices.Concat(p.findings, p.unmanagedWarning()),
+		CCAPIO:            p.cluster.ccapio,
+		Signal:            sorted(slices.Concat(p.signalled, p.signalFirst, p.signalLast)),
+		SignalUnconfirmed: p.signalInDoubt,
+		Unmanaged:         sorted(p.cluster.api.Spec.Unmanaged),
+		CRDs:              []Step{},
+		Webhooks:          []Step{},
+		Findings:          slices.Concat(p.findings, p.unmanagedWarning()),
 	}
 	for _, e := range p.crds {
 		step := e.step

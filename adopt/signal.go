@@ -142,12 +142,16 @@ func (p *plan) signal(ctx context.Context, names []string) bool {
 	if result.Err != nil {
 		err = result.Err
 	}
+	if result.Written {
+		p.signalled = append(p.signalled, names...)
+	} else if result.Unconfirmed {
+		p.signalInDoubt = names
+	}
 	if err != nil {
-		p.signalInDoubt = !isRejection(err)
 		p.explain(theList, err)
 		return false
 	}
-	p.cluster.api, p.signalled = api, append(p.signalled, names...)
+	p.cluster.api = api
 	return true
 }
 
@@ -157,9 +161,13 @@ func (p *plan) unmanagedWarning() (found rule.Findings) {
 		return nil
 	}
 	state := "this run has changed no CRD"
-	if n := len(where(p.crds, func(e *entry) bool { return e.step.Written })); n > 0 {
-		state = fmt.Sprintf("this run has written %d or more of the %d CRDs", n, len(p.crds))
-	} else if p.writing {
+	written := len(where(p.crds, func(e *entry) bool { return e.step.Written }))
+	switch inDoubt := slices.ContainsFunc(p.crds, func(e *entry) bool { return e.step.Unconfirmed }); {
+	case written > 0 && inDoubt:
+		state = fmt.Sprintf("this run has written %d or more of the %d CRDs", written, len(p.crds))
+	case written > 0:
+		state = fmt.Sprintf("this run has written %d of the %d CRDs", written, len(p.crds))
+	case inDoubt:
 		state = "this run may have written some CRDs"
 	}
 	const remedy = "fix the cause and run again; never delete the ClusterAPI object, which other installers also use"
@@ -167,7 +175,7 @@ func (p *plan) unmanagedWarning() (found rule.Findings) {
 		found.Report(ruleUnmanaged, theList.finding(
 			fmt.Sprintf("these CRDs are now permanently unmanaged by the Cluster CAPI Operator: %s; %s", some(listed),
 				state), remedy))
-	} else if p.signalInDoubt {
+	} else if len(p.signalInDoubt) > 0 {
 		found.Report(ruleUnmanaged, theList.finding(
 			"the update of the unmanaged list got no response, so CRDs may now be permanently unmanaged; "+state, remedy))
 	}

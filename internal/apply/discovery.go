@@ -45,8 +45,9 @@ func (r resource) at(request *rest.Request, ref Ref) *rest.Request {
 // needed: that is quicker than asking for all, and an unrelated aggregated API
 // that is down does no harm.
 type discovery struct {
-	known  sync.Map // schema.GroupVersionKind to resource
-	asking singleflight.Group
+	known   sync.Map // schema.GroupVersionKind to resource
+	schemas sync.Map // a resource's prefix to its managedfields.TypeConverter
+	asking  singleflight.Group
 }
 
 func (e *Engine) resolve(ctx context.Context, gvk schema.GroupVersionKind) (resource, error) {

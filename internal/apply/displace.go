@@ -18,7 +18,7 @@ var alternatives = []string{
 }
 
 // displace answers the refusal of a merge with a takeover of what is in the
-// way, which the next apply then removes. It returns nil if nothing is.
+// way, besides what s.Takeover takes. It returns nil if nothing is.
 func displace(s *step, owners *ownership, refusal error) *handover {
 	if !apierrors.IsInvalid(refusal) {
 		return nil
@@ -29,7 +29,10 @@ func displace(s *step, owners *ownership, refusal error) *handover {
 	}
 	found := obstacles{blamed, fieldpath.NewSet()}
 	found.collect(nil, s.intent.Object, s.result.Live.Object, owners.all, false)
-	return owners.transfer(s.result.Live, func(owner) *fieldpath.Set { return fieldpath.NewSet() }, found.fields)
+	if found.fields.Empty() {
+		return nil
+	}
+	return owners.transfer(s.result.Live, func(other owner) *fieldpath.Set { return s.Takeover.from(other, owners) }, found.fields)
 }
 
 // obstacles are what a live object has beyond the desired one, within those blamed fields where the two disagree.

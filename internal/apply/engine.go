@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -125,21 +124,6 @@ func (e *Engine) List(ctx context.Context, gvk schema.GroupVersionKind, selector
 		return nil, fmt.Errorf("list %s: %w", gvk.Kind, err)
 	}
 	return items, nil
-}
-
-// SetStatus replaces the status of live, an object just read or written, by
-// the one that it now holds. It fails if the object has changed since.
-func (e *Engine) SetStatus(ctx context.Context, live *unstructured.Unstructured) error {
-	ref := RefOf(live)
-	return e.retry(ctx, func(_ int, err error) bool { return !apierrors.IsConflict(err) }, func() error {
-		res, err := e.resolve(ctx, ref.gvk())
-		if err != nil {
-			return err
-		}
-		request := res.at(e.client.Put(), ref).SubResource("status").Param("fieldManager", e.options.FieldManager)
-		_, _, err = e.send(ctx, request, live.Object)
-		return err
-	})
 }
 
 // each calls work for each step, on several at once.

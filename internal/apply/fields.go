@@ -13,6 +13,7 @@ import (
 // ownership is an object's metadata.managedFields, as one manager sees it.
 type ownership struct {
 	manager string
+	entry   metav1.ManagedFieldsEntry // the manager's own, if it has one
 	// ours are the fields that the manager has applied, and all those that anybody owns.
 	ours, all    *fieldpath.Set
 	others       []owner
@@ -33,18 +34,40 @@ func ownershipOf(live *unstructured.Unstructured, manager string) *ownership {
 			o.subresources = append(o.subresources, entry)
 			continue
 		}
-		fields := fieldpath.NewSet()
-		if entry.FieldsV1 != nil {
-			_ = fields.FromJSON(entry.FieldsV1.GetRawReader()) // the server stores only what parses
-		}
+		fields := fieldsOf(entry)
 		o.all = o.all.Union(fields)
-		if entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply {
-			o.ours = fields
+		if isApplyBy(entry, manager) {
+			o.entry, o.ours = entry, fields
 		} else {
 			o.others = append(o.others, owner{entry, fields})
 		}
 	}
 	return o
+}
+
+func isApplyBy(entry metav1.ManagedFieldsEntry, manager string) bool {
+	return entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+}
+
+// entriesOf returns the managedFields of those owners that have any fields.
+func entriesOf(owners []owner) []metav1.ManagedFieldsEntry {
+	var entries []metav1.ManagedFieldsEntry
+	for _, o := range owners {
+		if !o.fields.Empty() {
+			data, _ := o.fields.ToJSON() // its keys came from JSON
+			o.FieldsV1 = metav1.NewFieldsV1(string(data))
+			entries = append(entries, o.ManagedFieldsEntry)
+		}
+	}
+	return entries
+}
+
+func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	fields := fieldpath.NewSet()
+	if entry.FieldsV1 != nil {
+		_ = fields.FromJSON(entry.FieldsV1.GetRawReader()) // the server stores only what parses
+	}
+	return fields
 }
 
 func fieldNamed(name string) fieldpath.PathElement { return fieldpath.PathElement{FieldName: &name} }

@@ -50,18 +50,25 @@ func Needs(u *unstructured.Unstructured) []Need {
 
 // newSteps returns a step for each object, linked to those that it needs.
 func newSteps(objects []Object) []*step {
+	return newStepsInOrder(objects, func(int, int) bool { return true })
+}
+
+// newStepsInOrder links a step only to providers that precede it.
+func newStepsInOrder(objects []Object, precedes func(provider, user int) bool) []*step {
 	steps := make([]*step, len(objects))
-	providers := map[Need]*step{}
+	providers := map[Need][]int{}
 	for i, o := range objects {
 		steps[i] = newStep(o)
 		if need, ok := Provides(o.Desired); ok && !o.Delete {
-			providers[need] = steps[i]
+			providers[need] = append(providers[need], i)
 		}
 	}
-	for _, s := range steps {
+	for i, s := range steps {
 		for _, need := range Needs(s.Desired) {
-			if p := providers[need]; p != nil && !s.Delete {
-				s.needs = append(s.needs, p)
+			for _, p := range providers[need] {
+				if !s.Delete && precedes(p, i) {
+					s.needs = append(s.needs, steps[p])
+				}
 			}
 		}
 	}

@@ -27,6 +27,12 @@ func (e *Engine) Plan(ctx context.Context, objects []Object) *Plan {
 	return e.plan(ctx, newSteps(objects))
 }
 
+// PlanInOrder is Plan for a caller that will write in an order of its own. An object that
+// the provider of its Namespace, CRD or role does not precede is tried without it.
+func (e *Engine) PlanInOrder(ctx context.Context, objects []Object, precedes func(provider, user int) bool) *Plan {
+	return e.plan(ctx, newStepsInOrder(objects, precedes))
+}
+
 // PlanAgainst is Plan for a caller that has just read the objects: live[i] is
 // the state of objects[i], or nil if it does not exist.
 func (e *Engine) PlanAgainst(ctx context.Context, objects []Object, live []*unstructured.Unstructured) *Plan {
@@ -74,19 +80,25 @@ func (e *Engine) plan(ctx context.Context, steps []*step) *Plan {
 
 // predict decides by dry run, as far as one can be trusted before the steps that s needs.
 func (e *Engine) predict(ctx context.Context, s *step) error {
-	var first *step
+	var first, role *step
 	for _, n := range s.needs {
 		switch {
-		case !n.result.Done():
+		case !n.result.Done() && (n.result.Live == nil || n.result.isCRD()):
 			s.result = s.result.Hold(fmt.Sprintf("needs %s, which failed its dry run", n.result.Ref))
 			return nil
-		case n.result.Action == Created,
-			n.result.isCRD() && n.result.Live != nil && (n.result.Action == Changed || established(n.result.Live) != nil):
+		case n.result.Action == Created && n.result.gvk().Group == rbacGroup:
+			role = n
+		case n.result.Action == Created, n.changesCRDSpec(),
+			n.result.isCRD() && n.result.Live != nil && established(n.result.Live) != nil:
 			first = n
 		}
 	}
 	err := e.decide(ctx, s, first == nil)
 	s.decided = err == nil && first == nil
+	// The server looks a binding's role up only for a user who may not bind every role.
+	if first == nil && role != nil && lacksRole(err) {
+		first = role
+	}
 	if first == nil {
 		return err
 	}
@@ -103,6 +115,11 @@ func (e *Engine) predict(ctx context.Context, s *step) error {
 		s.result.Reason = fmt.Sprintf("not tried, because %s must be written first", first.result.Ref)
 	}
 	return nil
+}
+
+func lacksRole(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && isAbsent(err) && status.ErrStatus.Details.Group == rbacGroup
 }
 
 // Execute carries out a plan: in order of dependency, independent objects in
@@ -170,7 +187,7 @@ func (e *Engine) run(parent context.Context, steps []*step, stopAtFailure bool) 
 				end(s, fmt.Errorf("needs %s, which failed", s.needs[i].result.Ref))
 				return
 			}
-			end(s, e.converge(ctx, s, always))
+			end(s, e.converge(ctx, parent, s))
 		})
 		// The server establishes CRDs one by one, and asking about many at once only slows it.
 		for _, s := range wave {

@@ -138,7 +138,7 @@ func (e *Engine) remove(ctx context.Context, s *step, dryRun bool) error {
 	_, warnings, err := e.send(ctx, request, options)
 	s.result.Warnings = warnings
 	if isAbsent(err) {
-		return nil
+		return err
 	}
 	return e.explainNotFound(err, s.result.gvk())
 }

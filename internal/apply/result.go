@@ -34,6 +34,10 @@ type Result struct {
 	Reason string `json:"reason,omitempty"`
 	// Held marks a skipped object that is still to be applied.
 	Held bool `json:"held,omitempty"`
+	// Written reports that the server took a write of the object, which may have failed or been held afterwards.
+	Written bool `json:"written,omitempty"`
+	// Unconfirmed reports that a write got no answer, and that reading the object back did not settle it.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Warnings are those that the server sent, with a refusal too.
 	Warnings []string `json:"warnings,omitempty"`
 
@@ -42,6 +46,8 @@ type Result struct {
 	// Live is the object as last seen: before any write in a plan, after it
 	// otherwise. It is nil for an object that does not exist.
 	Live *unstructured.Unstructured `json:"-"`
+
+	written, unanswered *write
 }
 
 // Wrote reports whether the action is one that writes.
@@ -52,13 +58,13 @@ func (r Result) Wrote() bool {
 // Fail returns r as a failure.
 func (r Result) Fail(err error) Result {
 	r.Action, r.Fields, r.Reason, r.Err, r.Held = Failed, nil, err.Error(), err, false
-	return r
+	return r.summed()
 }
 
 // Hold returns r as skipped for now.
 func (r Result) Hold(reason string) Result {
 	r.Action, r.Fields, r.Reason, r.Err, r.Held = Skipped, nil, reason, nil, true
-	return r
+	return r.summed()
 }
 
 // Done reports whether nothing is left to do for the object.

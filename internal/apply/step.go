@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,11 +16,12 @@ type step struct {
 	needs  []*step // to be done first
 	result Result
 
-	resource resource
-	intent   *unstructured.Unstructured // what to send
-	handover *handover                  // the takeover that must come first, if any
-	read     bool                       // result.Live is fresh
-	decided  bool                       // result.Action follows from result.Live
+	resource  resource
+	intent    *unstructured.Unstructured // what to send
+	handover  *handover                  // the takeover that must come first, if any
+	rehearsed *unstructured.Unstructured // the outcome of the dry run of a change
+	read      bool                       // result.Live is fresh
+	decided   bool                       // result.Action follows from result.Live
 }
 
 func newStep(o Object) *step {
@@ -52,9 +54,12 @@ func (e *Engine) decide(ctx context.Context, s *step, dryRun bool) error {
 	case s.Delete:
 		r.Action = Deleted
 		if dryRun {
-			return e.remove(ctx, s, true)
+			err = e.remove(ctx, s, true)
 		}
-		return nil
+		if isAbsent(err) {
+			r.Action, err = Unchanged, nil
+		}
+		return err
 	case s.CreateOnly && r.Live != nil:
 		r.Reason = "create-only, and it exists"
 		return nil
@@ -89,8 +94,11 @@ func (e *Engine) look(ctx context.Context, s *step) (err error) {
 	if !s.resource.namespaced {
 		s.result.Namespace = ""
 	}
-	if !fresh {
-		s.result.Live, err = e.get(ctx, s.resource, s.result.Ref)
+	if fresh {
+		return nil
+	}
+	if s.result.Live, err = e.get(ctx, s.resource, s.result.Ref); err == nil {
+		s.result.observe(s.result.Live)
 	}
 	return err
 }
@@ -100,29 +108,24 @@ func (e *Engine) decideChange(ctx context.Context, s *step) error {
 	r := &s.result
 	owners := ownershipOf(r.Live, e.options.FieldManager)
 	s.handover = s.Takeover.plan(r.Live, owners)
-	if s.handover != nil && !mentions(s.intent.Object, s.handover.taken) {
-		// No dry run can show this: it would be made with today's ownership.
-		r.Action, r.Fields = Changed, []string{managedFieldsPath}
-		return nil
-	}
-	if settled(s.intent, r.Live, owners) {
+	drops := s.handover != nil && !mentions(s.intent.Object, s.handover.taken)
+	if !drops && settled(s.intent, r.Live, owners) {
 		return nil
 	}
 	state := fingerprint(s, r.Live, owners)
-	if known, _ := e.unchanged.Load(r.Ref); known == state {
+	if known, _ := e.unchanged.Load(r.Ref); !drops && known == state {
 		return nil
 	}
-	after, err := e.apply(ctx, s, true)
-	if displaced := displace(s, owners, err); displaced != nil {
-		r.Action, r.Fields, s.handover = Changed, []string{managedFieldsPath}, displaced
-		return nil
-	}
+	after, err := e.rehearse(ctx, s, owners, drops)
 	if err != nil {
 		return err
 	}
 	r.Fields = changedFields(r.Live, after, s.resource)
+	if drops && len(r.Fields) == 0 {
+		r.Fields = []string{managedFieldsPath}
+	}
 	if len(r.Fields) > 0 {
-		r.Action = Changed
+		r.Action, s.rehearsed = Changed, after
 	} else {
 		e.unchanged.Store(r.Ref, state)
 	}
@@ -131,52 +134,47 @@ func (e *Engine) decideChange(ctx context.Context, s *step) error {
 
 const managedFieldsPath = "metadata.managedFields"
 
-// write carries out the action that decide chose.
-func (e *Engine) write(ctx context.Context, s *step) error {
+// write carries out the action that decide chose. Once begun, it goes on for a while after ctx ends.
+func (e *Engine) write(ctx context.Context, s *step) (err error) {
 	r := &s.result
 	e.unchanged.Delete(r.Ref)
-	if r.Action == Deleted {
-		return e.remove(ctx, s, false)
+	f, end := newFlight(ctx)
+	defer end()
+	switch {
+	case r.Action == Deleted:
+		return e.commitDelete(f, s)
+	case s.handover != nil:
+		err = e.applyAfterTakeover(f, s)
+	default:
+		err = e.commitApply(f, s)
 	}
-	if s.handover != nil {
-		if err := e.takeOver(ctx, s); err != nil {
-			return err
-		}
-	}
-	after, err := e.apply(ctx, s, false)
+	s.rehearsed = nil
 	if err != nil {
 		return err
 	}
-	if r.Live != nil {
-		if changed := changedFields(r.Live, after, s.resource); len(changed) > 0 {
-			r.Fields = changed
-		}
-	}
-	r.Live = after
-	if owners := ownershipOf(after, e.options.FieldManager); !settled(s.intent, after, owners) {
-		e.unchanged.Store(r.Ref, fingerprint(s, after, owners))
+	if owners := ownershipOf(r.Live, e.options.FieldManager); !settled(s.intent, r.Live, owners) {
+		e.unchanged.Store(r.Ref, fingerprint(s, r.Live, owners))
 	}
 	return nil
 }
 
 // converge decides, unless a plan has, and writes. After a transient error it starts over.
-func (e *Engine) converge(ctx context.Context, s *step, policy retryPolicy) error {
-	var unanswered *Result // a write that may have happened although we heard an error
+// No write begins after ctx has ended, but only the end of parent hurries one that has begun.
+func (e *Engine) converge(ctx, parent context.Context, s *step) error {
 	tries := 0
-	return e.retry(ctx, e.announce(s, policy), func() (err error) {
+	return e.retry(ctx, e.announce(s, always), func() (err error) {
 		tries++
 		if !s.decided {
 			err = e.decide(ctx, s, false)
 		}
 		s.decided = false
-		switch {
-		case err == nil && s.result.Wrote():
-			err = e.write(ctx, s)
-			if err != nil && !apierrors.IsConflict(err) {
-				unanswered = new(s.result)
+		if err == nil && s.result.Wrote() {
+			if err = ctx.Err(); err == nil {
+				err = e.write(parent, s)
 			}
-		case err == nil && s.result.Action == Unchanged && unanswered != nil:
-			s.result.Action, s.result.Fields, s.result.Reason = unanswered.Action, unanswered.Fields, ""
+		}
+		if err == nil {
+			s.result = s.result.summed()
 		}
 		// The server enforces a CRD's new schema a moment after it has stored it.
 		if err != nil && tries < 8 && s.followsChangedCRD() && (breaksSchema(err) || apierrors.IsInvalid(err)) {
@@ -187,5 +185,11 @@ func (e *Engine) converge(ctx context.Context, s *step, policy retryPolicy) erro
 }
 
 func (s *step) followsChangedCRD() bool {
-	return slices.ContainsFunc(s.needs, func(n *step) bool { return n.result.isCRD() && n.result.Action == Changed })
+	return slices.ContainsFunc(s.needs, (*step).changesCRDSpec)
+}
+
+// changesCRDSpec reports whether s changes what the server accepts of a custom kind.
+func (s *step) changesCRDSpec() bool {
+	return s.result.isCRD() && s.result.Action == Changed &&
+		slices.ContainsFunc(s.result.Fields, func(field string) bool { return strings.HasPrefix(field, "spec") })
 }

@@ -41,21 +41,24 @@ func (t *Takeover) plan(live *unstructured.Unstructured, owners *ownership) *han
 	if t == nil {
 		return nil
 	}
-	return owners.transfer(live, func(other owner) *fieldpath.Set {
-		writer := Writer{Name: other.Manager, BeforeUs: owners.ours.Empty()}
-		for _, key := range topLevel(other.fields.WithPrefix(fieldNamed("metadata")).WithPrefix(fieldNamed("annotations"))) {
-			writer.Annotations = append(writer.Annotations, fieldNames(fieldpath.Path{key})...)
-		}
-		taken := fieldpath.NewSet()
-		if t.From(writer) {
-			for path := range other.fields.All() {
-				if t.Field(fieldNames(path)) {
-					taken.Insert(path)
-				}
+	return owners.transfer(live, func(other owner) *fieldpath.Set { return t.from(other, owners) }, fieldpath.NewSet())
+}
+
+// from returns the fields to take from one other owner. A nil Takeover takes none.
+func (t *Takeover) from(other owner, owners *ownership) *fieldpath.Set {
+	writer := Writer{Name: other.Manager, BeforeUs: owners.ours.Empty()}
+	for _, key := range topLevel(other.fields.WithPrefix(fieldNamed("metadata")).WithPrefix(fieldNamed("annotations"))) {
+		writer.Annotations = append(writer.Annotations, fieldNames(fieldpath.Path{key})...)
+	}
+	taken := fieldpath.NewSet()
+	if t != nil && t.From(writer) {
+		for path := range other.fields.All() {
+			if t.Field(fieldNames(path)) {
+				taken.Insert(path)
 			}
 		}
-		return taken
-	}, fieldpath.NewSet())
+	}
+	return taken
 }
 
 // fieldNames returns a path without its list items.
@@ -85,26 +88,18 @@ func (o *ownership) transfer(live *unstructured.Unstructured, take func(owner) *
 	us := metav1.ManagedFieldsEntry{
 		Manager: o.manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: live.GetAPIVersion(), FieldsType: "FieldsV1",
 	}
-	for _, entry := range append(remaining, owner{us, o.ours.Union(next.taken)}) {
-		if !entry.fields.Empty() {
-			data, _ := entry.fields.ToJSON() // its keys came from JSON
-			entry.FieldsV1 = metav1.NewFieldsV1(string(data))
-			next.managedFields = append(next.managedFields, entry.ManagedFieldsEntry)
-		}
-	}
+	next.managedFields = append(next.managedFields, entriesOf(append(remaining, owner{us, o.ours.Union(next.taken)}))...)
 	return next
 }
 
-// takeOver records the handover on the server. It changes no field: the
-// apply that follows does, or else that of the next run.
-func (e *Engine) takeOver(ctx context.Context, s *step) error {
+// setOwners replaces the managedFields of s's object, if it is still as in seen. It changes no field.
+func (e *Engine) setOwners(
+	ctx context.Context, s *step, seen *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry,
+) (*unstructured.Unstructured, error) {
 	request := s.resource.at(e.client.Patch(types.MergePatchType), s.result.Ref).Param("fieldManager", e.options.FieldManager)
 	live, _, err := e.send(ctx, request, map[string]any{"metadata": map[string]any{
-		"resourceVersion": s.result.Live.GetResourceVersion(),
-		"managedFields":   s.handover.managedFields,
+		"resourceVersion": seen.GetResourceVersion(),
+		"managedFields":   entries,
 	}})
-	if err == nil {
-		s.result.Live = live
-	}
-	return err
+	return live, err
 }

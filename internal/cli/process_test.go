@@ -42,8 +42,13 @@ func (b *lockedBuffer) String() string {
 // startPayloadCommand starts "purser payload ARGS" against a cluster.
 func startPayloadCommand(t *testing.T, access testenv.Access, args ...string) *process {
 	t.Helper()
+	return startCommand(t, access, append([]string{"payload"}, args...)...)
+}
+
+func startCommand(t *testing.T, access testenv.Access, args ...string) *process {
+	t.Helper()
 	p := &process{t: t}
-	p.cmd = exec.CommandContext(t.Context(), "purser", slices.Concat([]string{"payload"}, args, []string{"--kubeconfig", access.Kubeconfig})...)
+	p.cmd = exec.CommandContext(t.Context(), "purser", slices.Concat(args, []string{"--kubeconfig", access.Kubeconfig})...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)

@@ -27,6 +27,7 @@ const (
 	Cut                   // close the connection
 	CutAfter              // let the server act, then close the connection without its answer
 	Stall                 // answer nothing until the client gives up
+	Forbidden             // answer 403
 )
 
 // Faults chooses the fault for each request. A proxy makes one call at a time.
@@ -176,6 +177,8 @@ func (p *Proxy) spoil(w http.ResponseWriter, r *http.Request, fault Fault) {
 		http.Error(w, "injected fault", http.StatusTooManyRequests)
 	case ServerError:
 		http.Error(w, "injected fault", http.StatusInternalServerError)
+	case Forbidden:
+		http.Error(w, "injected fault", http.StatusForbidden)
 	case CutAfter:
 		if !r.URL.Query().Has("watch") {
 			p.forward.ServeHTTP(httptest.NewRecorder(), r)

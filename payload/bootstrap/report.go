@@ -47,6 +47,10 @@ type Result struct {
 	Held bool
 	// Warnings are those that the API server sent.
 	Warnings []string
+	// Written reports that the server took a write of the object, which may have failed or been held afterwards.
+	Written bool
+	// Unconfirmed reports that a write got no response, and that reading the object back did not settle it.
+	Unconfirmed bool
 }
 
 func newReport(work *rollout.Bootstrap, results apply.Results) *Report {
@@ -56,7 +60,10 @@ func newReport(work *rollout.Bootstrap, results apply.Results) *Report {
 func resultsOf(results apply.Results) []Result {
 	all := make([]Result, len(results))
 	for i, r := range results {
-		all[i] = Result{r.APIVersion, r.Kind, r.Namespace, r.Name, r.Source, Action(r.Action), r.Fields, r.Reason, r.Held, r.Warnings}
+		all[i] = Result{
+			r.APIVersion, r.Kind, r.Namespace, r.Name, r.Source, Action(r.Action),
+			r.Fields, r.Reason, r.Held, r.Warnings, r.Written, r.Unconfirmed,
+		}
 	}
 	return all
 }

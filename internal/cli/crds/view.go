@@ -57,8 +57,8 @@ func plannedSteps(title string, steps []adopt.Step) *report.Table {
 func (v adoptionView) outcomes(title string, steps []adopt.Step) *report.Table {
 	table := &report.Table{Header: []string{title, "previous owner", "result"}}
 	for _, step := range steps {
-		if result := resultOf(step); !v.failed || step.Written || step.Action == adopt.Refuse {
-			table.Add(step.Name, describeOwner(step.Ownership), result)
+		if !v.failed || step.Written || step.Unconfirmed || step.ManagedFieldsOnly || step.Action == adopt.Refuse {
+			table.Add(step.Name, describeOwner(step.Ownership), resultOf(step))
 		}
 	}
 	return table
@@ -72,6 +72,10 @@ func resultOf(step adopt.Step) string {
 		return "skipped"
 	case step.Action == adopt.Refuse:
 		return "refused"
+	case step.Unconfirmed:
+		return "possibly written"
+	case step.ManagedFieldsOnly:
+		return "not written except for managedFields"
 	case !step.Written:
 		return "not written"
 	}

@@ -120,6 +120,7 @@ func (c *bootstrapCommand) write(out console, report *bootstrap.Report) error {
 		results = append(results, apply.Result{
 			Ref:    apply.Ref{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name},
 			Source: r.Source, Action: apply.Action(r.Action), Fields: r.Fields, Reason: r.Reason, Held: r.Held, Warnings: r.Warnings,
+			Written: r.Written, Unconfirmed: r.Unconfirmed,
 		})
 	}
 	return out.writeOutcome(c.format, c.target.cluster.DryRun, results)

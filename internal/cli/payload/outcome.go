@@ -100,7 +100,7 @@ func resultLine(r apply.Result) string {
 	if r.Source != "" && (r.Action == apply.Failed || r.Action == apply.Skipped || r.Action == apply.Selected) {
 		line += " (" + r.Source + ")"
 	}
-	if len(r.Fields) > 0 {
+	if len(r.Fields) > 0 && r.Wrote() {
 		line += ": " + phrase.Few(r.Fields, fieldsShown)
 	}
 	if reason := []rune(r.Reason); len(reason) > reasonShown {
@@ -108,7 +108,20 @@ func resultLine(r apply.Result) string {
 	} else if r.Reason != "" {
 		line += ": " + r.Reason
 	}
-	return report.Clean(line)
+	return report.Clean(line + writesNote(r))
+}
+
+// writesNote says what was written of an object whose action does not.
+func writesNote(r apply.Result) string {
+	switch {
+	case r.Unconfirmed:
+		return " (may have been written)"
+	case !r.Written || r.Wrote():
+		return ""
+	case len(r.Fields) > 0:
+		return " (written: " + phrase.Few(r.Fields, fieldsShown) + ")"
+	}
+	return " (written)"
 }
 
 func (o outcome) tally() string {

@@ -57,10 +57,10 @@ func (m *Metrics) recordPass(work *Work, took time.Duration) (rewritten []apply.
 	streaks := map[apply.Ref]int{}
 	for _, t := range work.tasks {
 		m.applies.WithLabelValues(t.ID.Kind, string(t.result.Action)).Inc()
-		if t.wrote == nil {
+		if !t.result.Written {
 			continue
 		}
-		ref := t.wrote.Ref
+		ref := t.result.Ref
 		streaks[ref] = m.streaks[ref] + 1
 		if streaks[ref] > 1 {
 			m.rewritten.WithLabelValues(ref.Kind, ref.Namespace, ref.Name).Set(float64(streaks[ref]))

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/purser/purser/internal/apply"
@@ -156,39 +157,38 @@ func (p *pass) precreate(ctx context.Context, t *task) {
 	object := p.object(t)
 	object.CreateOnly = true
 	r := p.engine.Sync(ctx, object)
-	t.remember(r)
-	// The Go type supplies the empty group and name that the CRD requires.
-	related := operatorStatus(t.desired).RelatedObjects
-	if r.Live != nil && r.Live.Object["status"] == nil && len(related) > 0 {
-		r.Live.Object["status"] = map[string]any{"relatedObjects": related}
-		_ = p.engine.SetStatus(ctx, r.Live)
+	if status := t.initialStatus(r.Live); status != nil {
+		r = p.engine.InitStatus(ctx, r, status)
 	}
+	t.result = t.result.WithWritesOf(r.After(t.result))
 }
 
-func (t *task) remember(r apply.Result) {
-	if r.Wrote() && t.wrote == nil {
-		r.Live = nil
-		t.wrote = &r
+// initialStatus returns the status that t's live ClusterOperator is to be given, or nil.
+func (t *task) initialStatus(live *unstructured.Unstructured) map[string]any {
+	if !t.isOperator() || live == nil || live.Object["status"] != nil {
+		return nil
 	}
+	// The Go type supplies the empty group and name that the CRD requires.
+	if related := operatorStatus(t.desired).RelatedObjects; len(related) > 0 {
+		return map[string]any{"relatedObjects": related}
+	}
+	return nil
 }
 
 // record keeps the result of applying t, and decides whether t is done.
 func (p *pass) record(ctx context.Context, t *task, r apply.Result) {
-	t.remember(r)
-	if ended, ok := errors.AsType[*apply.EndedError](r.Err); ok && ctx.Err() != nil &&
+	if ended, ok := errors.AsType[*apply.EndedError](r.Err); ok && ctx.Err() != nil && !r.Written && !r.Unconfirmed &&
 		(t.result.Action == apply.Failed || ended.Last == nil) {
 		return // what was known before says more
 	}
-	if t.wrote != nil && r.Action == apply.Unchanged {
-		r.Action, r.Fields, r.Reason, r.Warnings = t.wrote.Action, t.wrote.Fields, "", t.wrote.Warnings
-	}
+	r = r.After(t.result)
 	// Of a manifest that changes nothing, the unknown fields were reported when it was written.
 	if r.Wrote() {
 		r.Warnings = slices.Concat(r.Warnings, t.dropped)
 	}
 	if r.Action == apply.Failed {
 		r = r.Fail(withRemedy(r.Err))
-	} else if p.checksHealth(t) {
+	} else if p.checksHealth(t, r) {
 		warning, err := checkHealth(t, r.Live, p.Mode)
 		if warning != "" {
 			r.Warnings = append(r.Warnings, warning)
@@ -204,8 +204,8 @@ func (p *pass) record(ctx context.Context, t *task, r apply.Result) {
 	}
 }
 
-func (p *pass) checksHealth(t *task) bool {
-	existed := t.wrote == nil
+func (p *pass) checksHealth(t *task, r apply.Result) bool {
+	existed := !r.Written
 	return !p.SkipHealth && !t.deletes() && (!t.CreateOnly() || !existed || t.isOperator()) && (p.Mode != Install || t.isOperator())
 }
 

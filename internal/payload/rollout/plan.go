@@ -2,11 +2,16 @@ package rollout
 
 import (
 	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/purser/purser/internal/apply"
 )
 
-// Plan asks the server what a pass would do if nothing held it back, and writes nothing.
+// Plan asks the server what a run would do to each object when its turn came, and writes
+// nothing. It goes on past a failure. With a [RunningCVOError] it still returns the results.
 func (w *Work) Plan(ctx context.Context, engine *apply.Engine) (apply.Results, error) {
 	p, err := w.newPass(ctx, engine)
 	if err != nil {
@@ -14,15 +19,118 @@ func (w *Work) Plan(ctx context.Context, engine *apply.Engine) (apply.Results, e
 	}
 	results := w.Untried()
 	var objects []apply.Object
-	var indexes []int
+	var tried []*task
+	planned := map[*task]*apply.Result{}
 	for i, t := range w.tasks {
 		if results[i].Action == apply.Selected {
-			objects, indexes = append(objects, p.object(t)), append(indexes, i)
+			objects, tried = append(objects, p.object(t)), append(tried, t)
+			planned[t] = &results[i]
 		}
 	}
-	for i, r := range engine.Plan(ctx, objects).Results {
-		r.Warnings = append(r.Warnings, w.tasks[indexes[i]].dropped...)
-		results[indexes[i]] = r
+	order := newRunOrder(w.tasks, p.Mode)
+	plan := engine.PlanInOrder(ctx, objects, func(provider, user int) bool { return order.precedes(tried[provider], tried[user]) })
+	written := map[*unstructured.Unstructured]bool{} // copies of an object share their content
+	for i, r := range plan.Results {
+		t := tried[i]
+		if r.Done() && t.initialStatus(r.Live) != nil {
+			r.Action, r.Fields = apply.Changed, append(r.Fields, "status")
+		}
+		if r.Wrote() && written[t.desired] {
+			r.Action, r.Fields, r.Reason = apply.Unchanged, nil, ""
+		}
+		if r.Wrote() {
+			written[t.desired] = true
+			r.Warnings = append(r.Warnings, t.dropped...)
+		}
+		*planned[t] = r
 	}
-	return results, nil
+	order.failUnreachable(tried, planned)
+	for _, r := range planned {
+		if r.Action == apply.Failed {
+			*r = r.Fail(withRemedy(r.Err))
+		}
+	}
+	if !p.AllowRunningCVO {
+		err = refuseRunningCVO(ctx, engine)
+	}
+	return results, err
+}
+
+// runOrder knows when a run comes to each task.
+type runOrder struct {
+	mode   Mode
+	stages []stage
+	turns  map[*task]turn
+}
+
+type turn struct {
+	stage, node, index int
+	foundation         bool
+}
+
+func newRunOrder(tasks []*task, mode Mode) runOrder {
+	o := runOrder{mode, stages(tasks, mode), map[*task]turn{}}
+	for i, s := range o.stages {
+		first := s.foundations(mode)
+		for j, n := range s {
+			for k, t := range n {
+				o.turns[t] = turn{i, j, k, slices.Contains(first, t)}
+			}
+		}
+	}
+	return o
+}
+
+// precedes reports whether a run can write provider while user is not done.
+func (o runOrder) precedes(provider, user *task) bool {
+	p, u := o.turns[provider], o.turns[user]
+	if p.stage != u.stage {
+		return p.stage < u.stage
+	}
+	return p.foundation || p.node != u.node || p.index < u.index || o.mode == Install
+}
+
+// failUnreachable finds the objects whose Namespace or CRD the run would create too late, and says so.
+func (o runOrder) failUnreachable(tasks []*task, planned map[*task]*apply.Result) {
+	absent := map[apply.Need]*task{}
+	for _, t := range tasks {
+		if need, ok := apply.Provides(t.desired); ok && planned[t].Action == apply.Created && (isNamespace(t.Manifest) || isCRD(t.Manifest)) {
+			absent[need] = t
+		}
+	}
+	lacks := func(t *task) *task {
+		for _, need := range apply.Needs(t.desired) {
+			if planned[t] != nil && !t.deletes() && absent[need] != nil {
+				return absent[need]
+			}
+		}
+		return nil
+	}
+	write := func(t *task) {
+		if need, ok := apply.Provides(t.desired); ok && planned[t] != nil && !t.deletes() {
+			delete(absent, need)
+		}
+	}
+	for _, s := range o.stages {
+		for _, t := range s.foundations(o.mode) {
+			write(t)
+		}
+		waiting := slices.Clone(s)
+		for len(waiting) > 0 {
+			// If every node waits, one of them is stuck: by preference, one that waits for a later stage.
+			next := slices.IndexFunc(waiting, func(n node) bool { return n[0].done || lacks(n[0]) == nil })
+			if next < 0 {
+				next = max(0, slices.IndexFunc(waiting, func(n node) bool { return !o.precedes(lacks(n[0]), n[0]) }))
+				t := waiting[next][0]
+				provider := lacks(t)
+				*planned[t] = planned[t].Fail(fmt.Errorf("it needs %s (%s), which the run creates only after it; move that manifest before this one",
+					refOf(provider.Manifest), provider.Pos))
+			}
+			if t := waiting[next][0]; !t.done {
+				write(t)
+			}
+			waiting[next] = waiting[next][1:]
+			waiting = slices.DeleteFunc(waiting, func(n node) bool { return len(n) == 0 })
+		}
+	}
 }

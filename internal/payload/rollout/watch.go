@@ -57,6 +57,9 @@ func (w *Watcher) pass(stop context.Context, mode Mode) bool {
 	}
 	switch {
 	case stop.Err() != nil:
+		if work != nil {
+			w.logWrites(work)
+		}
 		return false
 	case err != nil:
 		w.Metrics.passes.WithLabelValues("refused").Inc()
@@ -71,16 +74,28 @@ func (w *Watcher) pass(stop context.Context, mode Mode) bool {
 	return work.Done()
 }
 
-func (w *Watcher) logPass(work *Work, took time.Duration) {
-	written := 0
+func (w *Watcher) logOf(t *task) *slog.Logger {
+	return w.Log.With("kind", t.ID.Kind, "namespace", t.ID.Namespace, "name", t.ID.Name, "source", t.Pos.String())
+}
+
+func (w *Watcher) logWrites(work *Work) (written int) {
 	for _, t := range work.tasks {
-		log := w.Log.With("kind", t.ID.Kind, "namespace", t.ID.Namespace, "name", t.ID.Name, "source", t.Pos.String())
-		if t.wrote != nil {
+		if r := t.result; r.Written {
 			written++
-			log.Info(string(t.wrote.Action), "fields", t.wrote.Fields, "warnings", t.result.Warnings)
+			w.logOf(t).Info(string(r.WrittenAs()), "fields", r.Fields, "warnings", r.Warnings)
 		}
+		if t.result.Unconfirmed {
+			w.logOf(t).Warn("may have been written")
+		}
+	}
+	return written
+}
+
+func (w *Watcher) logPass(work *Work, took time.Duration) {
+	written := w.logWrites(work)
+	for _, t := range work.tasks {
 		if t.result.Action == apply.Failed {
-			log.Error("failed", "error", t.result.Reason)
+			w.logOf(t).Error("failed", "error", t.result.Reason)
 		}
 	}
 	w.Log.Info("pass finished", "mode", work.options.Mode, "seconds", took.Seconds(), "objects", len(work.tasks),

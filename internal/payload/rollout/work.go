@@ -66,9 +66,7 @@ type task struct {
 	invalid error
 
 	result apply.Result
-	// wrote is the task's first write, which outlasts the tries that follow it.
-	wrote *apply.Result
-	done  bool
+	done   bool
 }
 
 // NewWork prepares a selection. It refuses one with an unsupported kind or
@@ -83,7 +81,7 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 	var written []*payload.Manifest
 	for _, m := range selection.Included {
 		kind, err := options.Allowlist.Handles(m, definitions, options.Version)
-		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("not applied before the run ended")}
+		t := &task{Manifest: m, kind: kind, result: skipped(m, "").Hold("not finished before the run ended")}
 		w.tasks = append(w.tasks, t)
 		if twin := stillShipped(m, selection); twin != nil {
 			t.finish(skipped(m, fmt.Sprintf("HyperShift's deletion marker is ignored, because %s defines the object", twin.Pos)))
