@@ -23,6 +23,7 @@ for platform in "$@"; do
   else
     ln -s purser "$stage/kubectl-purser"
     ln -s purser "$stage/oc-purser"
+    ln -s purser "$stage/kubectl_complete-purser"
     (cd "$stage" && tar -czf "../$name.tar.gz" -- *)
   fi
   rm -r "$stage"

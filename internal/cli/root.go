@@ -24,7 +24,12 @@ func Main() int {
 	})
 	defer stop()
 
-	cmd, err := newRoot(os.Args[0]).ExecuteContextC(ctx)
+	root := newRoot(os.Args[0])
+	// kubectl and oc complete a plugin's arguments by running the program of this name.
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl_complete-") {
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+	}
+	cmd, err := root.ExecuteContextC(ctx)
 	return command.ExitCode(cmd, err)
 }
 

@@ -16,7 +16,8 @@ import (
 // TestMain puts this test binary on the PATH as "purser", so that any test here
 // can run the real command without building it.
 func TestMain(m *testing.M) {
-	testscript.Main(stoppingCluster{m}, map[string]func(){"purser": func() { os.Exit(Main()) }})
+	run := func() { os.Exit(Main()) }
+	testscript.Main(stoppingCluster{m}, map[string]func(){"purser": run, "kubectl_complete-purser": run})
 }
 
 // stoppingCluster cleans up inside Run, because testscript.Main does not return.

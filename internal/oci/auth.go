@@ -24,6 +24,9 @@ import (
 	"github.com/purser/purser/internal/document"
 )
 
+// legacyAuthFile is the name of Docker's first format, which is the content of "auths" alone.
+const legacyAuthFile = ".dockercfg"
+
 // DefaultAuthFiles lists where Podman and Docker keep credentials, in the order in which Podman looks.
 func DefaultAuthFiles(getenv func(string) string) []string {
 	under := func(dir, name string) string {
@@ -39,6 +42,7 @@ func DefaultAuthFiles(getenv func(string) string) []string {
 			"/run/containers/"+strconv.Itoa(os.Getuid())+"/auth.json"),
 		under(cmp.Or(getenv("XDG_CONFIG_HOME"), under(home, ".config")), "containers/auth.json"),
 		under(cmp.Or(getenv("DOCKER_CONFIG"), under(home, ".docker")), "config.json"),
+		under(home, legacyAuthFile),
 	}
 	return slices.DeleteFunc(files, func(f string) bool { return f == "" })
 }
@@ -88,6 +92,9 @@ func decodeAuth(source string, r io.Reader) (f authFile, err error) {
 		return f, err
 	}
 	err = stream.Documents[0].Decode(&f)
+	if err == nil && f.Auths == nil && f.Kind == "" && strings.HasSuffix(source, legacyAuthFile) {
+		err = stream.Documents[0].Decode(&f.Auths)
+	}
 	return f, err
 }
 

@@ -62,7 +62,7 @@ func TestWhichCredentials(t *testing.T) {
 
 func TestDefaultAuthFiles(t *testing.T) {
 	env := map[string]string{"HOME": "/h", "XDG_RUNTIME_DIR": "/r", "REGISTRY_AUTH_FILE": "/f"}
-	want := []string{"/f", "/r/containers/auth.json", "/h/.config/containers/auth.json", "/h/.docker/config.json"}
+	want := []string{"/f", "/r/containers/auth.json", "/h/.config/containers/auth.json", "/h/.docker/config.json", "/h/.dockercfg"}
 	if got := DefaultAuthFiles(func(key string) string { return env[key] }); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -95,17 +95,27 @@ func (m Mirror) rest(repo string) (string, bool) {
 // when none of them serves it.
 func locations(ref reference.Named, mirrors []Mirror) (candidates []string, hint error) {
 	_, byDigest := ref.(reference.Digested)
-	var source string
+	var source, closest string // the most specific of those that serve ref, and of all
 	for _, m := range mirrors {
-		switch _, ok := m.rest(ref.Name()); {
-		case ok && m.ForTags != byDigest && len(m.Source) > len(source):
+		if _, ok := m.rest(ref.Name()); !ok {
+			continue
+		}
+		if len(m.Source) > len(closest) {
+			closest = m.Source
+		}
+		switch {
+		case m.ForTags != byDigest && len(m.Source) > len(source):
 			source = m.Source
-		case ok && !m.ForTags && !byDigest:
+		case !m.ForTags && !byDigest:
 			hint = errors.New("digest mirrors do not serve tags: name the image by digest, or add an ImageTagMirrorSet")
 		}
 	}
 	contactSource := true
 	for _, m := range mirrors {
+		// A cluster blocks the source as a whole, for tags and digests alike.
+		if m.Policy == neverContactSource && len(m.Mirrors) > 0 && (m.Source == source || m.Source == closest) {
+			contactSource = false
+		}
 		if m.Source != source || m.ForTags == byDigest {
 			continue
 		}
@@ -115,11 +125,12 @@ func locations(ref reference.Named, mirrors []Mirror) (candidates []string, hint
 			if !slices.Contains(candidates, location) {
 				candidates = append(candidates, location)
 			}
-			contactSource = contactSource && m.Policy != neverContactSource
 		}
 	}
 	if len(candidates) > 0 {
 		hint = nil
+	} else if !contactSource {
+		hint = errors.Join(errors.New("no mirror serves it, and "+neverContactSource+" forbids its source"), hint)
 	}
 	if contactSource && !slices.Contains(candidates, ref.String()) {
 		candidates = append(candidates, ref.String())

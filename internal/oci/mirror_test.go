@@ -29,13 +29,14 @@ func TestLocations(t *testing.T) {
 	for _, text := range []string{mirrorSets, "\ufeff# saved on Windows\r\n---\r\n" + strings.ReplaceAll(mirrorSets, "\n", "\r\n") + "---\r\n"} {
 		mirrors := ok(ReadMirrors("idms.yaml", strings.NewReader(text)))(t)
 		for ref, want := range map[string]string{
-			"a.example/app@":       "m.example/all/app@ old.example/app@ a.example/app@",
-			"a.example/team/app@":  "m.example/team/app@ n.example:5000/app@",
-			"a.example/teams:v1@":  "m.example/all/teams@ old.example/teams@ a.example/teams@",
-			"x.wild.example/app@":  "m.example/wild/app@ x.wild.example/app@",
-			"notwild.example/app@": "notwild.example/app@",
-			"a.example/app:v1":     "a.example/app:v1",
-			"a.example/tagged:v1":  "t.example/x:v1 a.example/tagged:v1",
+			"a.example/app@":        "m.example/all/app@ old.example/app@ a.example/app@",
+			"a.example/team/app@":   "m.example/team/app@ n.example:5000/app@",
+			"a.example/teams:v1@":   "m.example/all/teams@ old.example/teams@ a.example/teams@",
+			"x.wild.example/app@":   "m.example/wild/app@ x.wild.example/app@",
+			"notwild.example/app@":  "notwild.example/app@",
+			"a.example/team/app:v1": "",
+			"a.example/app:v1":      "a.example/app:v1",
+			"a.example/tagged:v1":   "t.example/x:v1 a.example/tagged:v1",
 		} {
 			candidates, _ := locations(ok(reference.ParseDockerRef(strings.ReplaceAll(ref, "@", digest)))(t), mirrors)
 			if got := strings.ReplaceAll(strings.Join(candidates, " "), digest, "@"); got != want {

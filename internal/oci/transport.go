@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 	maxAttempts = 6
 	maxStalls   = 3
 	maxPause    = 30 * time.Second
+	// maxAnswer is how many bytes of an error page are shown.
+	maxAnswer = 1024
 )
 
 var (
@@ -38,10 +41,13 @@ func (e *transientError) Unwrap() error { return e.err }
 // busyError is a registry's request to come back later.
 type busyError struct {
 	status string
+	answer error // the registry's own words
 	after  time.Duration
 }
 
-func (e *busyError) Error() string { return "the registry responded with " + e.status }
+func (e *busyError) Error() string {
+	return fmt.Sprintf("the registry responded with %s: %v", e.status, e.answer)
+}
 
 // transient leaves out a refused connection and an unknown host, which mostly mean a wrong name, or a source that is
 // unreachable and has a mirror.
@@ -87,6 +93,12 @@ func (c *Client) explain(err error, repo name.Repository) error {
 	if errors.Is(err, errPlainHTTP) || errors.Is(err, http.ErrSchemeMismatch) && repo.Scheme() == "https" {
 		return fmt.Errorf("%w; to use plain HTTP, allow insecure registries%s", err, hints.For("Insecure"))
 	}
+	// The registry library gives this refusal no type, and has no option to lift it.
+	if text := err.Error(); strings.Contains(text, "private/link-local") || strings.Contains(text, "private or link-local") {
+		return fmt.Errorf("%w; the registry points to its storage or token server by a private IP address, which is never "+
+			"followed, so that a registry cannot reach into your network; have the registry use a host name for it, "+
+			"or extract the image with `oc image extract` and use the directory", err)
+	}
 	refusal, ok := errors.AsType[*transport.Error](err)
 	if !ok || refusal.StatusCode != http.StatusUnauthorized && refusal.StatusCode != http.StatusForbidden {
 		return err
@@ -129,9 +141,10 @@ func (t *guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) 
 	}
 	w.body, resp.Body = resp.Body, w
 	if code := resp.StatusCode; code == http.StatusTooManyRequests || code == http.StatusRequestTimeout || code >= 500 {
-		_ = w.Close()
+		defer w.Close()
+		resp.Body = io.NopCloser(io.LimitReader(w, maxAnswer))
 		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		return nil, &busyError{resp.Status, time.Duration(seconds) * time.Second}
+		return nil, &busyError{resp.Status, transport.CheckError(resp), time.Duration(seconds) * time.Second}
 	}
 	return resp, nil
 }

@@ -16,6 +16,10 @@ func status(code int) fault {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(code) }
 }
 
+func overQuota(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+	http.Error(w, `{"errors": [{"code": "TOOMANYREQUESTS", "message": "the quota resets at noon"}]}`, http.StatusTooManyRequests)
+}
+
 // halfway sends half of the real answer, and leaves the rest to then.
 func halfway(then func(w http.ResponseWriter, r *http.Request, rest []byte)) fault {
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -35,7 +39,7 @@ func TestFaultyProxy(t *testing.T) {
 		path  string
 		want  string
 	}{
-		"429":     {status(http.StatusTooManyRequests), "/v2/", "after 6 attempts"},
+		"429":     {overQuota, "/v2/", "TOOMANYREQUESTS: the quota resets at noon"},
 		"500":     {status(http.StatusInternalServerError), "/v2/", "500 Internal Server Error"},
 		"hang up": {func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }, "/team/", "after 6 attempts"},
 		"cut":     {halfway(func(http.ResponseWriter, *http.Request, []byte) { panic(http.ErrAbortHandler) }), "/team/", "unexpected EOF"},
@@ -95,5 +99,27 @@ func TestPlainHTTPNeedsInsecure(t *testing.T) {
 		if !errors.Is(err, want) {
 			t.Errorf("insecure=%v: got %v, want %v", insecure, err, want)
 		}
+	}
+}
+
+// The registry is reached as localhost, and points to itself by its address.
+func TestAPrivateAddressIsExplained(t *testing.T) {
+	r := newRegistry(t)
+	ref := strings.Replace(pushCatalog(t, r, entries{file("configs/a", "1")}), "127.0.0.1", "localhost", 1)
+	redirect := func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		if !strings.Contains(req.URL.Path, "/blobs/") {
+			next.ServeHTTP(w, req)
+			return
+		}
+		http.Redirect(w, req, "http://"+r.Host+"/storage", http.StatusTemporaryRedirect)
+	}
+	challenge := func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="https://`+r.Host+`/token"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+	for _, pointAway := range []fault{redirect, challenge} {
+		r.Intercept(pointAway)
+		_, err := pullFiles(t, Options{}, ref, Catalog)
+		wantError(t, err, "have the registry use a host name")
 	}
 }

@@ -16,7 +16,12 @@ func (f *Findings) WriteSARIF(w io.Writer) error {
 	run := sarif.NewRunWithInformationURI("purser", "https://github.com/purser/purser")
 	run.Tool.Driver.WithVersion(f.Version)
 	for _, rule := range f.Rules {
-		run.AddRule(rule.ID).WithDescription(rule.Doc)
+		// GitHub requires both descriptions, of at most 1,024 characters, and the help.
+		run.AddRule(rule.ID).
+			WithDescription(RuleSummary(rule)).
+			WithFullDescription(sarif.NewMultiformatMessageString().WithText(wholeSentences(rule.Doc, 1024))).
+			WithHelp(sarif.NewMultiformatMessageString().WithText(rule.Doc).WithMarkdown(rule.Doc)).
+			WithDefaultConfiguration(sarif.NewReportingConfiguration().WithLevel(string(rule.Severity)))
 	}
 	for _, finding := range f.List {
 		text := strings.Join(append([]string{finding.Message}, details(finding)...), "\n")
@@ -31,6 +36,20 @@ func (f *Findings) WriteSARIF(w io.Writer) error {
 	log := sarif.NewReport()
 	log.AddRun(run)
 	return JSON(w, log)
+}
+
+// RuleSummary returns the first sentence of a rule's description.
+func RuleSummary(rule diag.Rule) string {
+	summary, _, _ := strings.Cut(rule.Doc, ". ")
+	return strings.TrimSuffix(summary, ".") + "."
+}
+
+// wholeSentences returns as many of text's sentences as fit in limit bytes.
+func wholeSentences(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return text[:strings.LastIndex(text[:limit], ". ")+1]
 }
 
 // sarifText keeps a viewer from taking "[text](target)" for a link.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that a kubeconfig may name, such as oidc
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -51,6 +53,15 @@ func (f *ClusterFlags) AddDryRun(cmd *cobra.Command) {
 	f.DryRun = DryRunNone
 	AddChoice(cmd, &f.DryRun, "dry-run", "", "write nothing: client needs no cluster, server asks it what would happen",
 		DryRunNone, DryRunClient, DryRunServer)
+	// A default for the bare flag would make "--dry-run server" two arguments, so the bare flag gets advice instead.
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		var about interface{ GetFlag() *pflag.Flag }
+		if errors.As(err, &about) && about.GetFlag() == cmd.Flag("dry-run") {
+			return errors.New("--dry-run needs one of its values: write --dry-run=server to ask the cluster what would happen, " +
+				"or --dry-run=client to do without one")
+		}
+		return err
+	})
 }
 
 // Config finds the cluster as kubectl would, without contacting it.

@@ -48,8 +48,7 @@ func ListRules(cmd *cobra.Command, rules []diag.Rule) {
 	var reference strings.Builder
 	cmd.Long += "\n\nRules:"
 	for _, rule := range rules {
-		summary, _, _ := strings.Cut(rule.Doc, ". ")
-		cmd.Long += "\n  " + rule.ID + ": " + strings.TrimSuffix(summary, ".") + "."
+		cmd.Long += "\n  " + rule.ID + ": " + report.RuleSummary(rule)
 		reference.WriteString("### " + rule.ID + "\n\n" + rule.Doc + "\n\nHighest severity: " + string(rule.Severity) + ".\n\n")
 	}
 	cmd.Annotations = map[string]string{RulesAnnotation: reference.String()}

@@ -1,10 +1,14 @@
 package command
 
 import (
+	"bytes"
+	"crypto/x509"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +20,9 @@ import (
 // ImageFlags are the flags of every command that may pull an image.
 type ImageFlags struct {
 	registryConfig string
-	mirrorFiles    []string
+	idmsFiles      []string
+	icspFiles      []string
+	caFile         string
 	platform       string
 	insecure       bool
 }
@@ -24,7 +30,9 @@ type ImageFlags struct {
 func (f *ImageFlags) Add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.registryConfig, "registry-config", "a", "", "take registry credentials from this `FILE`, not from Podman's and Docker's")
-	flags.StringArrayVar(&f.mirrorFiles, "idms-file", nil, "pull through the mirrors of the ImageDigestMirrorSet in this `FILE` (repeatable)")
+	flags.StringArrayVar(&f.idmsFiles, "idms-file", nil, "pull through the mirrors of the ImageDigestMirrorSet in this `FILE` (repeatable)")
+	flags.StringArrayVar(&f.icspFiles, "icsp-file", nil, "the same for an ImageContentSourcePolicy in this `FILE` (repeatable)")
+	flags.StringVar(&f.caFile, "certificate-authority", "", "trust the CAs in this PEM `FILE` for registries, beside the system's")
 	flags.StringVar(&f.platform, "filter-by-os", "", "of a multi-platform image, read the os/arch that matches this `REGEXP`")
 	flags.BoolVar(&f.insecure, "insecure", false, "allow registries with plain HTTP or an unverified certificate")
 }
@@ -33,7 +41,7 @@ var imageHints = map[string]string{
 	"AuthFiles": "--registry-config, or log in with podman or docker",
 	"Insecure":  "--insecure",
 	"Platform":  "--filter-by-os",
-	"RootCAs":   "SSL_CERT_FILE",
+	"RootCAs":   "--certificate-authority",
 }
 
 // Options reads the files that the flags name.
@@ -48,7 +56,14 @@ func (f *ImageFlags) Options() (image.Options, error) {
 		}
 		opts.AuthFiles = []string{f.registryConfig}
 	}
-	for _, path := range f.mirrorFiles {
+	if f.caFile != "" {
+		var err error
+		opts.RootCAs, err = trusting(f.caFile)
+		if err != nil {
+			return opts, InputError(err)
+		}
+	}
+	for _, path := range slices.Concat(f.idmsFiles, f.icspFiles) {
 		mirrors, err := readMirrors(path)
 		if err != nil {
 			return opts, InputError(err)
@@ -56,6 +71,19 @@ func (f *ImageFlags) Options() (image.Options, error) {
 		opts.Mirrors = append(opts.Mirrors, mirrors...)
 	}
 	return opts, nil
+}
+
+// trusting returns the system's CAs and those in the file at path.
+func trusting(path string) (*x509.CertPool, error) {
+	bundle, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := x509.SystemCertPool()
+	if err == nil && !pool.AppendCertsFromPEM(bytes.TrimPrefix(bundle, []byte("\ufeff"))) {
+		err = fmt.Errorf("%s: the file contains no certificate in PEM format", path)
+	}
+	return pool, err
 }
 
 func readMirrors(path string) ([]image.Mirror, error) {
