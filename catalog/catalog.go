@@ -87,6 +87,12 @@ func (b *Bundle) Properties() iter.Seq2[string, []byte] {
 	return requirement.Properties(b.properties)
 }
 
+// prohibited reports whether b has the property olm.deprecated, which keeps OLMv0 from selecting it.
+// That is not [Bundle.Deprecation], which only OLMv1 looks at.
+func (b *Bundle) prohibited() bool {
+	return b != nil && slices.ContainsFunc(b.properties, func(p fbc.Property) bool { return p.Type == fbc.TypeDeprecated })
+}
+
 // Package returns the package of that name, or nil.
 func (c *Catalog) Package(name string) *Package {
 	if c == nil {

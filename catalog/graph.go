@@ -16,9 +16,10 @@ type Graph struct {
 	heads   []*Entry
 	skipped map[string]bool
 	// chain follows replaces from the only head, through skipped entries too.
-	// live is what OLMv0 upgrades to: the entries of chain that nothing skips.
-	chain, live []*Entry
-	isLive      map[string]bool
+	// live is the entries of chain that nothing skips, and selectable is what
+	// OLMv0 upgrades to: those of live that lack the property olm.deprecated.
+	chain, live, selectable []*Entry
+	isLive                  map[string]bool
 	// ranked holds the entries that OLMv1 can install, best first.
 	ranked     []*Entry
 	byVersion  map[string]*Bundle // the best bundle of each version and release
@@ -41,7 +42,7 @@ func (c *Channel) Graph() *Graph {
 	g.findHeads(c.Entries)
 	g.followChain()
 	g.rank(c.Entries)
-	g.successors = [2]successors{OLMv0: newSuccessors(g.live), OLMv1: newSuccessors(g.ranked)}
+	g.successors = [2]successors{OLMv0: newSuccessors(g.selectable), OLMv1: newSuccessors(g.ranked)}
 	for _, olm := range []OLM{OLMv0, OLMv1} {
 		g.findEnds(olm)
 	}
@@ -80,6 +81,7 @@ func (g *Graph) followChain() {
 			g.isLive[e.Name] = true
 		}
 	}
+	g.selectable = slices.DeleteFunc(slices.Clone(g.live), func(e *Entry) bool { return e.Bundle.prohibited() })
 }
 
 // replaced returns the entry that e replaces, or nil.
@@ -137,6 +139,15 @@ func (g *Graph) Head() *Entry {
 	return g.heads[0]
 }
 
+// Candidates returns the entries that OLMv0 chooses among, in its order of preference: the replaces chain from the
+// head, except for entries that are skipped or have the property olm.deprecated. It is empty without a single head.
+func (g *Graph) Candidates() []*Entry {
+	if g == nil {
+		return nil
+	}
+	return slices.Clone(g.selectable)
+}
+
 // Next returns the bundle that olm upgrades the installed one to, or nil if it
 // stays. Under OLMv1 a tie never moves an installed bundle.
 func (g *Graph) Next(olm OLM, installed *Bundle) *Bundle {
@@ -180,19 +191,28 @@ func (g *Graph) End(olm OLM, installed *Bundle) *Bundle {
 // Stranded reports whether upgrading from the installed bundle ends below the
 // head: under OLMv0 anywhere but on it, and under OLMv1 on a lower version or
 // release. Without a single head, OLMv0 strands every bundle and OLMv1 is held
-// to the bundle that it would choose for a fresh install.
+// to the bundle that it would choose for a fresh install. So is OLMv0, if the
+// head has the property olm.deprecated.
 func (g *Graph) Stranded(olm OLM, installed *Bundle) bool {
 	head, end := g.Head(), g.End(olm, installed)
 	switch {
 	case installed == nil:
 		return false
 	case olm == OLMv0:
-		return head == nil || end.Name != head.Name
+		return head == nil || end.Name != head.Name && end.Name != g.top().Name
 	case head.versioned():
 		return end.Version.Compare(head.Bundle.Version) < 0
 	default:
 		return g == nil || len(g.ranked) == 0 || end.Version.Compare(g.ranked[0].Bundle.Version) < 0
 	}
+}
+
+// top is the head or, if OLMv0 never selects that, the entry that it installs instead.
+func (g *Graph) top() *Entry {
+	if len(g.selectable) > 0 {
+		return g.selectable[0]
+	}
+	return g.Head()
 }
 
 // StrandedUnder lists the OLMs under which the installed bundle is stranded.

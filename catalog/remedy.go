@@ -24,7 +24,7 @@ func (e Edge) String() string {
 // findTargets lists, in ascending order of version, the entries that both OLMs
 // upgrade to and then carry on from to the head.
 func (g *Graph) findTargets() {
-	for _, e := range slices.Backward(g.live) {
+	for _, e := range slices.Backward(g.selectable) {
 		if e.versioned() && !g.Stranded(OLMv0, e.Bundle) && !g.Stranded(OLMv1, e.Bundle) {
 			g.targets = append(g.targets, e)
 		}
@@ -67,7 +67,7 @@ func (g *Graph) nearestTarget(olm OLM, end *Bundle) *Entry {
 		}
 	}
 	if olm == OLMv0 {
-		return g.Head() // nothing is higher, and OLMv0 does not compare versions
+		return g.top() // nothing is higher, and OLMv0 does not compare versions
 	}
 	return nil
 }

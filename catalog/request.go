@@ -20,7 +20,7 @@ type Request struct {
 	OLM     OLM
 	Package string
 	// Channels may name several under OLMv1, where none means all. OLMv0 takes
-	// one, and none means the default channel.
+	// one, and with none it tries all: the default channel, then the others by name.
 	Channels []string
 	// Installed is nil for a fresh install. Only its name and version count, and
 	// it need not be in any catalog.

@@ -51,6 +51,7 @@ const (
 	NoSingleHead    Failure = "NoSingleHead"
 	Ambiguous       Failure = "Ambiguous"
 	HasDependencies Failure = "HasDependencies"
+	Deprecated      Failure = "Deprecated" // OLMv0 never selects a bundle with the property olm.deprecated
 )
 
 // ResolveError says why nothing resolves.
@@ -218,7 +219,7 @@ func (r *resolver) losers(won pick) []Loser {
 }
 
 // nearestFirst orders failures by how close the catalog came to an answer.
-var nearestFirst = []Failure{LowerRelease, NotASuccessor, UnknownRelease, NoSingleHead, UnknownVersion, UnknownChannel}
+var nearestFirst = []Failure{LowerRelease, NotASuccessor, UnknownRelease, Deprecated, NoSingleHead, UnknownVersion, UnknownChannel}
 
 func (r *resolver) whyNone(installed *Bundle) *ResolveError {
 	if len(r.offers) == 0 {

@@ -55,6 +55,11 @@ func (c *v1Chooser) whyNone(installed *Bundle) *ResolveError {
 		return req.unknownChannel(c.pkg, req.Channels[unknown], installed)
 	case len(listed) == 0:
 		return req.noBundles(UnknownVersion, installed, "no channel entry has a bundle with a valid version")
+	case len(inRange) == 0 && c.excludedPrerelease(listed) != nil:
+		b := c.excludedPrerelease(listed)
+		return req.noBundles(UnknownVersion, installed, fmt.Sprintf("%s is a pre-release, which matches only a range that "+
+			"names a pre-release, such as \">=%d.%d.%d-0\"; %s%s", versionOf(b), b.Version.Semver.Major, b.Version.Semver.Minor,
+			b.Version.Semver.Patch, describeVersions(listed), c.elsewhere()))
 	case len(inRange) == 0:
 		return req.noBundles(UnknownVersion, installed, "there is no such version; "+describeVersions(listed)+c.elsewhere())
 	case len(c.candidates) == 0:
@@ -68,6 +73,24 @@ func (c *v1Chooser) whyNone(installed *Bundle) *ResolveError {
 			fmt.Sprintf("the installed %s is not among the entries, and none is a successor of it", installed.Name))
 	}
 	return c.notASuccessor(installed)
+}
+
+// excludedPrerelease returns the highest of the bundles that the range leaves out only for being a pre-release, or nil.
+func (c *v1Chooser) excludedPrerelease(ascending []*Bundle) *Bundle {
+	versions := *c.filter.versions
+	versions.IncludePrerelease = true
+	withPrereleases := filter{versions: &versions}
+	for _, b := range slices.Backward(ascending) {
+		if len(b.Version.Semver.Pre) == 0 {
+			continue
+		}
+		final := *b
+		final.Version.Semver.Pre = nil
+		if withPrereleases.inRange(b) || c.filter.inRange(&final) {
+			return b
+		}
+	}
+	return nil
 }
 
 func (c *v1Chooser) notASuccessor(installed *Bundle) *ResolveError {

@@ -31,7 +31,7 @@ func (f *requestFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.file, "filename", "f", "", "`FILE` with a ClusterExtension or a Subscription; - is standard input")
 	flags.StringVar(&f.pkg, "package", "", "`name` of the package")
-	flags.StringSliceVar(&f.channels, "channel", nil, "`name` of a channel (default: all for OLMv1, the default channel for OLMv0)")
+	flags.StringSliceVar(&f.channels, "channel", nil, "`name` of a channel (default: all; OLMv0 tries the default channel first)")
 	flags.StringVar(&f.version, "version", "", "a version or `RANGE`, as in a ClusterExtension")
 	flags.StringVar(&f.release, "release", "", "pin this `release` of an exact --version; \"\" pins the original")
 	flags.StringVar(&f.startingCSV, "starting-csv", "", "`BUNDLE` for OLMv0 to install in place of the head")

@@ -56,11 +56,19 @@ func (c *Catalog) sketchEntry(words []string) fbc.Entry {
 			e.SkipRange = value
 		case "deprecated":
 			c.Deprecations = append(c.Deprecations, fbc.Deprecation{Reference: fbc.Reference{Schema: fbc.SchemaBundle, Name: b.Name}, Message: b.Name + " is old"})
+		case "olm.deprecated":
+			c.AddProperty(words[0], fbc.TypeDeprecated, "{}")
 		default:
 			panic("unknown word in a sketch: " + word)
 		}
 	}
 	return e
+}
+
+// AddProperty gives a property, with a value in JSON, to the bundle that a word of a [Sketch] stands for.
+func (c *Catalog) AddProperty(word, propertyType, value string) {
+	b := &c.Bundles[slices.IndexFunc(c.Bundles, func(b fbc.Bundle) bool { return b.Name == Sketched(word).Name })]
+	b.Properties = append(b.Properties, fbc.Property{Type: propertyType, Value: []byte(value)})
 }
 
 // Model returns the catalog as loaded.

@@ -14,6 +14,7 @@ import (
 
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/olm/requirement"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/release"
 )
@@ -73,6 +74,10 @@ func Validate(req catalog.Request) error {
 func Caveats(req catalog.Request, next *catalog.Bundle, sources []catalog.Source) (notes []string) {
 	if req.OLM == catalog.OLMv0 && len(next.Requires) > 0 {
 		notes = append(notes, next.Name+" has dependencies, which OLMv0 must also satisfy and purser does not resolve")
+	}
+	if req.OLM == catalog.OLMv0 && requirement.Parse(next.Properties()).Deprecated {
+		notes = append(notes, next.Name+" has the property olm.deprecated; if it was installed with it, "+
+			"OLMv0 fails to resolve the whole namespace")
 	}
 	if !req.ReleaseSupport && strings.Contains(req.Version, "+") {
 		notes = append(notes, fmt.Sprintf("version %q pins no release while the feature gate BundleReleaseSupport is off", req.Version))
