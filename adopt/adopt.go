@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/adopt/internal/stored"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 )
@@ -69,7 +70,8 @@ func Run(ctx context.Context, config *rest.Config, bundle *Bundle, options Optio
 type adoption struct {
 	settings
 	bundle *Bundle
-	engine *apply.Engine // nil when planning without a cluster
+	engine *apply.Engine  // nil when planning without a cluster
+	reader *stored.Reader // likewise
 	// signalled holds the names that this run has added to the unmanaged list.
 	signalled []string
 	// causes holds the error behind a finding, by the finding's message.
@@ -84,6 +86,9 @@ func firstPlan(ctx context.Context, config *rest.Config, bundle *Bundle, options
 	a := &adoption{settings: settings, bundle: bundle, causes: map[string]error{}}
 	if err == nil && config != nil {
 		a.engine, err = newEngine(config, settings.Manager)
+	}
+	if err == nil && config != nil {
+		a.reader, err = stored.NewReader(config)
 	}
 	if err != nil {
 		return nil, err
@@ -103,7 +108,8 @@ func firstPlan(ctx context.Context, config *rest.Config, bundle *Bundle, options
 const attempts = 12
 
 func newEngine(config *rest.Config, manager string) (*apply.Engine, error) {
-	return apply.New(config, apply.Options{FieldManager: manager, Attempts: attempts, Permanent: checkerIsDown})
+	permanent := func(err error) bool { return checkerIsDown(err) || conversionFailed(err) }
+	return apply.New(config, apply.Options{FieldManager: manager, Attempts: attempts, Permanent: permanent})
 }
 
 func checkerIsDown(err error) bool {

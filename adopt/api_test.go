@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,6 +37,26 @@ func TestRulesListsEveryRule(t *testing.T) {
 	}
 	if !slices.Equal(listed, want) {
 		t.Errorf("Rules lists %v, want %v", listed, want)
+	}
+}
+
+func TestEveryRuleIsNamedInATest(t *testing.T) {
+	files, err := filepath.Glob("*_test.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var tests []byte
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		tests = append(tests, source...)
+	}
+	for _, rule := range adopt.Rules() {
+		if !regexp.MustCompile(`["\[ ]` + rule.ID + `["\]]`).Match(tests) {
+			t.Errorf("no test expects a finding of %s", rule.ID)
+		}
 	}
 }
 

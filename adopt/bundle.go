@@ -107,17 +107,31 @@ func compareInputs(a, b *input) int {
 	return cmp.Or(cmp.Compare(a.object.GetKind(), b.object.GetKind()), cmp.Compare(a.object.GetName(), b.object.GetName()))
 }
 
+// Accepts reports whether m is of a kind that a bundle can hold: a CRD or an admission webhook
+// configuration. It picks those out of a mixed stream, such as a provider's components file.
+func Accepts(m *manifest.Manifest) bool {
+	if m == nil {
+		return false
+	}
+	switch m.ID.Kind {
+	case crd.GVK.Kind:
+		return m.ID.Group == crd.GVK.Group
+	case "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration":
+		return m.ID.Group == admissionv1.GroupName
+	}
+	return false
+}
+
 func newInput(m *manifest.Manifest) (*input, error) {
 	in := &input{pos: m.Pos, object: &unstructured.Unstructured{}}
-	var err error
-	switch m.ID.Group + "/" + m.ID.Kind {
-	case crd.GVK.Group + "/" + crd.GVK.Kind:
-		in.crd = &crd.CRD{}
-	case admissionv1.GroupName + "/ValidatingWebhookConfiguration", admissionv1.GroupName + "/MutatingWebhookConfiguration":
-	default:
+	if !Accepts(m) {
 		return nil, diag.Errorf(m.Pos, "%s %q is not a CRD or webhook configuration; remove it from the input",
 			m.ID.Kind, m.ID.Name)
 	}
+	if m.ID.Kind == crd.GVK.Kind {
+		in.crd = &crd.CRD{}
+	}
+	var err error
 	switch {
 	case m.Version() != "v1":
 		err = diag.Errorf(m.Locate("apiVersion"), "no cluster serves %q any more; convert the %s to v1", m.APIVersion,

@@ -39,7 +39,7 @@ func TestRecord(t *testing.T) {
 		"adopt.purser.dev/format": "1", "adopt.purser.dev/adopter": "one",
 		"adopt.purser.dev/bundle-version": "v1.10", "adopt.purser.dev/storage-version": "v2",
 	})
-	s.finds(report.Findings, diag.Warning, "migration-needed", "stored as v1", `"storedVersions":["v2"]`)
+	s.finds(report.Findings, diag.Warning, "migration-needed", "stored as v1", "purser crds migrate "+machines)
 	s.same("last change", report.CRDs[0].Changes[3], adopt.Change{Description: "store objects as v2 instead of v1", Irreversible: true})
 
 	// A run that names no version does not erase the recorded one.
@@ -73,6 +73,34 @@ func TestContractLabels(t *testing.T) {
 	s.converge(adopt.Options{Contract: "v9"}, with(t, input, "v2", "metadata", "labels", prefix+"v1beta1"))
 	want[prefix+"v1beta1"] = "v2"
 	s.same("the input's labels", s.live(boats).GetLabels(), want)
+}
+
+func TestFindingsAboutTheInput(t *testing.T) {
+	s := newScene(t)
+	crd := with(t, newCRD(t, boats, "v1"), "v0", "metadata", "labels", "cluster.x-k8s.io/v1beta1")
+	crd.SetFinalizers([]string{"example.com/x"})
+	webhooks := newWebhooks(t, boats)
+	webhooks.Object["webhooks"].([]any)[0].(map[string]any)["namespaceSelector"] = map[string]any{
+		"matchLabels": map[string]any{"kubernetes.io/metadata.name": "openshift-cluster-api"},
+	}
+	standin.Install(t, s.cluster, "test",
+		testenv.Object(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: nag},
+			spec: {validations: [{expression: "!has(object.metadata.finalizers)", message: no finalizers please}], matchConstraints:
+			{resourceRules: [{apiGroups: [apiextensions.k8s.io], apiVersions: [v1], resources: ["*"], operations: [CREATE]}]}}}`),
+		testenv.Object(t, `{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding,
+			metadata: {name: nag}, spec: {policyName: nag, validationActions: [Warn]}}`))
+	var report *adopt.Report
+	testenv.Eventually(t, func() (err error) {
+		report, err = adopt.Plan(t.Context(), s.access.Config, s.bundle(crd, webhooks), defaults)
+		if err == nil && !strings.Contains(fmt.Sprint(report.Findings), "no finalizers please") {
+			err = errors.New("the policy is not in effect")
+		}
+		return err
+	})
+	s.finds(report.Findings, diag.Note, "server-warning", "no finalizers please")
+	s.finds(report.Findings, diag.Warning, "contract-label", "cluster.x-k8s.io/v1beta1=v0")
+	s.finds(report.Findings, diag.Warning, "webhook-matches-nothing", "guard.adopter.test")
+	s.finds(report.Findings, diag.Note, "ca-bundle-placeholder", "adopter")
 }
 
 const injector = "service.beta.openshift.io/inject-cabundle"
@@ -113,14 +141,14 @@ func TestConversion(t *testing.T) {
 		want     string
 		warnings string
 	}{
-		{"no conversion in the input", defaults, plain, "theirs bundle=real injected=true", "[]"},
-		{"strategy None", defaults, with(t, plain, "{strategy: None}", "spec", "conversion"), "theirs bundle=real injected=true", "[]"},
-		{"a placeholder", defaults, placeholder, "theirs bundle=real injected=true", "[conversion-kept]"},
+		{"no conversion in the input", defaults, plain, "theirs bundle=real injected=true", "[conversion-kept]"},
+		{"strategy None", defaults, with(t, plain, "{strategy: None}", "spec", "conversion"), "theirs bundle=real injected=true", "[conversion-kept]"},
+		{"a placeholder", defaults, placeholder, "theirs bundle=real injected=true", "[ca-bundle-placeholder conversion-kept]"},
 		{"a Service of the same CA", to("signed"), plain, "signed bundle=real injected=true", "[conversion-unserved]"},
-		{"a Service of another CA", to("ours"), placeholder, "ours bundle=none injected=", "[conversion-unserved conversion-untrusted]"},
-		{"the option is forgotten", defaults, plain, "ours bundle=none injected=", "[]"},
+		{"a Service of another CA", to("ours"), placeholder, "ours bundle=none injected=", "[ca-bundle-placeholder conversion-unserved conversion-untrusted]"},
+		{"the option is forgotten", defaults, plain, "ours bundle=none injected=", "[conversion-kept]"},
 		{"a URL with a certificate", defaults, converted(t, plain, s.urlConfig(s.certificate())), s.access.Config.Host + " bundle=real injected=", "[]"},
-		{"that URL with a placeholder", defaults, converted(t, plain, s.urlConfig("${CA}")), s.access.Config.Host + " bundle=real injected=", "[]"},
+		{"that URL with a placeholder", defaults, converted(t, plain, s.urlConfig("${CA}")), s.access.Config.Host + " bundle=real injected=", "[ca-bundle-placeholder]"},
 	} {
 		report := s.converge(step.options, step.input, newCRD(t, boats, "v1"))
 		s.same(step.name, s.conversion(machines), step.want)

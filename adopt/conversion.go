@@ -3,26 +3,57 @@ package adopt
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/purser/purser/adopt/internal/crd"
+	"github.com/purser/purser/adopt/internal/stored"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/crdcheck"
 )
 
-// checkConversions warns of the conversion webhooks that may not work. A dry
-// run calls none. One cause mostly affects many CRDs, and is reported once.
+// checkConversions warns of the conversion webhooks that may not work. A dry run calls none.
 func (p *plan) checkConversions() {
-	affected := map[refusal][]*entry{}
-	var causes []refusal
-	for _, e := range where(p.crds, func(e *entry) bool { return e.step.Action != Skip }) {
+	for _, e := range where(p.crds, func(e *entry) bool { return e.step.Action != Skip && !p.keeps(e.live) }) {
 		for _, cause := range p.conversionRisks(e) {
-			if affected[cause] == nil {
-				causes = append(causes, cause)
-			}
-			affected[cause] = append(affected[cause], e)
+			p.shared.add(e.subject(), cause)
+		}
+		if e.crd.Spec.Conversion.Endpoint().HasPlaceholder() {
+			p.reportPlaceholder(e)
 		}
 	}
-	for _, cause := range causes {
-		entries := affected[cause]
-		p.findings.Report(cause.rule, subject{entries[0].pos, some(names(entries))}.finding(cause.message, cause.remedy))
+}
+
+func (p *plan) reportPlaceholder(e *entry) {
+	p.shared.add(e.subject(), refusal{rulePlaceholder,
+		"a caBundle in the input is not a certificate, and is left out as a placeholder",
+		"remove it from the input, or put the certificate of the webhook's CA there"})
+}
+
+// checkDrop reports the fields that objects lose once no webhook converts them.
+func (p *plan) checkDrop(e *entry) {
+	next := e.objects.next
+	storage := *stored.Version(next, e.crd.Storage())
+	var unmigrated, lostAtRest, lostInUse []string
+	for _, version := range next.Spec.Versions {
+		lost := crdcheck.LostFields(version, storage)
+		if len(lost) > 0 && slices.Contains(e.objects.live.Status.StoredVersions, version.Name) {
+			unmigrated, lostAtRest = append(unmigrated, version.Name), append(lostAtRest, lost...)
+		}
+		if version.Served {
+			lostInUse = slices.Concat(lostInUse, lost, crdcheck.LostFields(storage, version))
+		}
+	}
+	switch {
+	case len(unmigrated) > 0:
+		p.findings.Report(ruleConversionNeeded, e.subject().finding(
+			fmt.Sprintf("objects may still be stored as %s, and without the conversion webhook they lose %s",
+				strings.Join(unmigrated, " or "), some(sorted(lostAtRest))),
+			"while the webhook still works, run: "+migration(e.step.Name, unmigrated...)))
+	case len(lostInUse) > 0:
+		p.findings.Report(withSeverity(ruleConversionNeeded, diag.Warning), e.subject().finding(
+			fmt.Sprintf("its served versions differ, so without the conversion webhook a write in another version than %s "+
+				"can lose %s", storage.Name, some(sorted(lostInUse))),
+			"keep the webhook, or serve only "+storage.Name))
 	}
 }
 
@@ -30,7 +61,7 @@ func (p *plan) conversionRisks(e *entry) []refusal {
 	choice, live := &e.adopted.Conversion, p.cluster.crd(e.step.Name)
 	endpoint := choice.Endpoint()
 	switch choice.Route {
-	case crd.NoWebhook:
+	case crd.NoWebhook, crd.Dropped:
 		return nil
 	case crd.Overruled:
 		asked := e.crd.Spec.Conversion.Endpoint()
@@ -39,12 +70,7 @@ func (p *plan) conversionRisks(e *entry) []refusal {
 				endpoint, asked, p.whyUnavailable(asked)),
 			"deploy your conversion webhook first, or set the conversion Service explicitly" + p.hint("ConversionService")}}
 	case crd.Inherited:
-		if !slices.ContainsFunc(e.crd.Served(), func(v string) bool { return !slices.Contains(live.Served(), v) }) {
-			return nil
-		}
-		return []refusal{{ruleConversionKept,
-			fmt.Sprintf("a version is added, but the conversion webhook remains %s, which may not support it", endpoint),
-			"set the conversion Service to a webhook that converts every version" + p.hint("ConversionService")}}
+		return []refusal{p.inheritedConversion(e, &live.CRD)}
 	case crd.Asked, crd.Redirected:
 	}
 	var risks []refusal
@@ -60,6 +86,24 @@ func (p *plan) conversionRisks(e *entry) []refusal {
 				"an injection annotation in the input"})
 	}
 	return risks
+}
+
+// inheritedConversion describes a live webhook that stays although the input has none.
+func (p *plan) inheritedConversion(e *entry, live *crd.CRD) refusal {
+	endpoint := e.adopted.Conversion.Endpoint()
+	drop := "drop the conversion" + p.hint("DropConversion")
+	message := fmt.Sprintf("the conversion webhook remains %s, although the input has none", endpoint)
+	switch {
+	case slices.ContainsFunc(e.crd.Served(), func(v string) bool { return !slices.Contains(live.Served(), v) }):
+		return refusal{ruleConversionKept,
+			fmt.Sprintf("a version is added, but the conversion webhook remains %s, which may not support it", endpoint),
+			"set the conversion Service to a webhook that converts every version" + p.hint("ConversionService") +
+				"; or, if the versions need no webhook, " + drop}
+	case len(e.crd.Spec.Versions) == 1 || e.crd.Spec.Conversion.Strategy == "None":
+		return refusal{ruleConversionKept, message, "if the webhook is retired, " + drop}
+	}
+	// Generated CRDs with several versions leave it to the installer to add the webhook that they need.
+	return refusal{withSeverity(ruleConversionKept, diag.Note), message, "if the webhook is retired, " + drop}
 }
 
 // whyUnavailable says why an endpoint may not answer, if there is a reason to think so.

@@ -12,17 +12,24 @@ import (
 	"github.com/purser/purser/adopt/internal/marks"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/rule"
 )
 
 func (p *plan) planCRD(in *input) *entry {
-	live := p.cluster.crd(in.crd.Name())
-	e := p.newEntry(in, live.object)
+	e := p.newEntry(in, p.cluster.crd(in.crd.Name()).object)
+	e.wanted = in
+	e.handOver = p.cluster.ccapio.Present && !p.leavesIPAM(e.live) && !p.keeps(e.live) &&
+		(e.live != nil && marks.ByCCAPIO(e.live) || slices.Contains(p.AlsoUnmanage, e.step.Name))
+	p.setInput(e, in)
+	return e
+}
+
+// setInput makes in the CRD that e writes.
+func (p *plan) setInput(e *entry, in *input) {
+	live := p.cluster.crd(e.step.Name)
+	e.input, e.write.Desired = in, in.object
 	e.adopted = p.adopted(in.crd, &live.CRD)
-	if !p.leavesIPAM(e.live) {
+	if !p.leavesIPAM(e.live) && !p.keeps(e.live) {
 		e.leftovers = e.adopted.Leftovers(&live.CRD)
-		e.handOver = p.cluster.ccapio.Present &&
-			(e.live != nil && marks.ByCCAPIO(e.live) || slices.Contains(p.AlsoUnmanage, e.step.Name))
 	}
 	e.write.Adjust = func(desired, live *unstructured.Unstructured) error {
 		current, err := crd.Of(live)
@@ -31,32 +38,38 @@ func (p *plan) planCRD(in *input) *entry {
 		}
 		p.annotate(e, desired, live)
 		adopted := p.adopted(in.crd, &current)
-		return adopted.Edit(desired)
+		if err := adopted.Edit(desired); err != nil || live == nil {
+			return err
+		}
+		desired.SetAnnotations(marks.Merge(desired.GetAnnotations(), marks.Protection(live)))
+		marks.RecordOverrides(desired, live, e.leftovers)
+		return nil
 	}
 	if len(e.leftovers) > 0 {
 		e.write.Takeover = &apply.Takeover{
-			From: func(apply.Writer) bool { return true },
-			Field: func(path []string) bool {
-				return slices.ContainsFunc(e.leftovers, func(leftover []string) bool {
-					return slices.Equal(leftover, path[:min(len(path), len(leftover))])
-				})
-			},
+			From:  func(apply.Writer) bool { return true },
+			Field: func(path []string) bool { return marks.Below(path, e.leftovers) },
 		}
 	}
-	return e
 }
 
 func (p *plan) adopted(input, live *crd.CRD) crd.Adopted {
 	return crd.Adopted{
 		Contracts:  crd.ChooseContracts(input, live, p.Contract, p.ContractLabels[input.Name()]),
-		Conversion: crd.ChooseConversion(input, live, p.conversionService, p.cluster.backends),
+		Conversion: crd.ChooseConversion(input, live, p.conversionService, p.DropConversion, p.cluster.backends),
 	}
 }
 
 func (p *plan) evaluateCRD(ctx context.Context, e *entry, heard objections) {
 	live := p.cluster.crd(e.step.Name)
+	if e.live != nil {
+		reportClaims(&p.shared, e.subject(), e.live)
+	}
 	if e.tried.Err == nil {
-		checkMigration(&p.findings, e.subject(), &live.CRD, e.crd.Storage())
+		checkMigration(&p.findings, e.subject(), &live.CRD, e.storage())
+	}
+	if e.tried.Err == nil && e.objects != nil {
+		p.evaluateObjects(e)
 	}
 	if !e.writes() {
 		return
@@ -83,6 +96,23 @@ func (p *plan) evaluateCRD(ctx context.Context, e *entry, heard objections) {
 	}
 }
 
+func (p *plan) evaluateObjects(e *entry) {
+	if e.held != "" {
+		p.reportHold(e)
+	}
+	if e.adopted.Conversion.Route == crd.Dropped {
+		p.checkDrop(e)
+	}
+	p.checkObjects(e)
+}
+
+// reportClaims warns of the other deployers of a live CRD.
+func reportClaims(shared *sharedCauses, about subject, live *unstructured.Unstructured) {
+	for _, claim := range marks.Claims(live) {
+		shared.add(about, refusal{ruleOtherOwner, claim.Threat, claim.Release})
+	}
+}
+
 func (e *entry) describeVersions(live *crd.CRD) {
 	for _, version := range e.crd.Spec.Versions {
 		prefix := "spec.versions[name=" + version.Name + "]."
@@ -92,13 +122,7 @@ func (e *entry) describeVersions(live *crd.CRD) {
 			e.change("update version " + version.Name)
 		}
 	}
-	if storage := e.crd.Storage(); storage != live.Storage() {
-		// The version joins status.storedVersions, and cannot be dropped again without a migration.
-		e.step.Changes = append(e.step.Changes, Change{
-			Description:  fmt.Sprintf("store objects as %s instead of %s", storage, live.Storage()),
-			Irreversible: !slices.Contains(live.Status.StoredVersions, storage),
-		})
-	}
+	e.describeStorage(live)
 }
 
 // describeFields lists what the dry run changed, except for the fields that are described better elsewhere.
@@ -145,21 +169,4 @@ func (p *plan) checkNames(e *entry) {
 				"rename one of them in spec.names"))
 		}
 	}
-}
-
-// checkMigration reports the versions other than storage that objects may be stored in.
-func checkMigration(found *rule.Findings, about subject, live *crd.CRD, storage string) {
-	if old := live.Unmigrated(storage); len(old) > 0 {
-		found.Report(ruleMigration, about.finding(
-			fmt.Sprintf("objects may still be stored as %s, which cannot be dropped until they are migrated to %s",
-				strings.Join(old, " or "), storage),
-			"once "+storage+" is the storage version and conversion works, run: "+migration(live.Name(), storage)))
-	}
-}
-
-// migration is the shell command that rewrites every object and then says so.
-// The server, or checkCRD, has made sure that both names are plain words.
-func migration(name, storage string) string {
-	return fmt.Sprintf(`kubectl get %[1]s -A -o json | kubectl replace -f - && `+
-		`kubectl patch crd %[1]s --subresource=status --type=merge -p '{"status":{"storedVersions":["%[2]s"]}}'`, name, storage)
 }

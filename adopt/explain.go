@@ -44,8 +44,8 @@ func (p *plan) explain(about subject, err error) (denied []crdcheck.Change) {
 	case len(dropped) > 0:
 		list := strings.Join(dropped, " and ")
 		fail(ruleStoredVersion, fmt.Sprintf("it drops %s, which the cluster lists in status.storedVersions", list),
-			fmt.Sprintf("use a CRD that still defines %s; or first migrate every object to a remaining version, "+
-				"and remove the old one from status.storedVersions", list))
+			fmt.Sprintf("use a CRD that still defines %s; once another version is the storage version, run: %s", list,
+				migration(about.name, dropped...)))
 		for _, version := range dropped {
 			denied = append(denied, crdcheck.Change{Kind: crdcheck.ServedVersionRemoved, Version: version})
 		}

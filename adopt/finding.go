@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -24,6 +25,46 @@ func (s subject) finding(message, remedy string) diag.Finding {
 		message = s.name + ": " + message
 	}
 	return diag.Finding{Pos: s.pos, Object: s.name, Message: message, Remedy: remedy}
+}
+
+// withSeverity returns r for a finding that is to have another severity than r's own.
+func withSeverity(r diag.Rule, severity diag.Severity) diag.Rule {
+	r.Severity = severity
+	return r
+}
+
+// sharedCauses gathers the objects that one cause affects, so that it is reported once. The zero value is empty.
+type sharedCauses struct {
+	causes  []refusal
+	victims map[refusal][]subject
+}
+
+func (s *sharedCauses) add(about subject, cause refusal) {
+	if s.victims == nil {
+		s.victims = map[refusal][]subject{}
+	}
+	known := s.victims[cause]
+	if known == nil {
+		s.causes = append(s.causes, cause)
+	}
+	if !slices.Contains(known, about) {
+		s.victims[cause] = append(known, about)
+	}
+}
+
+// flush reports each cause, and forgets them all.
+func (s *sharedCauses) flush(found *rule.Findings) {
+	for _, cause := range s.causes {
+		var all []string
+		for _, victim := range s.victims[cause] {
+			all = append(all, victim.name)
+		}
+		f := found.Report(cause.rule, subject{s.victims[cause][0].pos, some(all)}.finding(cause.message, cause.remedy))
+		if len(all) > 1 {
+			f.Objects = all
+		}
+	}
+	*s = sharedCauses{}
 }
 
 // failure is the error for one finding.

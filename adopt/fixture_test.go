@@ -121,7 +121,8 @@ func (s *scene) bundle(objects ...object) *adopt.Bundle {
 func (s *scene) run(options adopt.Options, objects ...object) (*adopt.Report, error) {
 	s.Helper()
 	s.audit.Reset()
-	options.Hints = map[string]string{"Force": "--force", "AdoptIPAM": "--adopt-ipam", "CCAPIO": "--ccapio"}
+	options.Hints = map[string]string{"Force": "--force", "AdoptIPAM": "--adopt-ipam", "CCAPIO": "--ccapio",
+		"KeepCompatible": "--keep-compatible", "DropConversion": "--drop-conversion"}
 	options.Settle = cmp.Or(options.Settle, time.Nanosecond)
 	options.Timeout = cmp.Or(options.Timeout, time.Minute)
 	return adopt.Run(s.Context(), s.access.Config, s.bundle(objects...), options)

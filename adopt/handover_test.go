@@ -24,6 +24,7 @@ func TestHandOverFollowsTheSafeOrder(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.wrote()
+	s.finds(plan.Findings, diag.Note, "hand-over-unproven", "no sign", machines)
 	s.same("planned actions", actions(plan.CRDs), "map[adopt:1 create:1 skip:1]")
 	s.same("planned changes", plan.CRDs[2].Changes, "[{add to CCAPIO's unmanaged list true} {record the adopter purser false} {update version v1 false}]")
 
@@ -35,7 +36,7 @@ func TestHandOverFollowsTheSafeOrder(t *testing.T) {
 	s.same("order", strings.Join(slices.Compact(order), ", "),
 		"try, write clusterapis, try, write customresourcedefinitions, write validatingwebhookconfigurations")
 	s.same("list", operator.Unmanaged(), []string{machines})
-	s.same("findings", rules(report.Findings), "[]")
+	s.same("findings", rules(report.Findings), "[ca-bundle-placeholder]")
 	s.succeed(defaults, input...)
 	s.wrote()
 
@@ -78,7 +79,7 @@ func TestEveryRefusalComesBeforeTheSignal(t *testing.T) {
 	s.finds(report.Findings, diag.Error, "requirement-predicted", machines, "ccapio-"+machines, "version v0 is no longer served", "spec.a")
 	s.finds(report.Findings, diag.Error, "stored-version-dropped", clusters, "v2")
 	s.finds(report.Findings, diag.Error, "rejected", boats, "spec.scope")
-	s.same("findings", len(report.Findings), 3)
+	s.same("errors", diag.Count(report.Findings, diag.Error), 3)
 
 	report = s.refuse(defaults, with(t, newCRD(t, "engines.cluster.x-k8s.io", "v1"), "Machine", "spec", "names", "kind"))
 	s.finds(report.Findings, diag.Error, "name-conflict", "kind Machine", machines)
@@ -86,7 +87,7 @@ func TestEveryRefusalComesBeforeTheSignal(t *testing.T) {
 	operator.SetDown(true)
 	report = s.refuse(defaults, newCRD(t, clusters, "v2"), newCRD(t, boats, "v1"))
 	s.finds(report.Findings, diag.Error, "checker-down", boats, clusters)
-	s.same("findings", len(report.Findings), 1)
+	s.same("errors", diag.Count(report.Findings, diag.Error), 1)
 	operator.SetDown(false)
 
 	s.access = s.cluster.User(t, "reader")
@@ -143,6 +144,7 @@ func TestRevertIsNoticed(t *testing.T) {
 	s.finds(report.Findings, diag.Error, "reverted", machines, "CCAPIO reverted")
 	s.finds(report.Findings, diag.Warning, "signal-stands")
 	s.wrote("cluster", machines)
+	s.same("reverted", report.CRDs[0].Reverted, true)
 
 	status, err := adopt.Inspect(t.Context(), s.access.Config)
 	if err != nil {

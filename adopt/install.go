@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/purser/purser/adopt/internal/ccapio"
 	"github.com/purser/purser/adopt/internal/marks"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
@@ -15,7 +14,7 @@ import (
 // install carries out a plan that nothing has refused and CCAPIO has acknowledged.
 // The webhooks come last: they must not block objects of CRDs that are not ours yet.
 func (p *plan) install(ctx context.Context) {
-	for _, step := range []func(context.Context){p.writeCRDs, p.signalCreated, p.readBack, p.writeWebhooks} {
+	for _, step := range []func(context.Context){p.writeCRDs, p.moveStorage, p.signalCreated, p.readBack, p.writeWebhooks} {
 		step(ctx)
 		if diag.Count(p.findings, diag.Error) > 0 || len(p.unchecked) > 0 {
 			break
@@ -79,12 +78,15 @@ func (p *plan) readBack(ctx context.Context) {
 		switch e := written[i]; {
 		case result.Err != nil:
 			p.explain(e.subject(), result.Err)
-		case result.Action == apply.Unchanged:
+		case result.Action == apply.Unchanged && !marks.HeldByCCAPIO(result.Live):
 		case result.Live != nil && marks.ByCCAPIO(result.Live):
+			e.step.Reverted = true
 			p.findings.Report(ruleReverted, e.subject().finding(
 				"CCAPIO reverted it after it was applied, and so still manages it",
-				"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and run again"))
+				"keep compatible CRDs"+p.hint("KeepCompatible")+
+					", or upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and run again"))
 		default:
+			e.step.Reverted = true
 			p.findings.Report(ruleReverted, e.subject().finding("someone else changed or deleted it after it was applied",
 				"find the other writer in its managedFields, stop it, and run again"))
 		}
@@ -96,13 +98,13 @@ func (p *plan) readBack(ctx context.Context) {
 
 // checkProof looks for a sign that CCAPIO understood the list, as it may just be slow to revert.
 func (p *plan) checkProof(ctx context.Context, handed []string) {
-	unproven := slices.DeleteFunc(handed, func(name string) bool {
-		if p.cluster.api.Released(name) {
-			return true
-		}
-		guarded, _ := ccapio.Guards(ctx, p.engine, name) // a failed read proves nothing either
-		return guarded
-	})
+	if len(handed) == 0 {
+		return
+	}
+	// What the plan expected gives way to what has happened.
+	p.findings = slices.DeleteFunc(p.findings, func(f diag.Finding) bool { return f.Rule == ruleUnproven.ID })
+	released := releasedOf(ctx, p.engine, &p.cluster.api, handed)
+	unproven := slices.DeleteFunc(handed, func(name string) bool { return slices.Contains(released, name) })
 	if len(unproven) > 0 {
 		p.findings.Report(ruleUnproven, theList.finding(
 			fmt.Sprintf("CCAPIO acknowledged the list, but neither its revision nor a requirement shows that it "+

@@ -29,7 +29,8 @@ type Presence string
 
 // The values of [Options.CCAPIO].
 const (
-	// Auto considers CCAPIO present if the ClusterAPI object has a status, or any CRD has its marks.
+	// Auto considers CCAPIO present if the ClusterAPI object has a status, or any CRD has its marks
+	// or comes from a CCAPIO of OpenShift 4.21 or earlier.
 	Auto Presence = "auto"
 	// On considers it present.
 	On Presence = "on"
@@ -56,9 +57,14 @@ type Options struct {
 	AlsoUnmanage []string
 	// AdoptIPAM takes over the IPAM CRDs even if someone else installed them.
 	AdoptIPAM bool
+	// KeepCompatible leaves each CRD that CCAPIO has not released to CCAPIO, with no signal, and refuses it
+	// unless it serves every version and field of the input. Those in AlsoUnmanage are still handed over.
+	KeepCompatible bool
 
 	// ConversionService, as NAMESPACE/NAME, converts every CRD that has several versions.
 	ConversionService string
+	// DropConversion removes a live conversion webhook from each CRD to which the input gives none.
+	DropConversion bool
 	// WebhookNamespaceSelector and WebhookObjectSelector are label selectors, as
 	// kubectl takes them, for the admission webhooks that match an adopted resource.
 	WebhookNamespaceSelector, WebhookObjectSelector string

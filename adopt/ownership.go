@@ -40,6 +40,12 @@ func (p *plan) checkOwnership(e *entry, live *unstructured.Unstructured) error {
 	case p.leavesIPAM(live):
 		return apply.Skip("someone else installed this IPAM CRD; enable IPAM adoption to take it over" +
 			p.hint("AdoptIPAM"))
+	case p.keeps(live):
+		return e.checkKept(live)
+	case p.cluster.isLegacy(live) && p.CCAPIO != Off:
+		return &refusal{ruleCCAPIOOwned,
+			"the Cluster CAPI Operator (CCAPIO) of OpenShift 4.21 or earlier manages it, and cannot hand it over",
+			"keep compatible CRDs" + p.hint("KeepCompatible") + ", or remove it from the input; " + p.remedyRemoved()}
 	case marks.ByCCAPIO(live) && !e.handOver && p.CCAPIO != Off:
 		return &refusal{ruleCCAPIOOwned, "the Cluster CAPI Operator (CCAPIO) installed it during this run",
 			"run again to take it over"}
@@ -56,7 +62,8 @@ func (p *plan) leavesIPAM(live *unstructured.Unstructured) bool {
 		return false
 	}
 	// CCAPIO takes these two over from whoever installed them first, ourselves included.
-	lost := marks.ByCCAPIO(live) && p.cluster.ccapio.Present && !p.cluster.api.Lists(live.GetName())
+	lost := (marks.ByCCAPIO(live) || p.cluster.isLegacy(live)) && p.cluster.ccapio.Present &&
+		!p.cluster.api.Lists(live.GetName())
 	return lost || marks.RecordOf(live).Adopter != p.Manager
 }
 

@@ -17,6 +17,7 @@ import (
 type plan struct {
 	*adoption
 	findings       rule.Findings
+	shared         sharedCauses
 	cluster        *survey
 	crds, webhooks []*entry
 
@@ -51,6 +52,13 @@ type entry struct {
 	handOver bool
 	// leftovers are the fields of other managers that have to go.
 	leftovers [][]string
+	// objects is nil if the CRD has none, or if nothing changes for them.
+	objects *population
+	// wanted is the CRD as the bundle has it. The entry's input has the live storage version instead
+	// if there is a reason in held, or while onTrial says that the webhook has to prove itself first.
+	wanted  *input
+	held    string
+	onTrial bool
 }
 
 func (e *entry) subject() subject { return subject{e.pos, e.step.Name} }
@@ -78,12 +86,15 @@ func (a *adoption) plan(ctx context.Context) (*plan, error) {
 	if err := p.planWebhooks(ctx); err != nil {
 		return nil, err
 	}
+	p.planObjects(ctx)
 	p.planSignal(ctx)
 	p.dryRun(ctx)
 	for _, e := range slices.Concat(p.crds, p.webhooks) {
 		p.evaluate(ctx, e)
 	}
 	p.checkConversions()
+	p.suggestKeeping()
+	p.shared.flush(&p.findings)
 	p.reportChecker()
 	return p, nil
 }
@@ -92,7 +103,7 @@ func (p *plan) newEntry(in *input, live *unstructured.Unstructured) *entry {
 	e := &entry{input: in, live: live}
 	e.step = Step{Kind: in.object.GetKind(), Name: in.object.GetName(), Ownership: Ownership{Owner: OwnerNone}}
 	if live != nil {
-		e.step.Ownership = ownershipOf(live)
+		e.step.Ownership = p.cluster.ownershipOf(live)
 	}
 	e.write = apply.Object{Desired: in.object,
 		Guard: func(live *unstructured.Unstructured) error { return p.checkOwnership(e, live) }}
@@ -126,8 +137,15 @@ func (p *plan) evaluate(ctx context.Context, e *entry) {
 	case tried == apply.Skipped:
 		e.step.Action = Skip
 		e.change(e.tried.Reason)
+		if p.keeps(e.live) {
+			p.evaluateKept(e)
+		}
 		return
-	case tried == apply.Unchanged && len(e.leftovers) == 0:
+	case e.crd != nil && p.keeps(e.live) && e.tried.Err != nil:
+		e.step.Action = Refuse
+		p.explain(e.subject(), e.tried.Err)
+		return
+	case tried == apply.Unchanged && len(e.leftovers) == 0 && !e.onTrial:
 		e.step.Action = Unchanged
 	case e.live == nil:
 		e.step.Action = Create

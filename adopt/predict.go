@@ -1,12 +1,14 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/purser/purser/adopt/internal/ccapio"
+	"github.com/purser/purser/adopt/internal/crd"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/crdcheck"
 )
@@ -17,8 +19,9 @@ func (p *plan) predict(ctx context.Context, e *entry, heard objections) {
 	if e.live == nil {
 		return
 	}
-	changes, err := crdcheck.CompareObjects(e.live.Object, e.object.Object)
-	if err != nil {
+	live, liveErr := crd.SchemasOf(e.live)
+	next, err := crd.SchemasOf(e.object)
+	if err := cmp.Or(err, liveErr); err != nil {
 		// The server explains a malformed schema better.
 		if e.tried.Err == nil {
 			p.explain(e.subject(), err)
@@ -26,7 +29,7 @@ func (p *plan) predict(ctx context.Context, e *entry, heard objections) {
 		return
 	}
 	var removals, others []crdcheck.Change
-	for _, change := range changes {
+	for _, change := range crdcheck.Compare(live, next) {
 		e.change(change.String())
 		switch change.Kind {
 		case crdcheck.StoredVersionDropped, crdcheck.ScopeChanged: // the server refuses these itself
@@ -60,6 +63,10 @@ func (p *plan) predictRequirement(ctx context.Context, e *entry, removals, warne
 	}
 	list, requirement := strings.Join(describe(removals), "; "), ccapio.RequirementName(e.step.Name)
 	switch {
+	case p.cluster.isLegacy(e.live) && p.CCAPIO != Off:
+		p.findings.Report(rulePredicted, e.subject().finding(
+			"it removes versions or fields that CCAPIO's CRD serves: "+list,
+			"leave this CRD to CCAPIO"))
 	case binding && e.step.Owner == OwnerCCAPIO:
 		p.findings.Report(rulePredicted, e.subject().finding(
 			fmt.Sprintf("CCAPIO's CompatibilityRequirement %s would deny it once CCAPIO stops managing it: %s",

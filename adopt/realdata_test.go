@@ -52,8 +52,13 @@ func TestHyperShiftBesideCCAPIO(t *testing.T) {
 	seen := watchMachines(s)
 	s.same("watched", <-seen, "before")
 
+	report = s.succeed(adopt.Options{KeepCompatible: true}, hypershift...)
+	s.same("keeping CCAPIO's CRDs", actions(report.CRDs), "map[create:68 skip:14]")
+	s.same("writes", len(s.audit.Writes()), 68)
+	s.same("list", operator.Unmanaged(), "[]")
+
 	report = s.converge(defaults, hypershift...)
-	s.same("adoption", actions(report.CRDs), "map[adopt:12 create:68 skip:2]")
+	s.same("adoption", actions(report.CRDs), "map[adopt:12 skip:2 unchanged:68]")
 	var shared []string
 	for _, crd := range theirs {
 		if !strings.Contains(crd.GetName(), ".ipam.") {

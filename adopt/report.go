@@ -28,6 +28,8 @@ type Report struct {
 type Detection struct {
 	Present bool   `json:"present"`
 	Reason  string `json:"reason"`
+	// Known is false if the cluster was not read, in which case Present says nothing.
+	Known bool `json:"known"`
 }
 
 // Step is what happens to one object of the bundle.
@@ -38,6 +40,8 @@ type Step struct {
 	Ownership
 	Action  Action   `json:"action"`
 	Changes []Change `json:"changes,omitempty"`
+	// Reverted reports that the object was written and then changed back, and so is not adopted.
+	Reverted bool `json:"reverted,omitempty"`
 	// Written reports that the action was carried out.
 	Written bool `json:"written"`
 	// ManagedFieldsOnly reports that the action failed after a write that moved the ownership of some fields.
@@ -55,7 +59,7 @@ const (
 	Adopt     Action = "adopt"  // take it over from someone else
 	Update    Action = "update" // change one of the adopter's own
 	Unchanged Action = "unchanged"
-	Skip      Action = "skip" // leave an IPAM CRD to whoever installed it
+	Skip      Action = "skip" // leave an IPAM CRD to whoever installed it, or a compatible CRD to CCAPIO
 	Refuse    Action = "refuse"
 )
 
@@ -85,9 +89,9 @@ const (
 	OwnerOther   Owner = "other"
 )
 
-func ownershipOf(live metav1.Object) Ownership {
+func (s *survey) ownershipOf(live metav1.Object) Ownership {
 	switch record := marks.RecordOf(live); {
-	case marks.HeldByCCAPIO(live):
+	case marks.HeldByCCAPIO(live) || s.rewritten(live) || record.Adopter == "" && s.isLegacy(live):
 		return Ownership{Owner: OwnerCCAPIO}
 	case record.Adopter != "":
 		return Ownership{OwnerAdopter, []string{record.Adopter}, record.BundleVersion}

@@ -9,6 +9,8 @@ func Rules() []diag.Rule {
 		ruleNameConflict, ruleOtherAdopter, ruleDowngrade, ruleCCAPIOOwned, ruleAlsoUnmanage, ruleNoAnswer,
 		ruleReverted, ruleUnmanaged, ruleUnproven, ruleWarned, ruleRequirement, ruleSchemaChange, ruleMigration,
 		ruleContractLabel, ruleConversionKept, ruleConversionDown, ruleConversionCA, ruleWebhookIdle, ruleServerWarning,
+		ruleStorageHeld, ruleObjectsInvalid, ruleObjectsPruned, ruleObjectsUnchecked, ruleVersionInUse,
+		ruleConversionNeeded, rulePlaceholder, ruleOtherOwner, ruleKeep,
 	}
 }
 
@@ -21,7 +23,7 @@ var (
 			"CAPI Operator (CCAPIO) until its requirement is in effect, and otherwise a warning. Keep them, or leave " +
 			"the CRD to CCAPIO; if it is already yours, the adoption can be forced."}
 	ruleStoredVersion = diag.Rule{ID: "stored-version-dropped", Severity: diag.Error,
-		Doc: "Objects may be stored in a version that the CRD lacks. Keep the version, or migrate the objects first."}
+		Doc: "Objects may be stored in a version that the CRD lacks. Keep the version, or run `crds migrate` first."}
 	ruleRBAC = diag.Rule{ID: "rbac", Severity: diag.Error,
 		Doc: "A permission is missing. A dry run needs the same permissions as the write."}
 	ruleCheckerDown = diag.Rule{ID: "checker-down", Severity: diag.Error,
@@ -39,8 +41,9 @@ var (
 		Doc: "The object's adoption record has a higher bundle version. Use a newer bundle, or force the downgrade. An" +
 			" input without a version gets a warning."}
 	ruleCCAPIOOwned = diag.Rule{ID: "ccapio-owned", Severity: diag.Error,
-		Doc: "CCAPIO owns a webhook configuration of this name, or installed the CRD during the run. Rename yours, or " +
-			"run again. With CCAPIO detection off, overwriting one of its CRDs is a warning."}
+		Doc: "CCAPIO owns an object of this name, and cannot hand it over: it is a webhook configuration, a CRD of " +
+			"OpenShift 4.21 or earlier, or a CRD installed during the run. With CCAPIO detection off, overwriting one " +
+			"of its CRDs is a warning."}
 	ruleAlsoUnmanage = diag.Rule{ID: "also-unmanage", Severity: diag.Error,
 		Doc: "An extra CRD to unmanage is in neither the input nor the cluster, or is a skipped IPAM CRD. In a " +
 			"cluster's status, it is a warning that a CRD on the unmanaged list does not exist."}
@@ -48,14 +51,14 @@ var (
 		Doc: "CCAPIO did not acknowledge the unmanaged list in time, or its API is not served. See `kubectl describe " +
 			"clusteroperator cluster-api`."}
 	ruleReverted = diag.Rule{ID: "reverted", Severity: diag.Error,
-		Doc: "The CRD was changed back after it was applied. Some releases of CCAPIO acknowledge the unmanaged list " +
-			"and then ignore it: upgrade OpenShift, and run again."}
+		Doc: "The CRD was changed back after it was applied. Released versions of CCAPIO acknowledge the unmanaged " +
+			"list and then ignore it: keep compatible CRDs instead."}
 	ruleUnmanaged = diag.Rule{ID: "signal-stands", Severity: diag.Warning,
 		Doc: "The adoption is incomplete, but CRDs are now permanently unmanaged by CCAPIO. Fix the cause, and run " +
 			"again."}
 	ruleUnproven = diag.Rule{ID: "hand-over-unproven", Severity: diag.Note,
-		Doc: "CCAPIO acknowledged the unmanaged list, but created no requirement and no revision with these CRDs. " +
-			"Check their owners again later."}
+		Doc: "No requirement and no revision shows that CCAPIO lets go of CRDs on the unmanaged list. Keep compatible " +
+			"CRDs instead of signalling them or, after a signal, check their owners again later."}
 	ruleWarned = diag.Rule{ID: "requirement-warning", Severity: diag.Warning,
 		Doc: "The CRD violates a CompatibilityRequirement whose action is `Warn`. Ask the requirement's owner."}
 	ruleRequirement = diag.Rule{ID: "requirement-unmet", Severity: diag.Warning,
@@ -64,12 +67,13 @@ var (
 		Doc: "A type, default, limit or validation rule changed, which no requirement checks. The plan lists every " +
 			"change."}
 	ruleMigration = diag.Rule{ID: "migration-needed", Severity: diag.Warning,
-		Doc: "Objects may be stored in an older version. The finding gives the commands that migrate them."}
+		Doc: "Objects may be stored in an older version. Run `crds migrate`."}
 	ruleContractLabel = diag.Rule{ID: "contract-label", Severity: diag.Warning,
 		Doc: "A contract label of the input names a version that is not served."}
 	ruleConversionKept = diag.Rule{ID: "conversion-kept", Severity: diag.Warning,
-		Doc: "The live conversion webhook is kept, although the input names another or adds a version. Set the " +
-			"conversion Service to replace it."}
+		Doc: "The live conversion webhook is kept, although the input names another or none. Set the conversion " +
+			"Service to replace it, or drop the conversion. It is a note where the input has several versions, adds " +
+			"none, and gives no strategy."}
 	ruleConversionDown = diag.Rule{ID: "conversion-unserved", Severity: diag.Warning,
 		Doc: "The conversion webhook's Service does not exist, or has no ready endpoint."}
 	ruleConversionCA = diag.Rule{ID: "conversion-untrusted", Severity: diag.Warning,
@@ -78,4 +82,28 @@ var (
 		Doc: "An admission webhook's narrowed namespace selector contradicts itself. Select your own namespaces."}
 	ruleServerWarning = diag.Rule{ID: "server-warning", Severity: diag.Note,
 		Doc: "The API server sent a warning."}
+	ruleStorageHeld = diag.Rule{ID: "storage-version-held", Severity: diag.Error,
+		Doc: "The storage version stays as it is, because objects exist and cannot be converted safely. Run again once " +
+			"a conversion webhook answers. It is a warning unless the input stops serving that version."}
+	ruleObjectsInvalid = diag.Rule{ID: "objects-invalid", Severity: diag.Warning,
+		Doc: "Stored objects do not meet the new schema. Correct them first."}
+	ruleObjectsPruned = diag.Rule{ID: "objects-lose-fields", Severity: diag.Warning,
+		Doc: "Stored objects have fields that the new schema lacks. Their values are lost at the next write."}
+	ruleObjectsUnchecked = diag.Rule{ID: "objects-unchecked", Severity: diag.Warning,
+		Doc: "Stored objects were not fully checked against the new schema. It is a note for CEL rules, a missing " +
+			"permission or a version that is not served, and a warning if the list failed."}
+	ruleVersionInUse = diag.Rule{ID: "version-in-use", Severity: diag.Error,
+		Doc: "The CRD drops a version that the managedFields of objects still name, which breaks server-side apply. " +
+			"Run `crds migrate --retire` first."}
+	ruleConversionNeeded = diag.Rule{ID: "conversion-needed", Severity: diag.Error,
+		Doc: "Without the conversion webhook that is to be dropped, objects lose fields. Migrate them first. It is a " +
+			"warning if only the served versions differ, and not the stored ones."}
+	rulePlaceholder = diag.Rule{ID: "ca-bundle-placeholder", Severity: diag.Note,
+		Doc: "A `caBundle` in the input is not a certificate, and is left out."}
+	ruleOtherOwner = diag.Rule{ID: "other-owner", Severity: diag.Warning,
+		Doc: "A Helm release, Argo CD, Flux, OLM or an owner reference also claims the CRD, and can revert or delete " +
+			"it. The finding says how to release it."}
+	ruleKeep = diag.Rule{ID: "keep-compatible", Severity: diag.Error,
+		Doc: "A CRD that is to be left to CCAPIO lacks a version or a field of the input. As a note, it says that all " +
+			"of CCAPIO's CRDs could be left to it."}
 )

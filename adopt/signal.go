@@ -40,7 +40,7 @@ func (p *plan) planSignal(ctx context.Context) {
 	}
 	all := slices.Concat(p.signalFirst, p.signalLast)
 	switch {
-	case !api.Served && (len(all) > 0 || p.CCAPIO == On):
+	case !api.Served && (len(all) > 0 || p.CCAPIO == On && !p.KeepCompatible):
 		p.findings.Report(ruleNoAnswer, theCluster.finding(
 			fmt.Sprintf("the Cluster CAPI Operator (CCAPIO) is considered present (%s), but the kind ClusterAPI is "+
 				"not served, so it cannot acknowledge a hand-over", p.cluster.ccapio.Reason),
@@ -50,7 +50,15 @@ func (p *plan) planSignal(ctx context.Context) {
 			p.explain(theList, tried.Err)
 		}
 	}
+	if asked := sorted(slices.Concat(all, p.signalled)); len(asked) > 0 && api.Served && len(p.cluster.released) == 0 {
+		p.findings.Report(ruleUnproven, theList.finding(
+			fmt.Sprintf("%s, so the permanent signal may have no effect on %s", noSign, some(asked)),
+			"released versions of CCAPIO acknowledge the unmanaged list and ignore it; prefer to keep compatible CRDs"+
+				p.hint("KeepCompatible")))
+	}
 }
+
+const noSign = "the cluster shows no sign that its CCAPIO lets go of a CRD"
 
 func (s *settings) remedyRemoved() string {
 	return "if CCAPIO has been removed, turn its detection off" + s.hint("CCAPIO=off")
@@ -135,6 +143,9 @@ func (p *plan) signalAndWait(ctx context.Context, names []string) bool {
 }
 
 func (p *plan) signal(ctx context.Context, names []string) bool {
+	if len(p.cluster.released) == 0 && len(p.signalled) == 0 {
+		p.announce("note: %s", noSign)
+	}
 	ctx, cancel := p.begin(ctx, "adding to CCAPIO's unmanaged list, which cannot be undone: %s", some(names))
 	defer cancel()
 	result := p.engine.Sync(ctx, ccapio.Signal(names))

@@ -88,6 +88,7 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 		CRDs: []CRDStatus{}, Requirements: []Requirement{},
 	}
 	var found rule.Findings
+	var shared sharedCauses
 	if len(s.Unmanaged) > 0 && pending != "" {
 		found.Report(ruleNoAnswer, theList.finding("CCAPIO has not acknowledged the unmanaged list: "+pending,
 			"see 'kubectl describe clusteroperator cluster-api'")).Severity = diag.Warning
@@ -100,8 +101,9 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 		}
 	}
 	for i := range cluster.crds {
-		s.CRDs = append(s.CRDs, inspectCRD(&found, &cluster.crds[i], api))
+		s.CRDs = append(s.CRDs, inspectCRD(&found, &shared, &cluster.crds[i], cluster))
 	}
+	shared.flush(&found)
 	for _, r := range requirements {
 		s.Requirements = append(s.Requirements,
 			Requirement{r.Name, r.CRD, r.Action, r.Compatible.Status, r.Compatible.Reason})
@@ -117,9 +119,9 @@ func statusOf(cluster *survey, requirements []ccapio.Requirement) *Status {
 	return s
 }
 
-func inspectCRD(found *rule.Findings, live *liveCRD, api *ccapio.ClusterAPI) CRDStatus {
+func inspectCRD(found *rule.Findings, shared *sharedCauses, live *liveCRD, cluster *survey) CRDStatus {
 	status := CRDStatus{
-		Name: live.Name(), Ownership: ownershipOf(live.object), Unmanaged: api.Lists(live.Name()),
+		Name: live.Name(), Ownership: cluster.ownershipOf(live.object), Unmanaged: cluster.api.Lists(live.Name()),
 		ServedVersions: append([]string{}, live.Served()...), StorageVersion: live.Storage(),
 		StoredVersions: live.Status.StoredVersions,
 	}
@@ -129,13 +131,15 @@ func inspectCRD(found *rule.Findings, live *liveCRD, api *ccapio.ClusterAPI) CRD
 	about := subject{diag.Pos{File: "crd/" + live.Name()}, live.Name()}
 	checkMigration(found, about, &live.CRD, live.Storage())
 	switch adopter := marks.RecordOf(live.object).Adopter; {
-	case status.Owner != OwnerCCAPIO || !status.Unmanaged:
+	case status.Owner == OwnerAdopter:
+		reportClaims(shared, about, live.object)
+	case status.Owner != OwnerCCAPIO:
 	case adopter != "":
 		found.Report(ruleReverted, about.finding(
-			fmt.Sprintf("CCAPIO has reverted the CRD that %q applied", adopter),
-			"upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and adopt again",
+			fmt.Sprintf("CCAPIO has written the CRD again since %q applied it, and so still manages it", adopter),
+			"leave it to CCAPIO, or upgrade OpenShift to a release whose CCAPIO honours the unmanaged list and adopt again",
 		)).Severity = diag.Warning
-	default:
+	case status.Unmanaged:
 		found.Report(ruleUnmanaged, about.finding("it is on the unmanaged list, but no adopter has recorded taking it over",
 			"run the adoption again to finish it"))
 	}

@@ -15,12 +15,15 @@ import (
 	"github.com/purser/purser/adopt/internal/crd"
 	"github.com/purser/purser/adopt/internal/marks"
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/parallel"
 )
 
 // survey is what a plan knows of the cluster. The zero value is an empty cluster.
 type survey struct {
 	ccapio Detection
 	api    ccapio.ClusterAPI
+	// released holds the names on the unmanaged list that CCAPIO has shown to have let go of.
+	released []string
 	// names holds the name of every CRD, and crds those that were read in full.
 	names    []string
 	crds     []liveCRD
@@ -42,6 +45,30 @@ func (s *survey) crd(name string) *liveCRD {
 	return &liveCRD{}
 }
 
+// isLegacy reports whether CCAPIO of OpenShift 4.21 or earlier manages a live CRD. Where a
+// later CCAPIO runs, a CRD without its marks is one that OpenShift no longer ships.
+func (s *survey) isLegacy(live metav1.Object) bool {
+	return !s.api.HasStatus() && marks.ByLegacyCCAPIO(live)
+}
+
+// rewritten reports whether CCAPIO has written an adopted CRD again, and has not released it since.
+func (s *survey) rewritten(live metav1.Object) bool {
+	return marks.RewrittenByCCAPIO(live) && !slices.Contains(s.released, live.GetName())
+}
+
+// releasedOf returns those of names that CCAPIO's revision or one of its requirements shows it to have let go of.
+func releasedOf(ctx context.Context, engine *apply.Engine, api *ccapio.ClusterAPI, names []string) []string {
+	return slices.DeleteFunc(parallel.Map(names, func(name string) string {
+		if api.Released(name) {
+			return name
+		}
+		if guarded, _ := ccapio.Guards(ctx, engine, name); guarded { // a failed read proves nothing either
+			return name
+		}
+		return ""
+	}), func(name string) bool { return name == "" })
+}
+
 // readCluster detects CCAPIO, and reads the CRDs for which wanted is true.
 func readCluster(
 	ctx context.Context, engine *apply.Engine, presence Presence, wanted func(metav1.Object) bool,
@@ -59,19 +86,23 @@ func readCluster(
 	if err != nil {
 		return nil, err
 	}
-	marked := 0
+	s.released = releasedOf(ctx, engine, &s.api, s.api.Spec.Unmanaged)
+	marked, legacy := 0, 0
 	var refs []apply.Ref
 	for i := range all {
 		live := &all[i]
 		s.names = append(s.names, live.Name)
 		if marks.ByCCAPIO(live) {
 			marked++
+		} else if s.isLegacy(live) {
+			legacy++
 		}
 		if wanted(live) {
 			refs = append(refs, apply.Ref{APIVersion: crd.GVK.GroupVersion().String(), Kind: crd.GVK.Kind, Name: live.Name})
 		}
 	}
-	s.ccapio = detect(presence, &s.api, marked)
+	s.ccapio.Present, s.ccapio.Reason = detect(presence, &s.api, marked, legacy)
+	s.ccapio.Known = true
 	objects, err := engine.Read(ctx, refs)
 	if err != nil {
 		return nil, err
@@ -88,18 +119,20 @@ func readCluster(
 	return s, nil
 }
 
-func detect(presence Presence, api *ccapio.ClusterAPI, marked int) Detection {
+func detect(presence Presence, api *ccapio.ClusterAPI, marked, legacy int) (present bool, reason string) {
 	switch {
 	case presence != Auto:
-		return Detection{presence == On, "detection is overridden"}
+		return presence == On, "detection is overridden"
 	case api.HasStatus():
-		return Detection{true, "the ClusterAPI object has a status"}
+		return true, "the ClusterAPI object has a status"
 	case marked > 0:
-		return Detection{true, fmt.Sprintf("its label, annotation or field manager is on %d of the CRDs", marked)}
+		return true, fmt.Sprintf("its label, annotation or field manager is on %d of the CRDs", marked)
+	case legacy > 0:
+		return true, fmt.Sprintf("it installed %d of the CRDs, as it does up to OpenShift 4.21", legacy)
 	case api.Served:
-		return Detection{false, "no ClusterAPI object has a status, and no CRD has its label, annotation or field manager"}
+		return false, "no ClusterAPI object has a status, and no CRD has its label, annotation or field manager"
 	}
-	return Detection{false, "the kind ClusterAPI is not served, and no CRD has its label, annotation or field manager"}
+	return false, "the kind ClusterAPI is not served, and no CRD has its label, annotation or field manager"
 }
 
 // survey reads the bundle's CRDs, those whose names could clash with theirs,
@@ -124,6 +157,12 @@ func (a *adoption) survey(ctx context.Context) (*survey, error) {
 	if a.CCAPIO != Auto {
 		s.ccapio.Reason += a.hint("CCAPIO=" + string(a.CCAPIO))
 	}
+	// A live webhook that stays decides whether the storage version may move.
+	for _, in := range a.bundle.crds() {
+		if live := s.crd(in.crd.Name()); live.Storage() != in.crd.Storage() {
+			services = append(services, live.Spec.Conversion.Endpoint().Service.Key())
+		}
+	}
 	s.backends = crd.Backends{}
 	for _, service := range services {
 		if _, known := s.backends[service]; !known && isServiceName(service) {
@@ -138,7 +177,7 @@ func (a *adoption) survey(ctx context.Context) (*survey, error) {
 
 // isClusterAPI reports whether CCAPIO or an adopter installed a live CRD.
 func isClusterAPI(live metav1.Object) bool {
-	return marks.ByCCAPIO(live) || marks.RecordOf(live).Adopter != ""
+	return marks.ByCCAPIO(live) || marks.ByLegacyCCAPIO(live) || marks.RecordOf(live).Adopter != ""
 }
 
 // probe finds out whether a Service would answer. The permission to read it is

@@ -3,6 +3,7 @@ package adopt
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -57,6 +58,10 @@ func (p *plan) scope() *webhook.Scope {
 }
 
 func (p *plan) evaluateWebhooks(e *entry) {
+	configuration, _ := webhook.Of(e.object) // planWebhooks has read it
+	if slices.ContainsFunc(configuration.Webhooks, func(w webhook.Webhook) bool { return w.ClientConfig.HasPlaceholder() }) {
+		p.reportPlaceholder(e)
+	}
 	var idle []string
 	for _, w := range e.scoped {
 		if w.MatchesNothing() {

@@ -25,7 +25,7 @@ func (a *Adopted) Edit(u *unstructured.Unstructured) error {
 		delete(annotations, key)
 	}
 	u.SetAnnotations(marks.Merge(annotations, a.Conversion.Injectors))
-	if a.Conversion.Route == NoWebhook {
+	if a.Conversion.Route == NoWebhook || a.Conversion.Route == Dropped {
 		return nil
 	}
 	conversion, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&a.Conversion.Conversion)
@@ -42,11 +42,14 @@ func (a *Adopted) Leftovers(live *CRD) [][]string {
 	for _, key := range missing(live.Contracts(), a.Contracts) {
 		paths = append(paths, []string{"metadata", "labels", key})
 	}
-	if a.Conversion.Route != Redirected {
+	if a.Conversion.Route != Redirected && a.Conversion.Route != Dropped {
 		return paths
 	}
 	for _, key := range missing(Injectors(live.Metadata.Annotations), a.Conversion.Injectors) {
 		paths = append(paths, []string{"metadata", "annotations", key})
+	}
+	if a.Conversion.Route == Dropped {
+		return append(paths, []string{"spec", "conversion"})
 	}
 	return append(paths, []string{"spec", "conversion", "webhook", "clientConfig"})
 }
@@ -76,6 +79,10 @@ func (a *Adopted) Changes(live *CRD) []string {
 		if from.CABundle != "" && to.CABundle == "" {
 			lines = append(lines, "remove the caBundle of the old conversion webhook")
 		}
+	case route == Dropped:
+		lines = append(lines, fmt.Sprintf("remove conversion by %s", from))
+	}
+	if route := a.Conversion.Route; route == Redirected || route == Dropped {
 		for _, key := range missing(Injectors(live.Metadata.Annotations), a.Conversion.Injectors) {
 			lines = append(lines, "remove annotation "+key)
 		}

@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"cmp"
 	"maps"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -45,6 +46,7 @@ const (
 	Overruled        // the live one, as the input's looks like a placeholder
 	Asked            // the one asked for, which displaces no other
 	Redirected       // the one asked for, in place of the live one
+	Dropped          // none, although there is a live one
 )
 
 // ConversionChoice is a CRD's conversion once it is adopted.
@@ -55,12 +57,20 @@ type ConversionChoice struct {
 	Injectors map[string]string
 }
 
+// Continues reports whether the chosen webhook is the one that the server already calls, with the same trust.
+func (c *ConversionChoice) Continues(live *Conversion) bool {
+	from, to := *live.Endpoint(), *c.Endpoint()
+	from.Service.Port, to.Service.Port = cmp.Or(from.Service.Port, 443), cmp.Or(to.Service.Port, 443)
+	return live.IsWebhook() && from == to
+}
+
 // ChooseConversion decides how input's objects are converted. A target, unless
 // it is zero, is the adopter's Service, which gets every CRD with several versions.
+// With drop, a live webhook goes if neither the input nor the target gives one.
 //
 // The live webhook and its bundle are repeated in the result where they stay,
 // since applying without them would remove whatever part an earlier run set.
-func ChooseConversion(input, live *CRD, target types.NamespacedName, backends Backends) ConversionChoice {
+func ChooseConversion(input, live *CRD, target types.NamespacedName, drop bool, backends Backends) ConversionChoice {
 	want := ConversionChoice{Asked, input.Spec.Conversion, Injectors(input.Metadata.Annotations)}
 	have := ConversionChoice{Inherited, live.Spec.Conversion, Injectors(live.Metadata.Annotations)}
 	if !want.Endpoint().HasCertificate() {
@@ -76,6 +86,8 @@ func ChooseConversion(input, live *CRD, target types.NamespacedName, backends Ba
 	case !have.IsWebhook() && !want.IsWebhook():
 		want.Route = NoWebhook
 	case !have.IsWebhook():
+	case !want.IsWebhook() && drop:
+		return ConversionChoice{Route: Dropped}
 	case !want.IsWebhook():
 		return have
 	case from.String() == to.String():

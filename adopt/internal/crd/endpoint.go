@@ -45,6 +45,9 @@ func (e Endpoint) HasCertificate() bool {
 	return err == nil && block != nil
 }
 
+// HasPlaceholder reports whether the bundle is set to something that is not a certificate.
+func (e Endpoint) HasPlaceholder() bool { return e.CABundle != "" && !e.HasCertificate() }
+
 // serviceCAInjector asks OpenShift to keep writing its service CA into caBundle.
 const serviceCAInjector = "service.beta.openshift.io/inject-cabundle"
 

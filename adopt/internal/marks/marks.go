@@ -3,7 +3,6 @@
 package marks
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +21,8 @@ const (
 
 	ccapioRevision = ccapioPrefix + "revision"
 	managedBy      = "app.kubernetes.io/managed-by"
+	// legacyManager is the name of the operator's binary, which the server takes for a client that gives none.
+	legacyManager = "cluster-capi-operator"
 )
 
 // ByCCAPIO reports whether CCAPIO installed live. Its marks remain after an adoption.
@@ -34,33 +35,25 @@ func ByCCAPIO(live metav1.Object) bool {
 
 func isCCAPIO(manager string) bool { return strings.HasPrefix(manager, ccapioPrefix) }
 
-// HeldByCCAPIO reports whether a live CRD's schemas are CCAPIO's: it was never
-// adopted, or CCAPIO has since put its own copy back.
-func HeldByCCAPIO(crd metav1.Object) bool {
+// ByLegacyCCAPIO reports whether a live CRD looks like one from CCAPIO of OpenShift 4.21 or earlier, which sets
+// no marks. Its field manager shows it, and so does a provider's label beside an annotation of the release payload.
+func ByLegacyCCAPIO(crd metav1.Object) bool {
 	adopter := RecordOf(crd).Adopter
-	if adopter == "" {
-		return ByCCAPIO(crd)
-	}
-	writers := managersOf(crd, ownsVersions)
-	return slices.ContainsFunc(writers, isCCAPIO) && !slices.Contains(writers, adopter)
+	_, provider := crd.GetLabels()["cluster.x-k8s.io/provider"]
+	_, shipped := crd.GetAnnotations()["release.openshift.io/feature-set"]
+	return !ByCCAPIO(crd) &&
+		(slices.Contains(Managers(crd), legacyManager) && adopter != legacyManager || provider && shipped && adopter == "")
 }
 
 // Managers returns the sorted field managers of live, except for those of its status.
-func Managers(live metav1.Object) []string {
-	return managersOf(live, func(*metav1.FieldsV1) bool { return true })
-}
+func Managers(live metav1.Object) []string { return managersOf(live) }
 
-// ownsVersions reports whether fields include spec.versions, which is an atomic list.
-func ownsVersions(fields *metav1.FieldsV1) bool {
-	var set fieldpath.Set
-	err := set.FromJSON(bytes.NewReader(fields.GetRawBytes()))
-	return err == nil && set.Has(fieldpath.MakePathOrDie("spec", "versions"))
-}
-
-func managersOf(live metav1.Object, owns func(*metav1.FieldsV1) bool) []string {
+// managersOf is Managers for the owners of one field, or of any if there is no path.
+func managersOf(live metav1.Object, path ...any) []string {
 	var names []string
 	for _, entry := range live.GetManagedFields() {
-		if entry.Subresource == "" && entry.FieldsV1 != nil && owns(entry.FieldsV1) {
+		if entry.Subresource == "" && entry.FieldsV1 != nil &&
+			(len(path) == 0 || fieldsOf(entry).Has(fieldpath.MakePathOrDie(path...))) {
 			names = append(names, entry.Manager)
 		}
 	}
