@@ -45,7 +45,7 @@ type Values struct {
 	Force, Strict                                   bool
 	CCAPIO                                          string
 	AlsoUnmanage                                    []string
-	AdoptIPAM                                       bool
+	AdoptIPAM, KeepCompatible, DropConversion       bool
 	Timeout, Settle                                 string
 	ConversionService                               string
 	WebhookNamespaceSelector, WebhookObjectSelector string
@@ -155,15 +155,21 @@ func checkSize(input, names []byte) error {
 type index struct {
 	// Resources lists the objects by their resource.
 	Resources map[string][]string `json:"resources"`
+	// Plurals lists the resources that the CRDs define, by their group.
+	Plurals map[string][]string `json:"plurals"`
 	// Services are those that the CRDs name for conversion.
 	Services []string `json:"services"`
 }
 
 func indexOf(objects []*unstructured.Unstructured) index {
-	x := index{Resources: map[string][]string{}, Services: []string{}}
+	x := index{Resources: map[string][]string{}, Plurals: map[string][]string{}, Services: []string{}}
 	for _, object := range objects {
 		resource := strings.ToLower(object.GetKind()) + "s"
 		x.Resources[resource] = append(x.Resources[resource], object.GetName())
+		if object.GetKind() == "CustomResourceDefinition" {
+			plural, group, _ := strings.Cut(object.GetName(), ".")
+			x.Plurals[group] = append(x.Plurals[group], plural)
+		}
 		service, _, _ := unstructured.NestedString(object.Object, "spec", "conversion", "webhook", "clientConfig",
 			"service", "name")
 		if service != "" && !slices.Contains(x.Services, service) {

@@ -6,6 +6,8 @@
       "strict" .Values.strict
       "ccapio" .Values.ccapio
       "adopt-ipam" .Values.adoptIPAM
+      "keep-compatible" .Values.keepCompatible
+      "drop-conversion" .Values.dropConversion
       "timeout" .Values.timeout
       "settle" .Values.settle
       "conversion-service" .Values.conversionService
@@ -33,6 +35,9 @@ spec:
   backoffLimit: 2
   podFailurePolicy:
     rules:
+    # An evicted pod also exits with 1, as it is interrupted, so this rule comes first.
+    - action: Ignore
+      onPodConditions: [{type: DisruptionTarget, status: "True"}]
     - action: FailJob
       onExitCodes: {containerName: adopt, operator: In, values: [1]}
   template:

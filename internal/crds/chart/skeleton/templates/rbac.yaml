@@ -26,6 +26,14 @@ rules:
   verbs: [get, create, patch]
   resourceNames: {{ toJson $objects }}
 {{- end }}
+{{- if .Values.checkObjects }}
+# To check the stored objects against the new schemas, and to try the conversion webhook on one.
+{{- range $group, $plurals := $names.plurals }}
+- apiGroups: [{{ toJson $group }}]
+  resources: {{ toJson $plurals }}
+  verbs: [get, list]
+{{- end }}
+{{- end }}
 {{- if ne .Values.ccapio "off" }}
 - apiGroups: [operator.openshift.io]
   resources: [clusterapis]
