@@ -90,6 +90,11 @@ func (r helmRelease) deploy(args ...string) ([]string, string) {
 		case <-time.After(25 * time.Millisecond):
 		}
 	}
+	// The first rule that matches decides, and an evicted pod exits with 1 as a refused one does.
+	if first := job.Spec.PodFailurePolicy.Rules[0]; first.Action != batchv1.PodFailurePolicyActionIgnore ||
+		first.OnPodConditions[0].Type != corev1.DisruptionTarget {
+		r.Errorf("an eviction meets the rule %+v", first)
+	}
 	cmd := r.podCommand(&job.Spec.Template.Spec)
 	output := r.run(cmd)
 
@@ -182,19 +187,25 @@ func TestChartBesideCCAPIO(t *testing.T) {
 	if out, err := r.helm("template", r.chart, "--set", "adoptIpam=true").CombinedOutput(); err == nil {
 		t.Errorf("a misspelled value is accepted:\n%s", out)
 	}
-	wantText(t, r.run(r.helm("template", r.chart)), "resourceNames: [\""+name+"\"]", `resourceNames: ["boats"]`, "$$(HOME)")
+	wantText(t, r.run(r.helm("template", r.chart)), "resourceNames: [\""+name+"\"]", `resourceNames: ["boats"]`, "$$(HOME)",
+		"resources: [\"boatmachines\"]\n  verbs: [get, list]")
+	if out := r.run(r.helm("template", r.chart, "--set", "checkObjects=false")); strings.Contains(out, `["boatmachines"]`) {
+		t.Errorf("the Job may read objects although checkObjects is off:\n%s", out)
+	}
 
 	_, output := r.deploy()
 	wantText(t, output, "done: 1 adopted, 1 created; 0 errors, 0 warnings")
 
 	values := filepath.Join(t.TempDir(), "values.yaml")
 	r.must(os.WriteFile(values, fmt.Appendf(nil, `{bundleVersion: 2.0.0, force: true, ccapio: "on", alsoUnmanage: [%[1]s], adoptIPAM: true,
+  keepCompatible: true, dropConversion: true,
   timeout: 90s, conversionService: boats/webhook, webhookNamespaceSelector: "a in (b,c)", webhookObjectSelector: "!d",
   contract: v1beta2, contractLabels: {%[1]s: v1beta1_v1beta2}}`, name), 0o600))
 	args, output := r.deploy("--values", values)
 	wantText(t, output, "done: 2 updated", "the Service does not exist")
 	want := []string{
-		"--adopt-ipam=true", "--bundle-version=2.0.0", "--ccapio=on", "--contract=v1beta2", "--conversion-service=boats/webhook", "--force=true",
+		"--adopt-ipam=true", "--bundle-version=2.0.0", "--ccapio=on", "--contract=v1beta2", "--conversion-service=boats/webhook",
+		"--drop-conversion=true", "--force=true", "--keep-compatible=true",
 		"--manager=" + manager, "--settle=0s", "--timeout=90s", "--webhook-namespace-selector=a in (b,c)", "--webhook-object-selector=!d",
 		"--also-unmanage=" + name, "--contract-label=" + name + "=v1beta1_v1beta2",
 	}

@@ -17,14 +17,16 @@ func newCRDsAdoptCommand() *cobra.Command {
 		Short: "Install Cluster API CRDs, taking them over from the Cluster CAPI Operator",
 		Long: `Install Cluster API CRDs, all or nothing. Where the Cluster CAPI Operator (CCAPIO)
 manages some of them, ask it to release them first. That cannot be undone,
-so every write is tried as a dry run before it, and again after it.
+so every write is tried as a dry run before it, and again after it. No released
+CCAPIO lets go of a CRD yet: --keep-compatible installs beside it without asking.
 
 A run that is interrupted is finished by the next. An unchanged rerun writes nothing.
 
 ` + crdPathsHelp,
 		Example: `  purser crds adopt ./crds --manager hypershift --bundle-version 4.22.0
   purser crds adopt ./crds --conversion-service hypershift/operator
-  kubectl kustomize config/crd | purser crds adopt -`,
+  purser crds adopt infrastructure-components.yaml --only-crds
+  hypershift install render --outputs crds | purser crds adopt - --keep-compatible`,
 	})
 }
 
@@ -33,8 +35,9 @@ func newCRDsPlanCommand() *cobra.Command {
 		Use:   "plan PATH...",
 		Short: "Show what adopting CRDs would do, and write nothing",
 		Long: `Show the owner of each CRD, what 'crds adopt' would do with it, and which of
-those steps cannot be undone. Every write is tried as a dry run, which needs the
-permissions of the real one. The exit code is 1 if the adoption would be refused.
+those steps cannot be undone. Stored objects are checked against the new schemas.
+Every write is tried as a dry run, which needs the permissions of the real one.
+The exit code is 1 if the adoption would be refused.
 
 ` + crdPathsHelp,
 		Example: "  purser crds plan ./crds\n  purser crds plan ./crds --adopt-ipam -o json",
@@ -46,12 +49,14 @@ func newAdoptionCommand(write bool, cmd *cobra.Command) *cobra.Command {
 	var flags adoptFlags
 	var cluster command.ClusterFlags
 	var format string
+	var verbose bool
 	flags.add(cmd)
 	cluster.Add(cmd)
 	cluster.AddTimeout(cmd, 5*time.Minute)
 	cmd.Flag("timeout").Usage = "how long to wait for CCAPIO's acknowledgement, and for each other step; 0 means no limit"
 	cluster.AddDryRun(cmd)
 	command.AddOutput(cmd, &format, "text", "json")
+	cmd.Flags().BoolVar(&verbose, "verbose", false, "show every change and finding of a long plan")
 	if write {
 		command.ListRules(cmd, adopt.Rules())
 	}
@@ -77,7 +82,7 @@ func newAdoptionCommand(write bool, cmd *cobra.Command) *cobra.Command {
 		if result == nil {
 			return command.NotStarted(verdict)
 		}
-		view := adoptionView{Report: result, carriedOut: write, failed: verdict != nil}
+		view := adoptionView{Report: result, carriedOut: write, failed: verdict != nil, verbose: verbose}
 		if format == "json" {
 			err = report.JSON(cmd.OutOrStdout(), result)
 		} else {

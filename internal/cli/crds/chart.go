@@ -93,6 +93,7 @@ func (f *chartFlags) values(o adopt.Options) chart.Values {
 	return chart.Values{
 		Image: f.image, Manager: o.Manager, BundleVersion: o.BundleVersion, Force: o.Force, Strict: o.Strict,
 		CCAPIO: string(o.CCAPIO), AlsoUnmanage: o.AlsoUnmanage, AdoptIPAM: o.AdoptIPAM,
+		KeepCompatible: o.KeepCompatible, DropConversion: o.DropConversion,
 		Timeout: f.timeout.String(), Settle: f.options.Settle.String(),
 		ConversionService:        o.ConversionService,
 		WebhookNamespaceSelector: o.WebhookNamespaceSelector, WebhookObjectSelector: o.WebhookObjectSelector,

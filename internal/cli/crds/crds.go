@@ -3,8 +3,11 @@ package crds
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +16,8 @@ import (
 	"github.com/purser/purser/adopt"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/text/phrase"
+	"github.com/purser/purser/manifest"
 )
 
 // NewCommand returns the group of commands.
@@ -28,7 +33,8 @@ func NewCommand() *cobra.Command {
 }
 
 const crdPathsHelp = `Each PATH is a file, a directory that is searched for .yaml, .yml and .json files,
-or - for stdin. Together they hold CRDs and admission webhook configurations.`
+or - for stdin. Together they hold CRDs and admission webhook configurations, and
+other objects only with --only-crds.`
 
 // hints are the flags and commands that the library's advice refers to.
 var hints = map[string]string{
@@ -38,10 +44,12 @@ var hints = map[string]string{
 	"CCAPIO":            "--ccapio",
 	"ContractLabels":    "--contract and --contract-label",
 	"ConversionService": "--conversion-service",
+	"DropConversion":    "--drop-conversion",
+	"KeepCompatible":    "--keep-compatible",
 	"Force":             "--force",
 	"Manager":           "--manager",
 	"Timeout":           "--timeout",
-	"Plan":              "purser crds plan",
+	"Plan":              "purser crds plan --verbose",
 	"Inspect":           "purser crds status",
 }
 
@@ -49,6 +57,7 @@ var hints = map[string]string{
 type adoptFlags struct {
 	options        adopt.Options
 	contractLabels []string
+	onlyCRDs       bool
 }
 
 func (f *adoptFlags) add(cmd *cobra.Command) {
@@ -64,6 +73,10 @@ func (f *adoptFlags) add(cmd *cobra.Command) {
 	flags.StringSliceVar(&o.AlsoUnmanage, "also-unmanage", nil,
 		"add this `CRD` to the unmanaged list, permanently, although CCAPIO has not labelled it; repeatable")
 	flags.BoolVar(&o.AdoptIPAM, "adopt-ipam", false, "take over the IPAM CRDs even if someone else installed them")
+	flags.BoolVar(&o.KeepCompatible, "keep-compatible", false,
+		"leave CCAPIO's CRDs to it, with no signal; refuse if one lacks a version or field of the input")
+	flags.BoolVar(&f.onlyCRDs, "only-crds", false, "take the CRDs and webhook configurations from the input, and ignore the rest")
+	flags.BoolVar(&o.DropConversion, "drop-conversion", false, "remove a live conversion webhook where the input has none")
 	flags.DurationVar(&o.Settle, "settle", 3*time.Second, "how long CCAPIO gets to revert a CRD before it is read back")
 	flags.StringVar(&o.ConversionService, "conversion-service", "",
 		"point the CRDs that have several versions at this Service (`NS/NAME`)")
@@ -96,7 +109,16 @@ func (f *adoptFlags) load(
 	if err != nil {
 		return nil, options, command.InputError(err)
 	}
+	accepted := slices.DeleteFunc(slices.Clone(manifests), func(m *manifest.Manifest) bool { return !adopt.Accepts(m) })
+	others := len(manifests) - len(accepted)
+	if f.onlyCRDs && others > 0 {
+		fmt.Fprintf(stderr, "--only-crds: ignoring %s\n", phrase.Count(others, "other object"))
+		manifests = accepted
+	}
 	bundle, err := adopt.NewBundleFromManifests(manifests...)
+	if !f.onlyCRDs && others > 0 {
+		err = errors.Join(err, errors.New("to take only the CRDs and webhook configurations from the input, give --only-crds"))
+	}
 	if err != nil {
 		return nil, options, err
 	}

@@ -17,7 +17,7 @@ import (
 // adoptionView shows a plan, or a run.
 type adoptionView struct {
 	*adopt.Report
-	carriedOut, failed bool
+	carriedOut, failed, verbose bool
 }
 
 func (v adoptionView) writeText(w io.Writer) error {
@@ -31,6 +31,9 @@ func (v adoptionView) writeText(w io.Writer) error {
 		} else {
 			tables = append(tables, plannedSteps(part.title, part.steps))
 		}
+	}
+	if !v.carriedOut && !v.verbose && len(tables[0].Rows)+len(tables[1].Rows) > maxPlanRows {
+		return v.writeSummary(w)
 	}
 	return writeSections(w, describeCCAPIO(v.CCAPIO), tables, v.Findings)
 }
@@ -76,6 +79,8 @@ func resultOf(step adopt.Step) string {
 		return "possibly written"
 	case step.ManagedFieldsOnly:
 		return "not written except for managedFields"
+	case step.Reverted:
+		return "reverted"
 	case !step.Written:
 		return "not written"
 	}
@@ -118,8 +123,8 @@ func describeCCAPIO(d adopt.Detection) string {
 	switch {
 	case d.Present:
 		return "CCAPIO is present: " + d.Reason
-	case d.Reason == "":
-		return "could not detect whether CCAPIO is present"
+	case !d.Known:
+		return "CCAPIO is unknown: " + cmp.Or(d.Reason, "the cluster could not be read")
 	}
 	return "CCAPIO is absent: " + d.Reason
 }
