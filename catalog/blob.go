@@ -28,6 +28,9 @@ type Blob struct {
 	Name    string
 	// JSON is compact, and in the order that [Write] prints.
 	JSON []byte
+	// Locate, if set, gives the location of the field at a path of keys and list indexes.
+	// Otherwise every field is at Pos.
+	Locate func(path ...string) diag.Pos `json:"-"`
 }
 
 // NewBlob makes a blob of an object in memory, for [New], [Check], [Write] and [Files]. The object is
@@ -55,7 +58,12 @@ func canonical(b *fbc.Blob) (Blob, error) {
 }
 
 func (b Blob) decode() *fbc.Blob {
-	return fbc.Decode(b.JSON, func(...string) diag.Pos { return b.Pos })
+	return fbc.Decode(b.JSON, func(path ...string) diag.Pos {
+		if b.Locate == nil || len(path) == 0 {
+			return b.Pos
+		}
+		return b.Locate(path...)
+	})
 }
 
 // Read returns the blobs of the catalog under the root of fsys, in the order of

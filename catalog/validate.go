@@ -35,7 +35,7 @@ func Validate(fsys fs.FS) ([]diag.Finding, error) {
 }
 
 // Check is [Validate] for blobs that are already in memory. Each finding is
-// located at the start of its blob.
+// located at the start of its blob, unless that has [Blob.Locate].
 func Check(blobs []Blob) []diag.Finding {
 	var v validation
 	for _, b := range blobs {

@@ -101,6 +101,10 @@ func (c blobCheck) require(field, value string) {
 }
 
 func (c blobCheck) checkSchema() {
+	if fbc.IsTemplateSchema(c.schema) {
+		c.report(misspelledField, []string{"schema"}, " is a template, which OLM ignores and which was not checked",
+			"move it out of the catalog, and validate its file by itself")
+	}
 	for _, known := range knownSchemas {
 		if len(c.schema) < 2*len(known) && levenshtein.ComputeDistance(strings.ToLower(c.schema), known) <= 2 {
 			c.report(misspelledField, []string{"schema"}, fmt.Sprintf(" is ignored by OLM; did you mean %q?", known),

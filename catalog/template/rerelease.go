@@ -26,7 +26,7 @@ type Form int
 
 // The forms.
 const (
-	LikeBase    = Form(compose.LikeBase)    // the form of the bundle that is superseded
+	LikeBase    = Form(compose.AnyForm)     // the form of the bundle that is superseded
 	Objects     = Form(compose.Objects)     // every manifest, as olm.bundle.object
 	CSVMetadata = Form(compose.CSVMetadata) // a summary of the ClusterServiceVersion, as olm.csv.metadata
 )

@@ -24,7 +24,8 @@ type Bundles struct {
 	// Dirs holds the content of bundles, by the image reference under which they are published.
 	Dirs map[string]fs.FS
 	// Reuse holds blobs as [catalog.Read] returns them. A bundle among them is used unchanged, for
-	// its own image and for the same repository and digest on another host.
+	// its own image and for the same repository and digest on another host. For its digest in another
+	// repository, it is used with that image in place of its own.
 	Reuse []catalog.Blob
 	// Open returns the content of a bundle image, and is called from several goroutines. The
 	// Closer, if not nil, is closed once the bundle has been read. With the img that image.Open
@@ -36,7 +37,11 @@ type Bundles struct {
 }
 
 func (b Bundles) source(migrate bool) *compose.Bundles {
-	return &compose.Bundles{Dirs: b.Dirs, Reuse: b.Reuse, Open: b.Open, Progress: b.Progress, Migrate: migrate}
+	source := &compose.Bundles{Dirs: b.Dirs, Reuse: b.Reuse, KeepHost: true, Open: b.Open, Progress: b.Progress}
+	if migrate {
+		source.Form = compose.CSVMetadata
+	}
+	return source
 }
 
 // Result is a catalog that was rendered or converted. Print it with [catalog.Write].

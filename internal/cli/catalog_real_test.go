@@ -128,7 +128,7 @@ func TestSubstitutesKeepWhatOPMGetsRightAndFixTheRest(t *testing.T) {
 		"other-channel": {"  skips:\n  - demo-v1.1.0-1\n", "  skips:\n  - demo.v1.1.0\n"},
 	}
 	refused := map[string]string{
-		"higher-version": "keeps its base's version", "base-reused": "substituted twice", "lower-release": "not a higher release",
+		"higher-version": "keep its base's version", "base-reused": "substituted twice", "lower-release": "not a higher release",
 		"misnamed": "must be named", "unknown-base": "demo.v9.9.9",
 	}
 	for _, file := range d.glob("templates/substitutes/*/template.yaml") {

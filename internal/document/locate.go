@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	yamlnode "go.yaml.in/yaml/v3"
@@ -30,7 +31,7 @@ func (d Document) Locator() func(path ...string) diag.Pos {
 		pos, node := d.Pos, root
 		for _, step := range path {
 			line := 0
-			if node, line = child(node, step); node == nil {
+			if node, line = child(node, step, true); node == nil {
 				break
 			}
 			pos.Line = d.Pos.Line + line - 1
@@ -48,15 +49,21 @@ func (d Document) tree() *yamlnode.Node {
 	return doc.Content[0]
 }
 
-func child(n *yamlnode.Node, step string) (value *yamlnode.Node, line int) {
+func child(n *yamlnode.Node, step string, anyCase bool) (value *yamlnode.Node, line int) {
 	switch {
 	case n == nil:
 	case n.Kind == yamlnode.AliasNode:
-		return child(n.Alias, step)
+		return child(n.Alias, step, anyCase)
 	case n.Kind == yamlnode.MappingNode:
 		// Of a repeated key, the last counts.
 		for i := len(n.Content) - 2; i >= 0; i -= 2 {
 			if n.Content[i].Value == step {
+				return n.Content[i+1], n.Content[i].Line
+			}
+		}
+		// opm reads keys in any letter case, and semver templates are written with capitals.
+		for i := 0; i+1 < len(n.Content); i += 2 {
+			if anyCase && strings.EqualFold(n.Content[i].Value, step) {
 				return n.Content[i+1], n.Content[i].Line
 			}
 		}

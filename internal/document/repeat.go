@@ -59,7 +59,7 @@ func fieldsOf(root *yamlnode.Node) func(...string) string {
 	return func(path ...string) string {
 		node := root
 		for _, step := range path {
-			node, _ = child(node, step)
+			node, _ = child(node, step, false)
 		}
 		if node == nil {
 			return ""

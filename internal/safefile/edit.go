@@ -19,10 +19,11 @@ var ErrChanged = errors.New("the file changed after it was read; run the command
 type Change struct {
 	Path     string
 	Old, New []byte
+	Remove   bool // the file is deleted, and New is unused
 }
 
 // Edit makes the changes in order under a lock, or none if any file is not what was read.
-// It clears what killed runs left under root, unless that is empty.
+// Unless root is empty, it clears what killed runs left there, and creates the directories of new files.
 // It returns the paths that it wrote, also when it fails.
 func Edit(root string, changes []Change) (written []string, err error) {
 	if root != "" {
@@ -30,6 +31,11 @@ func Edit(root string, changes []Change) (written []string, err error) {
 	}
 	var dirs []string
 	for _, change := range changes {
+		if change.Old == nil && root != "" {
+			if err := os.MkdirAll(filepath.Dir(change.Path), 0o755); err != nil {
+				return nil, err
+			}
+		}
 		dirs = append(dirs, home(change.Path))
 	}
 	unlock, err := lock(dirs...)
@@ -47,12 +53,19 @@ func Edit(root string, changes []Change) (written []string, err error) {
 		}
 	}
 	for _, change := range changes {
-		if err := replace(change.Path, change.New); err != nil {
+		if err := change.apply(); err != nil {
 			return written, fmt.Errorf("write %s: %w", change.Path, err)
 		}
 		written = append(written, change.Path)
 	}
 	return written, nil
+}
+
+func (c Change) apply() error {
+	if c.Remove {
+		return os.Remove(c.Path)
+	}
+	return replace(c.Path, c.New)
 }
 
 // home returns the directory that really holds the file at path.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -32,15 +33,20 @@ const RulesAnnotation = "rules"
 
 // Add registers the flags, and lists rules in the command's help and in docs/rules.md.
 func (f *FindingFlags) Add(cmd *cobra.Command, rules []diag.Rule) {
-	f.Rules = rules
 	AddOutput(cmd, &f.format, "text", "json", "sarif", "junit", "markdown")
+	f.AddFilters(cmd, rules)
+	ListRules(cmd, rules)
+}
+
+// AddFilters registers the flags that say which findings count, for a command whose output is something else.
+func (f *FindingFlags) AddFilters(cmd *cobra.Command, rules []diag.Rule) {
+	f.Rules = rules
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Strict, "strict", false, "fail on warnings too")
 	flags.StringSliceVar(&f.disabled, "disable", nil, "turn off this `RULE` (repeatable)")
 	flags.StringVar(&f.baselinePath, "baseline", "", "hide the findings accepted in this `FILE`")
 	flags.StringVar(&f.writeBaseline, "write-baseline", "", "accept all findings, recording them in this `FILE`")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return f.prepare() }
-	ListRules(cmd, rules)
 }
 
 // ListRules lists rules in the command's help and in docs/rules.md.
@@ -93,6 +99,21 @@ func OutputError(err error) error {
 // Write renders result, of which the caller fills in List and, if it has them,
 // Summary and Path. It returns the command's verdict.
 func (f *FindingFlags) Write(cmd *cobra.Command, result report.Findings) error {
+	return f.judge(cmd, result, f.render)
+}
+
+// WriteBeside is [FindingFlags.Write] as text on standard error. It prints nothing if there are no findings.
+func (f *FindingFlags) WriteBeside(cmd *cobra.Command, found []diag.Finding) error {
+	return f.judge(cmd, report.Findings{List: found}, func(cmd *cobra.Command, result *report.Findings) error {
+		if len(result.List) == 0 {
+			return nil
+		}
+		return writeText(cmd, cmd.ErrOrStderr(), result)
+	})
+}
+
+func (f *FindingFlags) judge(cmd *cobra.Command, result report.Findings,
+	render func(*cobra.Command, *report.Findings) error) error {
 	result.Command, result.Version, result.Strict = cmd.CommandPath(), Version(), f.Strict
 	result.Rules = slices.DeleteFunc(slices.Clone(f.Rules), func(r diag.Rule) bool { return slices.Contains(f.disabled, r.ID) })
 	result.List = slices.DeleteFunc(result.List, func(d diag.Finding) bool { return slices.Contains(f.disabled, d.Rule) })
@@ -109,7 +130,7 @@ func (f *FindingFlags) Write(cmd *cobra.Command, result report.Findings) error {
 		left := f.baseline.Filter(result.List)
 		result.List, result.Accepted = left, len(result.List)-len(left)
 	}
-	if err := f.render(cmd, &result); err != nil {
+	if err := render(cmd, &result); err != nil {
 		return err
 	}
 	if result.Failed() {
@@ -130,6 +151,10 @@ func (f *FindingFlags) render(cmd *cobra.Command, result *report.Findings) error
 	case "markdown":
 		return result.WriteMarkdown(out)
 	}
+	return writeText(cmd, out, result)
+}
+
+func writeText(cmd *cobra.Command, out io.Writer, result *report.Findings) error {
 	defer Notef(cmd, "%s", result.Tally())
 	return result.WriteText(out, report.IsTerminal(out) && os.Getenv("NO_COLOR") == "")
 }

@@ -34,7 +34,7 @@ Findings are located in NEW, except for a removed package.`,
 			return findings.Write(cmd, report.Findings{List: found, Summary: summary, Path: newSource.Path, OldPath: oldSource.Path})
 		},
 	}
-	sources.Add(cmd)
+	sources.AddWithBundles(cmd)
 	findings.Add(cmd, diff.Rules())
 	return cmd
 }

@@ -45,7 +45,7 @@ are red. Of the edges that a skipRange makes, only those that an OLM takes are d
 			return err
 		},
 	}
-	sources.Add(cmd)
+	sources.AddWithBundles(cmd)
 	command.AddOutput(cmd, &format, "mermaid", "dot")
 	cmd.Flags().StringArrayVar(&names, "channel", nil, "draw only this `CHANNEL` (repeatable)")
 	return cmd

@@ -28,7 +28,7 @@ re-releases before their originals.`,
 		Args:    cobra.RangeArgs(1, 2),
 		RunE:    l.run,
 	}
-	l.sources.Add(cmd)
+	l.sources.AddWithBundles(cmd)
 	command.AddOutput(cmd, &l.format, "text", "json", "yaml", "packagemanifest")
 	cmd.Flags().BoolVar(&l.heads, "heads", false, "list only the head of each channel")
 	return cmd

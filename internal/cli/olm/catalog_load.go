@@ -13,6 +13,7 @@ import (
 	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/text/suggest"
 )
 
@@ -20,11 +21,17 @@ import (
 type sourceFlags struct {
 	command.SourceFlags
 	open func(arg string, other ...image.Kind) (*command.Source, error)
+	cmd  *cobra.Command
+
+	// These say how the bundles of a template are found; see [sourceFlags.AddWithBundles].
+	bundleDirs, reuse []string
+	form              compose.Form
 }
 
 // Add registers the flags, and ties the pulls of catalogs to the command's context.
 func (f *sourceFlags) Add(cmd *cobra.Command) {
 	f.SourceFlags.Add(cmd)
+	f.cmd = cmd
 	f.open = func(arg string, other ...image.Kind) (*command.Source, error) {
 		return f.Open(cmd.Context(), arg, image.Catalog, other...)
 	}
@@ -43,13 +50,17 @@ func (f *sourceFlags) openCatalogOr(arg string, other ...image.Kind) (*command.S
 	return f.open(arg, other...)
 }
 
-// openCatalog opens a directory, file or image that holds a catalog.
+// openCatalog opens a directory, file or image that holds a rendered catalog.
+// [sourceFlags.openSource] takes a template too.
 func (f *sourceFlags) openCatalog(arg string) (*command.Source, error) {
-	src, err := f.openCatalogOr(arg)
-	if err == nil && holdsBundle(src) {
-		return nil, fmt.Errorf(`%s is a bundle, not a catalog; see "purser bundle validate" and "purser catalog render"`, arg)
+	src, err := f.openSource(arg)
+	if err != nil {
+		return nil, err
 	}
-	return src, err
+	if src.template != nil {
+		return nil, command.Usagef(`%s is a template, not a catalog; render it with "purser catalog template"`, arg)
+	}
+	return src.Source, nil
 }
 
 func holdsBundle(src *command.Source) bool {
@@ -85,15 +96,15 @@ func unreadableSource(arg string, err error) error {
 	return command.InputError(fmt.Errorf("%s cannot be read:\n%w", arg, err))
 }
 
-// loadCatalog loads the model of the catalog that arg names.
+// loadCatalog loads the model of the catalog or template that arg names.
 func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, *command.Source, error) {
-	src, err := f.openCatalog(arg)
+	src, err := f.openSource(arg)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer command.CollectLess()()
-	c, err := catalog.Load(src.FS)
-	return c, src, unreadableSource(arg, err)
+	c, err := src.load()
+	return c, src.Source, err
 }
 
 // readCatalog reads every blob of a catalog, and warns of the fields that it drops.

@@ -2,6 +2,7 @@ package olm
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/internal/text/phrase"
@@ -41,6 +43,17 @@ func (o *catalogOutput) add(cmd *cobra.Command) {
 }
 
 func (o *catalogOutput) migrate() bool { return o.all || o.level == migrateCSVMetadata }
+
+// form returns the form that the flags ask for, if they ask for one.
+func (o *catalogOutput) form(cmd *cobra.Command) compose.Form {
+	switch {
+	case o.migrate():
+		return compose.CSVMetadata
+	case cmd.Flags().Changed("migrate-level"):
+		return compose.Objects
+	}
+	return compose.AnyForm
+}
 
 func (o *catalogOutput) write(stdout, stderr io.Writer, blobs []catalog.Blob) error {
 	if o.to != "" {
@@ -87,4 +100,18 @@ func printNotes(stderr io.Writer, notes []string) {
 // notef prints one line for people, with any control characters escaped.
 func notef(stderr io.Writer, format string, args ...any) {
 	fmt.Fprintln(stderr, report.Clean(fmt.Sprintf(format, args...)))
+}
+
+// writeFiles makes changes to files under root, and lists them.
+func writeFiles(out io.Writer, root string, changes []safefile.Change) error {
+	written, err := safefile.Edit(root, changes)
+	for i, path := range written {
+		verb := "wrote"
+		if changes[i].Remove {
+			verb = "removed"
+		}
+		_, printErr := fmt.Fprintln(out, verb, report.Clean(path))
+		err = cmp.Or(err, printErr)
+	}
+	return err
 }

@@ -39,7 +39,7 @@ is dropped with a warning.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: r.run,
 	}
-	r.sources.Add(cmd)
+	r.sources.AddWithBundles(cmd)
 	r.output.add(cmd)
 	cmd.Flags().StringVar(&r.refTemplate, "image-ref-template", "",
 		"name the image of a bundle in a directory by this Go `TEMPLATE` of .Package, .Name, .Version and .Release")
@@ -54,6 +54,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 		return command.NotStarted(err)
 	}
 	defer command.CollectLess()()
+	r.sources.form = r.output.form(cmd)
 	var blobs []catalog.Blob
 	for _, arg := range args {
 		more, err := r.read(cmd.ErrOrStderr(), arg)
@@ -79,7 +80,11 @@ func (r *catalogRender) read(stderr io.Writer, arg string) ([]catalog.Blob, erro
 		defer src.Image.Close()
 	}
 	if !holdsBundle(src) {
-		return readCatalog(stderr, src, arg)
+		source, err := r.sources.asSource(src, arg)
+		if err != nil {
+			return nil, err
+		}
+		return source.read()
 	}
 	b, err := bundle.Load(src.FS)
 	if err != nil {

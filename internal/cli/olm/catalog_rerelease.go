@@ -19,9 +19,9 @@ import (
 )
 
 type catalogRerelease struct {
-	bundleFlags
-	level  string
-	dryRun bool
+	sources sourceFlags
+	level   string
+	dryRun  bool
 }
 
 func newCatalogRereleaseCommand() *cobra.Command {
@@ -40,7 +40,7 @@ the command again changes nothing, or finishes a run that was interrupted.`,
 		Args: cobra.ExactArgs(2),
 		RunE: r.run,
 	}
-	r.add(cmd)
+	r.sources.AddWithBundles(cmd)
 	command.AddChoice(cmd, &r.level, "migrate-level", "",
 		"the form of the new bundle (default: that of the bundle it supersedes)", migrateNone, migrateCSVMetadata)
 	cmd.Flags().BoolVar(&r.dryRun, "dry-run", false, "print the change as a diff, and write nothing")
@@ -56,7 +56,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	ref := strings.TrimPrefix(args[1], "docker://")
-	bundles, err := r.bundles()
+	bundles, err := r.sources.bundles()
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (r *catalogRerelease) run(cmd *cobra.Command, args []string) error {
 	}
 	defer command.CollectLess()()
 	forms := map[string]template.Form{migrateNone: template.Objects, migrateCSVMetadata: template.CSVMetadata}
-	opts := template.RereleaseOptions{Bundles: bundles, Form: forms[r.level]}
+	opts := template.RereleaseOptions{Bundles: template.Bundles{Dirs: bundles.Dirs, Reuse: bundles.Reuse, Open: bundles.Open}, Form: forms[r.level]}
 	plan, err := template.Rerelease(cmd.Context(), src.FS, ref, opts)
 	switch {
 	case errors.Is(err, template.ErrInvalidImage):

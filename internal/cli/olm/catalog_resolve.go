@@ -41,7 +41,7 @@ of the version that it chooses, and --release or --version 1.2.3+2 pins one.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: r.run,
 	}
-	r.sources.Add(cmd)
+	r.sources.AddWithBundles(cmd)
 	r.request.add(cmd)
 	command.AddOutput(cmd, &r.format, "text", "json", "yaml")
 	cmd.Flags().BoolVar(&r.explain, "explain", false, "say why each other bundle was not chosen")

@@ -1,20 +1,22 @@
 package olm
 
 import (
+	"cmp"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/catalog/template"
 	"github.com/purser/purser/internal/cli/command"
-	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/edit"
 )
 
 type catalogTemplate struct {
-	bundleFlags
-	output catalogOutput
-	reuse  []string
+	sources  sourceFlags
+	output   catalogOutput
+	findings command.FindingFlags
 }
 
 func newCatalogTemplateCommand() *cobra.Command {
@@ -27,64 +29,80 @@ olm.template.basic, olm.semver or olm.template.substitutes. FILE may be "-" for
 standard input.
 
 Each image is taken from --bundle-dir, or else from a --reuse catalog, or else
-pulled. Migration applies to those bundles, not to ones written out in the template.`,
-		Example: `  purser catalog template template.yaml -o yaml > catalog/demo/catalog.yaml
-  purser catalog template template.yaml --reuse ./catalog --bundle-dir quay.io/example/demo-bundle:1.2.3-1=./bundle`,
+pulled. Migration applies to those bundles, not to ones written out in the template.
+
+The findings of "purser catalog validate" go to standard error, and nothing is written
+if they fail the command. A basic template may be only part of a catalog, so its
+errors count as warnings.
+
+If --to names a --reuse directory, the template's packages are replaced there.`,
+		Example: `  purser catalog template template.yaml --strict -o yaml --to ./catalog
+  purser catalog template template.yaml --reuse ./catalog --to ./catalog --bundle-dir quay.io/example/demo-bundle:1.2.3-1=./bundle`,
 		Args: cobra.ExactArgs(1),
 		RunE: t.run,
 	}
-	t.add(cmd)
+	t.sources.AddWithBundles(cmd)
 	t.output.add(cmd)
-	cmd.Flags().StringArrayVar(&t.reuse, "reuse", nil,
-		"use the bundles already rendered in this `CATALOG`, and do not pull them (repeatable)")
+	cmd.Flags().Lookup("to").Usage += ", or be a --reuse directory"
+	t.findings.AddFilters(cmd, catalog.Rules())
 	return cmd
 }
 
 func (t *catalogTemplate) run(cmd *cobra.Command, args []string) error {
-	name, in := "stdin", cmd.InOrStdin()
-	if args[0] != "-" {
-		file, err := os.Open(args[0])
-		if err != nil {
-			return command.NotStarted(err)
-		}
-		defer file.Close()
-		if info, err := file.Stat(); err == nil && info.IsDir() {
-			return command.Usagef("%s is a directory, not a template file", args[0])
-		}
-		name, in = args[0], file
-	}
-	bundles, err := t.bundles()
+	template, err := parseTemplate(cmd, args[0])
 	if err != nil {
 		return err
 	}
 	defer command.CollectLess()()
-	for _, arg := range t.reuse {
-		src, err := t.sources.openCatalog(arg)
-		if err != nil {
-			return err
-		}
-		blobs, _, err := catalog.Read(src.FS)
-		if err != nil {
-			return unreadableSource(arg, err)
-		}
-		bundles.Reuse = append(bundles.Reuse, blobs...)
-	}
-	var progress *report.Progress
-	bundles.Progress = func(done, total int) {
-		if done == 0 {
-			progress = report.NewProgress(cmd.ErrOrStderr(), "pulling bundles", int64(total), false)
-		} else {
-			progress.Add(1)
-		}
-	}
-	opts := template.RenderOptions{Name: name, Bundles: bundles, Migrate: t.output.migrate()}
-	result, err := template.Render(cmd.Context(), in, opts)
-	if progress != nil {
-		progress.Done()
-	}
+	bundles, err := t.sources.bundles()
 	if err != nil {
 		return err
 	}
-	printNotes(cmd.ErrOrStderr(), result.Notes)
-	return t.output.write(cmd.OutOrStdout(), cmd.ErrOrStderr(), result.Blobs)
+	bundles.Form, bundles.KeepHost = t.output.form(cmd), true
+	x, err := template.Expand(cmd.Context(), bundles)
+	if err != nil {
+		return err
+	}
+	found, invalid := x.Accept()
+	printNotes(cmd.ErrOrStderr(), x.Notes)
+	// A baseline cannot make an invalid catalog valid.
+	if err := cmp.Or(t.findings.WriteBeside(cmd, found), invalid); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(t.sources.reuse, t.isDestination) {
+		return t.output.write(cmd.OutOrStdout(), cmd.ErrOrStderr(), x.Blobs)
+	}
+	var format catalog.Format
+	if cmd.Flags().Changed("output") {
+		format = catalog.Format(t.output.format)
+	}
+	changes, err := edit.Overwrite(t.output.to, x.Blobs, format)
+	if err != nil {
+		return err
+	}
+	if len(changes) == 0 {
+		command.Notef(cmd, "%s is up to date; nothing to change", t.output.to)
+	}
+	return writeFiles(cmd.ErrOrStderr(), t.output.to, changes)
+}
+
+func (t *catalogTemplate) isDestination(dir string) bool {
+	to, toErr := os.Stat(t.output.to)
+	info, err := os.Stat(dir)
+	return toErr == nil && err == nil && info.IsDir() && os.SameFile(to, info)
+}
+
+func parseTemplate(cmd *cobra.Command, arg string) (*compose.Template, error) {
+	if arg == "-" {
+		return compose.Parse("stdin", cmd.InOrStdin())
+	}
+	file, err := os.Open(arg)
+	if err != nil {
+		return nil, command.NotStarted(err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, command.Usagef("%s is a directory, not a template file", arg)
+	}
+	return compose.Parse(arg, file)
 }

@@ -1,6 +1,9 @@
 package olm
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
@@ -14,7 +17,7 @@ func newCatalogValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate SOURCE",
 		Short: "Report every problem in a catalog, including entries that cannot upgrade",
-		Long: `Check the file-based catalog in a directory, file or image.
+		Long: `Check the file-based catalog in a directory, file or image, or a template.
 
 There are errors exactly where "opm validate" refuses the catalog. What opm
 misses is a warning: above all, entries from which OLMv0 or OLMv1 never
@@ -22,19 +25,23 @@ reaches the head of their channel.`,
 		Example: "  purser catalog validate ./catalog\n  purser catalog validate quay.io/example/catalog:v4.21 --strict -o sarif",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			src, err := sources.openCatalog(args[0])
+			src, err := sources.openSource(args[0])
 			if err != nil {
 				return err
 			}
 			defer command.CollectLess()()
-			found, err := catalog.Validate(src.FS)
-			if err != nil {
-				return unreadableSource(args[0], err)
+			found, err := src.validate()
+			if err != nil && len(found) == 0 {
+				return err
 			}
-			return findings.Write(cmd, report.Findings{List: found, Path: src.Path})
+			verdict := findings.Write(cmd, report.Findings{List: found, Path: src.Path})
+			if verdict != nil && err != nil {
+				printNotes(cmd.ErrOrStderr(), strings.Split("the check is incomplete: "+err.Error(), "\n"))
+			}
+			return cmp.Or(verdict, err)
 		},
 	}
-	sources.Add(cmd)
+	sources.AddWithBundles(cmd)
 	findings.Add(cmd, catalog.Rules())
 	return cmd
 }

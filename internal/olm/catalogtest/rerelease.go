@@ -14,7 +14,7 @@ import (
 func Rerelease(ctx context.Context, fsys fstest.MapFS, version, release string) (fstest.MapFS, error) {
 	image := Image(Name(version, release))
 	bundles := &compose.Bundles{Dirs: map[string]fs.FS{image: BundleDir(version, release)}}
-	plan, err := compose.Rerelease(ctx, fsys, image, bundles, compose.LikeBase)
+	plan, err := compose.Rerelease(ctx, fsys, image, bundles, compose.AnyForm)
 	if err != nil {
 		return nil, err
 	}

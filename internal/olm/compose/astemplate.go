@@ -18,7 +18,7 @@ func AsTemplate(blobs []catalog.Blob) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := substitutesSpec{Schema: schemaSubstitutes, Entries: []jsontext.Value{}, Substitutions: []substitution{}}
+	spec := substitutesSpec{Schema: fbc.SchemaSubstitutes, Entries: []jsontext.Value{}, Substitutions: []SubstitutionSpec{}}
 	substituted := map[[2]string]bool{} // by package and name
 	for _, pkg := range d.model.Packages {
 		for _, f := range families[pkg] {
@@ -26,7 +26,7 @@ func AsTemplate(blobs []catalog.Blob) (*Result, error) {
 				if b.Image == "" {
 					return nil, diag.Errorf(b.Pos, "bundle %q has no image, so a template cannot refer to it", b.Name)
 				}
-				spec.Substitutions = append(spec.Substitutions, substitution{Image: b.Image, Base: f[i].Name})
+				spec.Substitutions = append(spec.Substitutions, SubstitutionSpec{Image: b.Image, Base: f[i].Name})
 				substituted[[2]string{pkg.Name, b.Name}] = true
 			}
 			for _, c := range pkg.Channels {

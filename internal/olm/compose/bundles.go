@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -23,72 +22,119 @@ import (
 // parallelPulls is high enough to hide a registry's latency, and low enough not to be throttled.
 const parallelPulls = 8
 
+// Form says what a bundle's blob holds of its manifests.
+type Form int
+
+// The forms of a bundle in a catalog.
+const (
+	AnyForm     Form = iota // whichever its source gives
+	Objects                 // every manifest
+	CSVMetadata             // a summary of the CSV
+)
+
 // Bundles is where the bundle behind an image comes from: the first of Dirs,
 // Reuse and Open that has it.
 type Bundles struct {
 	// Dirs holds bundles that are on disk, by the image that they are published as.
 	Dirs map[string]fs.FS
-	// Reuse holds the blobs of catalogs rendered before. One of its bundles is
-	// taken, as it is, for its own image and for the same digest on another host.
+	// Reuse holds the blobs of catalogs rendered before. One of its bundles is taken for its
+	// own image and for its digest in any repository, unless it cannot be given Form.
 	Reuse []catalog.Blob
+	// KeepHost lets a reused bundle keep its image where only the host differs.
+	// Otherwise it gets the image that was asked for.
+	KeepHost bool
 	// Open fetches an image, and is called from several goroutines. It may be nil.
 	// The Closer, which may be nil, is closed once the bundle has been read.
 	Open func(ctx context.Context, image string) (fs.FS, io.Closer, error)
 	// Progress, if set, is called before the first pull and after each, one call at a time.
 	Progress func(done, total int)
-	// Migrate applies [Migrate] to the bundles that images give.
-	Migrate bool
+	// Form is the form of the bundles that images give.
+	Form Form
 }
 
-// imageRequest is an image, and the location that refers to it.
-type imageRequest struct {
-	image string
-	pos   diag.Pos
+// ImageRef is an image, and the location that refers to it.
+type ImageRef struct {
+	Image string
+	Pos   diag.Pos
 }
+
+// FetchError says that the bundle of an image could not be read.
+type FetchError struct {
+	ImageRef
+	Err error
+}
+
+func (e *FetchError) Error() string { return fmt.Sprintf("bundle %s: %v", e.Image, e.Err) }
+func (e *FetchError) Unwrap() error { return e.Err }
 
 type fetched struct {
 	blob  catalog.Blob
 	notes []string
 }
 
-// render returns a blob for each image, with the location at which that image is requested.
-func (s *Bundles) render(ctx context.Context, images []imageRequest) (blobs []catalog.Blob, notes []string, err error) {
-	reusable := s.reusable()
+// Render returns a blob for each image, with the location at which that image is requested.
+func (s *Bundles) Render(ctx context.Context, images []ImageRef) (blobs []catalog.Blob, notes []string, err error) {
+	blobs, notes, err = s.lookUp(ctx, images)
+	if err == nil && s.Form == CSVMetadata {
+		err = Migrate(blobs)
+	}
+	return blobs, notes, err
+}
+
+// lookUp is [Bundles.Render] without the migration.
+func (s *Bundles) lookUp(ctx context.Context, images []ImageRef) (blobs []catalog.Blob, notes []string, err error) {
+	reusable := newReusable(s.Reuse)
 	results := map[string]*fetched{}
-	var local, remote []imageRequest
-	for _, w := range images {
-		if results[w.image] != nil {
+	var local, remote []ImageRef
+	for _, ref := range images {
+		if results[ref.Image] != nil {
 			continue
 		}
-		results[w.image] = &fetched{}
-		if s.Dirs[w.image] != nil {
-			local = append(local, w)
-		} else if !reusable.take(w.image, results[w.image]) {
-			remote = append(remote, w)
+		result := &fetched{}
+		results[ref.Image] = result
+		reused, ok := reusable.find(ref.Image, s.Form)
+		switch {
+		case s.Dirs[ref.Image] != nil:
+			local = append(local, ref)
+		case !ok:
+			remote = append(remote, ref)
+		default:
+			if *result, err = reused.as(ref.Image, s.KeepHost); err != nil {
+				return nil, nil, &FetchError{ref, err}
+			}
 		}
 	}
-	pulled := s.startProgress(len(remote))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelPulls)
-	for i, w := range slices.Concat(local, remote) {
-		group.Go(func() error {
-			if i >= len(local) {
-				defer pulled()
+	if err := s.fetchAll(ctx, local, remote, results); err != nil {
+		if failed, ok := errors.AsType[*FetchError](err); ok && s.Dirs[failed.Image] == nil {
+			if _, ok := reusable.find(failed.Image, AnyForm); ok {
+				failed.Err = fmt.Errorf("the reused bundle does not contain its manifests, so it must be pulled: %w", failed.Err)
 			}
-			return s.fetch(ctx, w, results[w.image])
-		})
-	}
-	if err := group.Wait(); err != nil {
+		}
 		return nil, nil, err
 	}
-	for _, w := range images {
-		result := results[w.image]
-		result.blob.Pos = w.pos
+	for _, ref := range images {
+		result := results[ref.Image]
+		result.blob.Pos = ref.Pos
 		blobs = append(blobs, result.blob)
 		notes = append(notes, result.notes...)
 		result.notes = nil // an image may be requested again
 	}
 	return blobs, notes, nil
+}
+
+func (s *Bundles) fetchAll(ctx context.Context, local, remote []ImageRef, into map[string]*fetched) error {
+	pulled := s.startProgress(len(remote))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelPulls)
+	for i, ref := range slices.Concat(local, remote) {
+		group.Go(func() error {
+			if i >= len(local) {
+				defer pulled()
+			}
+			return s.fetch(ctx, ref, into[ref.Image])
+		})
+	}
+	return group.Wait()
 }
 
 // startProgress returns the function to call after each pull.
@@ -124,63 +170,21 @@ func (s *Bundles) load(ctx context.Context, image string) (*bundle.Bundle, error
 	return bundle.Load(fsys)
 }
 
-func (s *Bundles) fetch(ctx context.Context, w imageRequest, into *fetched) error {
+func (s *Bundles) fetch(ctx context.Context, ref ImageRef, into *fetched) error {
 	if ctx.Err() != nil {
 		return ctx.Err() // another image has failed
 	}
-	b, err := s.load(ctx, w.image)
+	b, err := s.load(ctx, ref.Image)
 	if err == nil {
-		into.blob, err = b.Blob(w.image)
+		into.blob, err = b.Blob(ref.Image)
 	}
 	if err != nil {
-		return fmt.Errorf("bundle %s: %w", w.image, err)
+		return &FetchError{ref, err}
 	}
 	for _, leftOut := range b.LeftOut() {
-		into.notes = append(into.notes, fmt.Sprintf("bundle %s: %v", w.image, leftOut))
+		into.notes = append(into.notes, fmt.Sprintf("bundle %s: %v", ref.Image, leftOut))
 	}
 	return nil
-}
-
-type reusable struct {
-	byImage map[string]catalog.Blob
-	// byDigest leads from an image without its host to the image.
-	byDigest map[string]string
-}
-
-func (s *Bundles) reusable() reusable {
-	r := reusable{map[string]catalog.Blob{}, map[string]string{}}
-	for _, b := range slices.Backward(s.Reuse) {
-		if b.Schema != fbc.SchemaBundle {
-			continue
-		}
-		if image := bundleOf(b).Image; image != "" {
-			r.byImage[image], r.byDigest[withoutHost(image)] = b, image
-		}
-	}
-	delete(r.byDigest, "")
-	return r
-}
-
-func (r reusable) take(image string, into *fetched) bool {
-	if blob, ok := r.byImage[image]; ok {
-		into.blob = blob
-		return true
-	}
-	other, ok := r.byDigest[withoutHost(image)]
-	if ok {
-		into.blob = r.byImage[other]
-		into.notes = []string{fmt.Sprintf("%q keeps the image %s of the reused catalog", into.blob.Name, other)}
-	}
-	return ok
-}
-
-// withoutHost returns "" for an image by tag, which does not identify its content.
-func withoutHost(image string) string {
-	_, rest, _ := strings.Cut(image, "/")
-	if !strings.Contains(rest, "@") {
-		return ""
-	}
-	return rest
 }
 
 // bundleOf decodes an olm.bundle that has been read, and so is well-formed.
@@ -207,6 +211,9 @@ func migrate(b *catalog.Blob) error {
 		if p.Kind == fbc.Malformed {
 			return diag.Errorf(b.Pos, "migrate bundle %q: %s", b.Name, p.Message)
 		}
+	}
+	if decoded.Has(fbc.TypeCSVMetadata) {
+		return nil
 	}
 	err := decoded.Migrate()
 	if err == nil {

@@ -249,3 +249,34 @@ func (d *draft) closeGaps(c *catalog.Channel, newest []*catalog.Entry) {
 			c.Name, e.Name, e.Replaces)
 	}
 }
+
+// takeEdges moves the named edges that lead into old over to next, and makes
+// next skip old.
+func takeEdges(next, old *catalog.Entry) {
+	if next.Replaces == "" && old.Replaces != next.Name {
+		next.Replaces, old.Replaces = old.Replaces, ""
+	}
+	for _, name := range append(old.Skips, old.Replaces, old.Name) {
+		if name != "" && name != next.Name {
+			skip(next, name)
+		}
+	}
+	old.Replaces, old.Skips = "", nil
+}
+
+// redirect gives next the edges that lead out of old, which keeps an edge to each
+// of their targets: a cluster that has old installed must upgrade as before.
+func redirect(c *catalog.Channel, old, next *catalog.Entry, skips bool) {
+	for _, e := range c.Entries {
+		if e == next || e == old {
+			continue
+		}
+		if skips && slices.Contains(e.Skips, old.Name) {
+			skip(e, next.Name)
+		}
+		if e.Replaces == old.Name {
+			e.Replaces = next.Name
+			skip(e, old.Name)
+		}
+	}
+}

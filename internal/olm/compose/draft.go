@@ -32,7 +32,7 @@ func (d *draft) finish() ([]catalog.Blob, error) {
 	if err := d.store(); err != nil {
 		return nil, err
 	}
-	return d.blobs, requireValid(d.blobs)
+	return d.blobs, RequireValid(d.blobs)
 }
 
 func (d *draft) store() error {

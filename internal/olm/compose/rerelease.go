@@ -15,16 +15,6 @@ import (
 // ErrNeedsRelease says that a bundle has no release, or one that is already published.
 var ErrNeedsRelease = errors.New("give the bundle a new release")
 
-// Form says what a new bundle's blob holds of its manifests.
-type Form int
-
-// The forms of a bundle in a catalog.
-const (
-	LikeBase    Form = iota // whichever its base has
-	Objects                 // every manifest
-	CSVMetadata             // a summary of the CSV
-)
-
 // Plan is what it takes to put a re-release into a catalog.
 type Plan struct {
 	Bundle string
@@ -43,12 +33,12 @@ type Step struct{ Channel, Base string }
 // fsys. In each channel that has its version it supersedes the highest release.
 // The plan leaves the package valid, and strands no bundle that was not already stranded.
 func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, form Form) (*Plan, error) {
-	rendered, notes, err := bundles.render(ctx, []imageRequest{{image, diag.Pos{File: image}}})
+	rendered, notes, err := bundles.Render(ctx, []ImageRef{{image, diag.Pos{File: image}}})
 	if err != nil {
 		return nil, err
 	}
 	blob := rendered[0]
-	next, err := modelOf(blob)
+	next, err := ModelOf(blob)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +55,7 @@ func Rerelease(ctx context.Context, fsys fs.FS, image string, bundles *Bundles, 
 		if form == Objects && !bundleOf(blob).Has(fbc.TypeObject) {
 			return nil, fmt.Errorf("the reused bundle %q does not contain its manifests", blob.Name)
 		}
-		if form == CSVMetadata || form == LikeBase && bundleOf(base).Has(fbc.TypeCSVMetadata) {
+		if form == CSVMetadata || form == AnyForm && bundleOf(base).Has(fbc.TypeCSVMetadata) {
 			if err := migrate(&blob); err != nil {
 				return nil, err
 			}
@@ -135,19 +125,19 @@ func (p *Plan) rewire(blobs []catalog.Blob, next *catalog.Bundle) (*draft, error
 	}
 	pkg := d.model.Package(next.Package)
 	next = pkg.Bundle(next.Name)
-	err = d.substitute(pkg, next, func(c *catalog.Channel) *catalog.Entry {
+	r := d.rewire(pkg)
+	for _, c := range pkg.Channels {
 		entries := family(pkg.Releases(next.Version)).in(c)
 		if len(entries) == 0 || entryOf(c, next) != nil {
-			return nil
+			continue
 		}
-		base := entries[len(entries)-1]
-		if checkSupersedes(next, base.Bundle) != nil {
-			return nil // the channel has a later release
+		// Otherwise the channel has a later release.
+		if base := entries[len(entries)-1].Bundle; checkSupersedes(next, base) == nil {
+			p.Steps = append(p.Steps, Step{Channel: c.Name, Base: base.Name})
+			r.substitute(c, base, next)
 		}
-		p.Steps = append(p.Steps, Step{Channel: c.Name, Base: base.Name})
-		return base
-	})
-	if err != nil {
+	}
+	if _, err := r.verify(); err != nil {
 		return nil, err
 	}
 	_, err = d.finish()

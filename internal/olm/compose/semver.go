@@ -2,8 +2,8 @@ package compose
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -31,89 +31,80 @@ type tierSpec struct {
 	} `json:"bundles"`
 }
 
-// tier is one level of stability, and the images listed for it.
-type tier struct {
-	name   string
-	images []imageRequest
+// Tier is one level of stability of a semver template, and the images listed for it.
+type Tier struct {
+	Name   string // in lower case
+	Images []ImageRef
 }
 
-func (t *template) readSemver() (*semverSpec, []tier, error) {
-	spec, problems := fbc.DecodeAs[semverSpec](t.data)
+func (t *Template) readSemver(data []byte) error {
+	spec, problems := fbc.DecodeAs[semverSpec](data)
 	for i, f := range problems {
 		if f.Kind == fbc.Unknown {
 			problems[i].Kind, problems[i].Message = fbc.Malformed, fmt.Sprintf("unknown field %q", f.Path[len(f.Path)-1])
 		}
 	}
-	if err := t.refuse(problems, t.locate); err != nil {
-		return nil, nil, err
+	if err := refuse(problems, t.locate); err != nil {
+		return err
 	}
 	spec.Minor = spec.Minor || !spec.Major
 	generated := map[string]bool{"": true, "major": spec.Major, "minor": spec.Minor}
 	if !generated[spec.Preference] {
-		return nil, nil, diag.Errorf(t.locate("defaultChannelTypePreference"),
+		return diag.Errorf(t.locate("defaultChannelTypePreference"),
 			`defaultChannelTypePreference is %q; it must be "major" or "minor", and those channels must be generated`,
 			spec.Preference)
 	}
-	tiers := []tier{{name: "candidate"}, {name: "fast"}, {name: "stable"}}
+	t.semver, t.Tiers = spec, []Tier{{Name: "candidate"}, {Name: "fast"}, {Name: "stable"}}
 	for i, listed := range []tierSpec{spec.Candidate, spec.Fast, spec.Stable} {
+		tier := &t.Tiers[i]
 		for j, b := range listed.Bundles {
-			pos := t.locate(tiers[i].name, "bundles", strconv.Itoa(j))
+			pos := t.locate(tier.Name, "bundles", strconv.Itoa(j))
 			if b.Image == "" {
-				return nil, nil, diag.Errorf(pos, "a bundle listed under %s has no image", tiers[i].name)
+				return diag.Errorf(pos, "a bundle listed under %s has no image", tier.Name)
 			}
-			tiers[i].images = append(tiers[i].images, imageRequest{b.Image, pos})
+			tier.Images = append(tier.Images, ImageRef{b.Image, pos})
 		}
 	}
-	return spec, tiers, nil
+	return nil
 }
 
-func (t *template) renderSemver(ctx context.Context) error {
-	spec, tiers, err := t.readSemver()
-	if err != nil {
-		return err
+func (x *Expansion) expandSemver() error {
+	var blobs []catalog.Blob
+	for _, ref := range x.Template.Images() {
+		blobs = append(blobs, x.bundleAt(ref))
 	}
-	images := slices.Concat(tiers[0].images, tiers[1].images, tiers[2].images)
-	if len(images) == 0 {
-		return diag.Errorf(t.locate(), "the template lists no bundles")
+	if len(blobs) == 0 {
+		return diag.Errorf(x.Template.locate(), "the template lists no bundles")
 	}
-	blobs, notes, err := t.bundles.render(ctx, images)
-	if err != nil {
-		return err
-	}
-	t.Notes = append(t.Notes, notes...)
-	bundles, err := t.addBundles(blobs)
+	bundles, err := x.addBundles(blobs)
 	if err != nil {
 		return err
 	}
 	var main *fbc.Channel
-	for _, tier := range tiers {
-		listed := bundles[:len(tier.images)]
+	for _, tier := range x.Template.Tiers {
+		listed := bundles[:len(tier.Images)]
 		bundles = bundles[len(listed):]
 		if len(listed) == 0 {
 			continue
 		}
-		main, err = t.addTier(spec, tier, listed)
+		main, err = x.addTier(tier, listed)
 		if err != nil {
 			return err
 		}
 	}
-	if err := t.addPackage(main); err != nil {
+	// The package's icon is in the manifests, so those are migrated last.
+	if err := x.addPackage(main); err != nil || x.bundles.Form != CSVMetadata {
 		return err
 	}
-	if t.bundles.Migrate {
-		if err := Migrate(t.Blobs); err != nil {
-			return err
-		}
-	}
-	return requireValid(t.Blobs)
+	return Migrate(x.Blobs)
 }
 
 // addBundles adds each distinct blob once, and returns the model of every one.
-func (t *template) addBundles(blobs []catalog.Blob) ([]*catalog.Bundle, error) {
+func (x *Expansion) addBundles(blobs []catalog.Blob) ([]*catalog.Bundle, error) {
 	var bundles []*catalog.Bundle
 	added := map[string]*catalog.Bundle{}
 	for _, blob := range blobs {
-		b, err := modelOf(blob)
+		b, err := ModelOf(blob)
 		switch first := added[blob.Name]; {
 		case err != nil:
 			return nil, err
@@ -121,7 +112,7 @@ func (t *template) addBundles(blobs []catalog.Blob) ([]*catalog.Bundle, error) {
 			return nil, diag.Errorf(blob.Pos, "bundle %q belongs to package %q, but the first bundle belongs to %q",
 				b.Name, b.Package, blobs[0].Package)
 		case first == nil:
-			added[b.Name], t.Blobs = b, append(t.Blobs, blob)
+			added[b.Name], x.Blobs = b, append(x.Blobs, blob)
 		case first.Image != b.Image:
 			return nil, diag.Errorf(blob.Pos,
 				"the images %s and %s both contain a bundle named %q; give the newer one a spec.release",
@@ -138,8 +129,8 @@ func bundleNamed(blobs []catalog.Blob, name string) catalog.Blob {
 	return blobs[i]
 }
 
-// modelOf reads the name, version and release of a bundle's blob.
-func modelOf(blob catalog.Blob) (*catalog.Bundle, error) {
+// ModelOf reads the name, version and release of a bundle's blob.
+func ModelOf(blob catalog.Blob) (*catalog.Bundle, error) {
 	c, err := catalog.New([]catalog.Blob{blob})
 	if err != nil {
 		return nil, err
@@ -156,38 +147,56 @@ func modelOf(blob catalog.Blob) (*catalog.Bundle, error) {
 
 // addTier adds a tier's channels, and returns the one that would be the default:
 // the one whose lowest version is highest.
-func (t *template) addTier(spec *semverSpec, tier tier, bundles []*catalog.Bundle) (*fbc.Channel, error) {
+func (x *Expansion) addTier(tier Tier, bundles []*catalog.Bundle) (*fbc.Channel, error) {
 	release.Sort(bundles, func(b *catalog.Bundle) (release.Version, string) { return b.Version, b.Name })
 	for i, b := range bundles[1:] {
 		if below := bundles[i]; below.Name == b.Name {
-			return nil, diag.Errorf(b.Pos, "%s lists bundle %q twice", tier.name, b.Name)
+			return nil, diag.Errorf(b.Pos, "%s lists bundle %q twice", tier.Name, b.Name)
 		} else if below.Version.Compare(b.Version) == 0 {
 			return nil, diag.Errorf(b.Pos,
 				"bundles %q and %q under %s both have version %s and cannot be ordered; give the newer one a spec.release",
-				below.Name, b.Name, tier.name, b.Version)
+				below.Name, b.Name, tier.Name, b.Version)
 		}
 	}
 	channels := map[string]*fbc.Channel{}
+	listedAt := map[string][]diag.Pos{} // of each entry of a channel
 	var main *fbc.Channel
 	for i, entry := range semverEntries(bundles) {
-		for _, name := range spec.channelNames(tier.name, bundles[i].Version) {
+		for _, name := range x.Template.ChannelNames(tier.Name, bundles[i].Version) {
 			if channels[name] == nil {
 				main = &fbc.Channel{Schema: fbc.SchemaChannel, Name: name, Package: bundles[i].Package}
 				channels[name] = main
 			}
 			channels[name].Entries = append(channels[name].Entries, entry)
+			listedAt[name] = append(listedAt[name], bundles[i].Pos)
 		}
 	}
-	for _, c := range channels {
-		if err := t.add(c, c.Schema, c.Package, c.Name); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(channels)) {
+		c := channels[name]
+		blob := catalog.Blob{Pos: listedAt[name][0], Schema: c.Schema, Package: c.Package, Name: name}
+		blob.Locate = locateEntries(listedAt[name])
+		if err := x.add(blob, c); err != nil {
 			return nil, err
 		}
 	}
 	return main, nil
 }
 
-// channelNames lists the channels of a version, the preferred one last.
-func (s *semverSpec) channelNames(tier string, v release.Version) []string {
+// locateEntries locates each entry of a generated channel where its image is listed.
+func locateEntries(listedAt []diag.Pos) fbc.Locator {
+	return func(path ...string) diag.Pos {
+		if len(path) > 1 {
+			if i, err := strconv.Atoi(path[1]); err == nil && i >= 0 && i < len(listedAt) {
+				return listedAt[i]
+			}
+		}
+		return listedAt[0]
+	}
+}
+
+// ChannelNames lists the channels in which a semver template puts a version, the preferred one last.
+func (t *Template) ChannelNames(tier string, v release.Version) []string {
+	s := t.semver
 	var names []string
 	if s.Major {
 		names = append(names, fmt.Sprintf("%s-v%d", tier, v.Semver.Major))
@@ -234,10 +243,10 @@ func semverEntries(bundles []*catalog.Bundle) []fbc.Entry {
 }
 
 // addPackage describes the package as the default channel's last bundle does.
-func (t *template) addPackage(main *fbc.Channel) error {
+func (x *Expansion) addPackage(main *fbc.Channel) error {
 	pkg := fbc.Package{Schema: fbc.SchemaPackage, Name: main.Package, DefaultChannel: main.Name}
 	last := main.Entries[len(main.Entries)-1].Name
-	blob := bundleNamed(t.Blobs, last)
+	blob := bundleNamed(x.Blobs, last)
 	decoded := bundleOf(blob)
 	csv, err := decoded.CSV()
 	if err != nil {
@@ -250,15 +259,15 @@ func (t *template) addPackage(main *fbc.Channel) error {
 		}
 		pkg.Description = csv.Spec.Description
 	} else {
-		t.describeFromReuse(&pkg, decoded)
+		x.describeFromReuse(&pkg, decoded)
 	}
-	return t.add(pkg, pkg.Schema, pkg.Name, pkg.Name)
+	return x.add(catalog.Blob{Pos: x.Template.locate(), Schema: pkg.Schema, Package: pkg.Name, Name: pkg.Name}, pkg)
 }
 
 // describeFromReuse is for a bundle that has only a summary of its CSV. That
 // lacks the icon, which the reused catalog's package has.
-func (t *template) describeFromReuse(pkg *fbc.Package, b *fbc.Bundle) {
-	for _, blob := range t.bundles.Reuse {
+func (x *Expansion) describeFromReuse(pkg *fbc.Package, b *fbc.Bundle) {
+	for _, blob := range x.bundles.Reuse {
 		if blob.Schema == fbc.SchemaPackage && blob.Name == pkg.Name {
 			reused, _ := fbc.DecodeAs[fbc.Package](blob.JSON)
 			pkg.Icon, pkg.Description = reused.Icon, reused.Description
@@ -272,8 +281,8 @@ func (t *template) describeFromReuse(pkg *fbc.Package, b *fbc.Bundle) {
 	}
 }
 
-func (t *template) add(value any, schema, pkg, name string) error {
-	data, err := fbc.Marshal(value)
-	t.Blobs = append(t.Blobs, catalog.Blob{Pos: t.locate(), Schema: schema, Package: pkg, Name: name, JSON: data})
+func (x *Expansion) add(blob catalog.Blob, value any) (err error) {
+	blob.JSON, err = fbc.Marshal(value)
+	x.Blobs = append(x.Blobs, blob)
 	return err
 }

@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,49 +14,31 @@ import (
 )
 
 type substitutesSpec struct {
-	Schema        string           `json:"schema"`
-	Entries       []jsontext.Value `json:"entries"`
-	Substitutions []substitution   `json:"substitutions"`
+	Schema        string             `json:"schema"`
+	Entries       []jsontext.Value   `json:"entries"`
+	Substitutions []SubstitutionSpec `json:"substitutions"`
 }
 
-type substitution struct {
+// SubstitutionSpec is a [Substitution] as a template writes it.
+type SubstitutionSpec struct {
 	Image string `json:"name"`
 	Base  string `json:"base"`
 }
 
-func (t *template) renderSubstitutes(ctx context.Context) error {
-	spec, problems := fbc.DecodeAs[substitutesSpec](t.data)
-	if err := t.refuse(problems, t.locate); err != nil {
-		return err
-	}
-	blobs, images, entriesErr := t.readEntries(spec.Entries)
-	substitutes, err := t.readSubstitutions(spec.Substitutions)
-	if err := errors.Join(entriesErr, err); err != nil {
-		return err
-	}
-	rendered, err := t.render(ctx, append(images, substitutes...))
-	if err != nil {
-		return err
-	}
-	d, err := newDraft(append(blobs, rendered...))
-	if err != nil {
-		return err
-	}
-	for i, blob := range rendered[len(images):] {
-		if err := d.applySubstitution(blob, spec.Substitutions[i].Base); err != nil {
-			return &diag.PosError{Pos: blob.Pos, Err: err}
-		}
-	}
-	t.Notes = append(t.Notes, d.notes...)
-	t.Blobs, err = d.finish()
-	return err
+// Substitution says that the bundle in an image supersedes the one named Base.
+type Substitution struct {
+	ImageRef
+	Base string
 }
 
-func (t *template) readSubstitutions(list []substitution) ([]imageRequest, error) {
-	var images []imageRequest
-	var errs []error
+func (t *Template) readSubstitutes(data []byte) error {
+	spec, problems := fbc.DecodeAs[substitutesSpec](data)
+	if err := t.checkFields(problems); err != nil {
+		return err
+	}
+	errs := []error{t.readEntries(spec.Entries)}
 	seenBase, seenImage := map[string]bool{}, map[string]bool{}
-	for i, s := range list {
+	for i, s := range spec.Substitutions {
 		pos := t.locate("substitutions", strconv.Itoa(i))
 		switch {
 		case s.Image == "" || s.Base == "":
@@ -70,38 +51,72 @@ func (t *template) readSubstitutions(list []substitution) ([]imageRequest, error
 			errs = append(errs, diag.Errorf(pos, "image %s is substituted twice", s.Image))
 		}
 		seenBase[s.Base], seenImage[s.Image] = true, true
-		images = append(images, imageRequest{s.Image, pos})
+		t.Substitutions = append(t.Substitutions, Substitution{ImageRef{s.Image, pos}, s.Base})
 	}
-	return images, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
-func (d *draft) applySubstitution(blob catalog.Blob, baseName string) error {
-	pkg := d.model.Package(blob.Package)
-	next, base := pkg.Bundle(blob.Name), pkg.Bundle(baseName)
-	if base == nil || !listed(pkg, base) {
-		return fmt.Errorf("base %q is not in any channel of package %q", baseName, pkg.Name)
+func (x *Expansion) expandSubstitutes() error {
+	for _, s := range x.Template.Substitutions {
+		x.Blobs = append(x.Blobs, x.bundleAt(s.ImageRef))
 	}
-	if listed(pkg, next) {
-		return fmt.Errorf("bundle %q is already in the catalog", next.Name)
+	d, err := newDraft(x.Blobs)
+	if err != nil {
+		return err
 	}
+	byPackage := map[string]*rewiring{}
+	for _, s := range x.Template.Substitutions {
+		blob := x.ByImage[s.Image]
+		if byPackage[blob.Package] == nil {
+			pkg := d.model.Package(blob.Package)
+			if pkg == nil {
+				return diag.Errorf(s.Pos, "bundle %q has no package", blob.Name)
+			}
+			byPackage[blob.Package] = d.rewire(pkg)
+		}
+		if err := byPackage[blob.Package].applySubstitution(blob.Name, s.Base); err != nil {
+			return &diag.PosError{Pos: s.Pos, Err: err}
+		}
+	}
+	for _, pkg := range d.model.Packages {
+		if r := byPackage[pkg.Name]; r != nil {
+			if culprit, err := r.verify(); err != nil {
+				return &diag.PosError{Pos: culprit.Pos, Err: err}
+			}
+		}
+	}
+	err = d.store()
+	x.Blobs, x.Notes = d.blobs, append(x.Notes, d.notes...)
+	return err
+}
+
+func (r *rewiring) applySubstitution(name, baseName string) error {
+	if len(r.channelsOf[baseName]) == 0 || r.bundle(baseName) == nil {
+		return fmt.Errorf("base %q is not in any channel of package %q", baseName, r.pkg.Name)
+	}
+	if len(r.channelsOf[name]) > 0 {
+		return fmt.Errorf("bundle %q is already in the catalog", name)
+	}
+	next, base := r.bundle(name), r.bundle(baseName)
 	if err := checkSupersedes(next, base); err != nil {
 		return err
 	}
-	return d.substitute(pkg, next, func(c *catalog.Channel) *catalog.Entry {
-		entry := entryOf(c, base)
-		if entry == nil {
-			return nil
-		}
+	from := r.rank[baseName] + 1
+	between := r.pkg.Bundles[from:max(from, r.rank[name])]
+	for _, c := range r.channelsOf[baseName] {
+		old := base
 		// A release between the two has the base's edges, and would end up skipping next.
-		for _, e := range slices.Backward(family(pkg.Releases(base.Version)).in(c)) {
-			if e.Bundle.Version.Compare(base.Version) > 0 && e.Bundle.Version.Compare(next.Version) < 0 {
-				d.notef("channel %q: %q supersedes %q, which is a higher release than its base %q",
-					c.Name, next.Name, e.Name, base.Name)
-				return e
+		for _, b := range slices.Backward(between) {
+			if r.wiringOf(c).has(b) && b.Version.Compare(base.Version) > 0 && b.Version.Compare(next.Version) < 0 {
+				r.notef("channel %q: %q supersedes %q, which is a higher release than its base %q",
+					c.Name, next.Name, b.Name, base.Name)
+				old = b
+				break
 			}
 		}
-		return entry
-	})
+		r.substitute(c, old, next)
+	}
+	return nil
 }
 
 // checkSupersedes refuses next unless it is a higher release of base's version.

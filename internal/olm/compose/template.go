@@ -1,21 +1,20 @@
 // Package compose makes catalogs and changes their upgrade graphs.
 //
-// [Render] expands the basic, semver and substitutes templates. [Rerelease] puts
-// one re-release into a catalog's files, and [Convert] gives freshmaker rebuilds
-// the edges that their annotations only imply. The three rewire channels in one
-// way, and then verify that no bundle is stranded: left without an upgrade
-// path to the head of its channel.
+// [Parse] reads a basic, semver or substitutes template, and [Template.Expand] makes
+// its catalog. [Add], [Remove] and [Rerelease] change the blobs of a package, and
+// [Convert] gives freshmaker rebuilds the edges that their annotations only imply.
+// All of them verify that no bundle is stranded: left without an upgrade path to
+// the head of its channel. Package edit carries such changes over to files.
 package compose
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -26,23 +25,54 @@ import (
 	"github.com/purser/purser/internal/text/suggest"
 )
 
-// The schemas of templates.
-const (
-	schemaBasic       = "olm.template.basic"
-	schemaSemver      = "olm.semver"
-	schemaSubstitutes = "olm.template.substitutes"
-)
+// Template is a template as written. Its lists are in the order of the file, and a
+// caller may change them before [Template.Expand].
+type Template struct {
+	Schema string // one of [fbc.TemplateSchemas]
+	// Entries are those of a basic or substitutes template.
+	Entries       []Entry
+	Substitutions []Substitution
+	// Tiers are candidate, fast and stable for a semver template, even if they are empty.
+	Tiers []Tier
 
-// Result is a catalog that was made or changed.
-type Result struct {
-	Blobs []catalog.Blob
-	// Notes tell the user of choices made for them, and of what is left to do.
-	Notes []string
+	semver *semverSpec
+	locate fbc.Locator
+	found  []diag.Finding // what reading showed
+	notes  []string
 }
 
-// Render expands the template in r, which is called name in positions, taking
-// the images that it names from bundles.
-func Render(ctx context.Context, name string, r io.Reader, bundles *Bundles) (*Result, error) {
+// Entry is a blob of a template. For a bundle that is only an image, Image is set,
+// and the blob has no JSON or package, and perhaps no name.
+type Entry struct {
+	catalog.Blob
+	Image string
+}
+
+// IsTemplate reports whether the file's first document has the schema of a template.
+func IsTemplate(fsys fs.FS, name string) bool {
+	f, err := document.Open(fsys, name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	doc, err := document.NewReader(name, f).Next()
+	mentioned := func(schema string) bool { return bytes.Contains(doc.Text, []byte(schema)) }
+	if err != nil || !slices.ContainsFunc(fbc.TemplateSchemas, mentioned) {
+		return false
+	}
+	data, err := doc.JSON()
+	return err == nil && fbc.IsTemplateSchema(schemaOf(data))
+}
+
+func schemaOf(data []byte) string {
+	head, _ := fbc.DecodeAs[struct {
+		Schema string `json:"schema"`
+	}](data)
+	return head.Schema
+}
+
+// Parse reads the template in r, which is called name in positions.
+func Parse(name string, r io.Reader) (*Template, error) {
 	var raw bytes.Buffer
 	doc, err := document.One(name, io.TeeReader(r, &raw))
 	if err != nil {
@@ -52,129 +82,119 @@ func Render(ctx context.Context, name string, r io.Reader, bundles *Bundles) (*R
 	if err != nil {
 		return nil, err
 	}
-	t := &template{data: data, locate: fbc.Locate(doc), bundles: bundles}
-	head, _ := fbc.DecodeAs[struct {
-		Schema string `json:"schema"`
-	}](data)
-	switch head.Schema {
-	case schemaBasic:
-		err = t.renderBasic(ctx)
-	case schemaSemver:
-		err = t.renderSemver(ctx)
-	case schemaSubstitutes:
-		err = t.renderSubstitutes(ctx)
+	t := &Template{Schema: schemaOf(data), locate: fbc.Locate(doc)}
+	switch t.Schema {
+	case fbc.SchemaBasic:
+		err = t.readBasic(data)
+	case fbc.SchemaSemver:
+		err = t.readSemver(data)
+	case fbc.SchemaSubstitutes:
+		err = t.readSubstitutes(data)
 	case "":
 		err = diag.Errorf(doc.Pos, "the template has no schema; it must be %s, %s or %s",
-			schemaBasic, schemaSemver, schemaSubstitutes)
+			fbc.SchemaBasic, fbc.SchemaSemver, fbc.SchemaSubstitutes)
 	default:
-		known := []string{schemaBasic, schemaSemver, schemaSubstitutes}
-		err = &diag.PosError{Pos: t.locate("schema"), Err: suggest.Unknown("template schema", head.Schema, known)}
+		unknown := suggest.Unknown("template schema", t.Schema, fbc.TemplateSchemas)
+		err = &diag.PosError{Pos: t.locate("schema"), Err: unknown}
 	}
 	if err != nil {
 		return nil, err
 	}
-	// opm reads the semver template with a parser that accepts all of this.
-	if err := fbc.CheckFirstDocument(raw.Bytes()); err != nil && head.Schema != schemaSemver {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: opm would reject this template: %v", name, err))
+	for _, repeat := range doc.Repeats() {
+		t.found = append(t.found, repeat.Finding(nil))
 	}
-	return &t.Result, nil
+	// opm reads the semver template with a parser that accepts all of this.
+	if err := fbc.CheckFirstDocument(raw.Bytes()); err != nil && t.Schema != fbc.SchemaSemver {
+		t.notes = append(t.notes, fmt.Sprintf("%s: opm would reject this template: %v", name, err))
+	}
+	return t, nil
 }
 
-type template struct {
-	Result
-	data    []byte
-	locate  fbc.Locator
-	bundles *Bundles
-}
+// The ids of the rules of [catalog.Rules] that need no bundles.
+const (
+	ruleMisspeltField = "misspelt-field"
+	ruleChannelHead   = "channel-head"
+)
 
-// refuse returns the problems that are errors, and notes the unknown fields.
-func (t *template) refuse(problems []fbc.Problem, locate fbc.Locator) error {
+// refuse returns the problems that are errors.
+func refuse(problems []fbc.Problem, locate fbc.Locator) error {
 	var errs []error
-	for _, f := range problems {
-		switch f.Kind {
-		case fbc.Malformed:
-			errs = append(errs, diag.Errorf(locate(f.Path...), "%s; %s", f.Message, f.Remedy))
-		case fbc.Unknown:
-			t.Notes = append(t.Notes, fmt.Sprintf("%s: %s", locate(f.Path...), f.Message))
+	for _, p := range problems {
+		if p.Kind == fbc.Malformed {
+			errs = append(errs, diag.Errorf(locate(p.Path...), "%s; %s", p.Message, p.Remedy))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (t *template) renderBasic(ctx context.Context) error {
-	spec, problems := fbc.DecodeAs[struct {
-		Schema  string           `json:"schema"`
-		Entries []jsontext.Value `json:"entries"`
-	}](t.data)
-	if err := t.refuse(problems, t.locate); err != nil {
+// checkFields takes the problems of the template's own fields, outside its entries.
+func (t *Template) checkFields(problems []fbc.Problem) error {
+	for _, p := range problems {
+		if p.Kind == fbc.Unknown {
+			t.found = append(t.found, diag.Finding{
+				Rule: ruleMisspeltField, Severity: diag.Warning, Pos: t.locate(p.Path...),
+				Object: t.Schema + "#" + p.Path[len(p.Path)-1], Message: p.Message, Remedy: p.Remedy,
+			})
+		}
+	}
+	return refuse(problems, t.locate)
+}
+
+type basicSpec struct {
+	Schema  string           `json:"schema"`
+	Entries []jsontext.Value `json:"entries"`
+}
+
+func (t *Template) readBasic(data []byte) error {
+	spec, problems := fbc.DecodeAs[basicSpec](data)
+	if err := errors.Join(t.checkFields(problems), t.readEntries(spec.Entries)); err != nil {
 		return err
 	}
-	blobs, images, err := t.readEntries(spec.Entries)
-	if err != nil {
-		return err
-	}
-	for _, b := range blobs {
-		if b.Schema == fbc.SchemaBundle {
-			return diag.Errorf(b.Pos,
+	for _, e := range t.Entries {
+		if e.Schema == fbc.SchemaBundle && e.Image == "" {
+			return diag.Errorf(e.Pos,
 				"a bundle in a basic template must have an image, and no package, properties or relatedImages")
 		}
 	}
-	rendered, err := t.render(ctx, images)
-	if err != nil {
-		return err
-	}
-	t.Blobs = slices.Concat(blobs, rendered)
-	// A basic template may be only part of a catalog, so its problems are not errors.
-	if err := errors.Join(validationErrors(t.Blobs)...); err != nil {
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		t.Notes = append(t.Notes, "the result is not a valid catalog by itself: "+first)
-	}
 	return nil
 }
 
-// readEntries returns the entries that are whole blobs, and the images of those
-// that are only an image.
-func (t *template) readEntries(entries []jsontext.Value) (blobs []catalog.Blob, images []imageRequest, err error) {
+func (t *Template) readEntries(entries []jsontext.Value) error {
 	var errs []error
-	for i, entry := range entries {
-		b := fbc.Decode(entry, t.locate.Under("entries", strconv.Itoa(i)))
-		errs = append(errs, t.refuse(b.Problems, b.Locate))
+	for i, data := range entries {
+		b := fbc.Decode(data, t.locate.Under("entries", strconv.Itoa(i)))
+		errs = append(errs, refuse(b.Problems, b.Locate))
+		e := Entry{Blob: catalog.Blob{
+			Pos: b.Locate(), Locate: b.Locate, Schema: b.Schema, Package: b.PackageName, Name: b.Name, JSON: data,
+		}}
+		// Rendering drops unknown fields, so they must be reported now.
+		if len(b.Problems) > 0 {
+			t.found = append(t.found, findingsOf(ruleMisspeltField, e.Blob)...)
+		}
 		if bundle := b.Bundle; bundle != nil && bundle.Image != "" && bundle.Package == "" &&
 			len(bundle.Properties)+len(bundle.RelatedImages) == 0 {
-			images = append(images, imageRequest{bundle.Image, b.Locate()})
-			continue
+			e.Image, e.JSON = bundle.Image, nil
+		} else {
+			var err error
+			e.JSON, err = b.Canonical()
+			errs = append(errs, err)
 		}
-		data, err := b.Canonical()
-		errs = append(errs, err)
-		blob := catalog.Blob{Pos: b.Locate(), Schema: b.Schema, Package: b.PackageName, Name: b.Name, JSON: data}
-		blobs = append(blobs, blob)
+		t.Entries = append(t.Entries, e)
 	}
-	return blobs, images, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
-func (t *template) render(ctx context.Context, images []imageRequest) ([]catalog.Blob, error) {
-	blobs, notes, err := t.bundles.render(ctx, images)
-	t.Notes = append(t.Notes, notes...)
-	if err != nil || !t.bundles.Migrate {
-		return blobs, err
-	}
-	return blobs, Migrate(blobs)
+func findingsOf(rule string, blobs ...catalog.Blob) []diag.Finding {
+	return slices.DeleteFunc(catalog.Check(blobs), func(f diag.Finding) bool { return f.Rule != rule })
 }
 
-// validationErrors lists what opm would reject in blobs.
-func validationErrors(blobs []catalog.Blob) []error {
-	var errs []error
-	for _, f := range catalog.Check(blobs) {
-		if f.Severity == diag.Error {
-			errs = append(errs, diag.Errorf(f.Pos, "%s; %s [%s]", f.Message, f.Remedy, f.Rule))
+// FindingsWithoutBundles returns the few of [Expansion.Findings] that the text alone shows.
+func (t *Template) FindingsWithoutBundles() []diag.Finding {
+	var written []catalog.Blob
+	for _, e := range t.Entries {
+		if e.Image == "" {
+			written = append(written, e.Blob)
 		}
 	}
-	return errs
-}
-
-func requireValid(blobs []catalog.Blob) error {
-	if errs := validationErrors(blobs); len(errs) > 0 {
-		return fmt.Errorf("the result would not be a valid catalog:\n%w", errors.Join(errs...))
-	}
-	return nil
+	return slices.Concat(t.found, findingsOf(ruleChannelHead, written...))
 }

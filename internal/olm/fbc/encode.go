@@ -42,6 +42,11 @@ func (b *Blob) Canonical() ([]byte, error) {
 	return json.Marshal(v, canonical)
 }
 
+// Sorted returns valid JSON in compact form, with all its keys sorted.
+func Sorted(data []byte) ([]byte, error) {
+	return json.Marshal(jsontext.Value(encodeTree(decodeTree(data))), canonical)
+}
+
 // Indent returns JSON with each level indented by indent, which is made of
 // spaces and tabs, and with a final newline.
 func Indent(data []byte, indent string) ([]byte, error) {

@@ -5,7 +5,11 @@
 // Struct fields are in the order in which opm prints them.
 package fbc
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // The schemas that OLM knows.
 const (
@@ -14,6 +18,19 @@ const (
 	SchemaBundle       = "olm.bundle"
 	SchemaDeprecations = "olm.deprecations"
 )
+
+// The schemas of templates, which OLM does not know.
+const (
+	SchemaBasic       = "olm.template.basic"
+	SchemaSemver      = "olm.semver"
+	SchemaSubstitutes = "olm.template.substitutes"
+)
+
+// TemplateSchemas lists the schemas of templates.
+var TemplateSchemas = []string{SchemaBasic, SchemaSemver, SchemaSubstitutes}
+
+// IsTemplateSchema reports whether schema is one of [TemplateSchemas].
+func IsTemplateSchema(schema string) bool { return slices.Contains(TemplateSchemas, schema) }
 
 // Package is an olm.package blob.
 type Package struct {

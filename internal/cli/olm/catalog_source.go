@@ -1,0 +1,121 @@
+package olm
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/text/phrase"
+)
+
+// catalogSource is an argument that names a catalog or a template.
+type catalogSource struct {
+	*command.Source
+	arg   string
+	flags *sourceFlags
+	// template is nil for a catalog.
+	template *compose.Template
+}
+
+// openSource opens a catalog or a template.
+func (f *sourceFlags) openSource(arg string) (*catalogSource, error) {
+	src, err := f.openCatalogOr(arg)
+	if err != nil {
+		return nil, err
+	}
+	if holdsBundle(src) {
+		return nil, fmt.Errorf(`%s is a bundle, not a catalog; see "purser bundle validate" and "purser catalog render"`, arg)
+	}
+	return f.asSource(src, arg)
+}
+
+func (f *sourceFlags) asSource(src *command.Source, arg string) (*catalogSource, error) {
+	s := &catalogSource{Source: src, arg: arg, flags: f}
+	names := templatesIn(src.FS)
+	if len(names) > 1 {
+		return nil, command.Usagef("%s holds templates and no catalog; name one of %s", arg, phrase.Few(names, 3))
+	}
+	if len(names) == 0 {
+		return s, nil
+	}
+	file, err := document.Open(src.FS, names[0])
+	if err != nil {
+		return nil, unreadableSource(arg, err)
+	}
+	defer file.Close()
+	s.template, err = compose.Parse(names[0], file)
+	return s, unreadableSource(arg, err)
+}
+
+// templatesIn returns the files of fsys if all of them are templates.
+func templatesIn(fsys fs.FS) []string {
+	listing, err := fbc.List(fsys)
+	if err != nil || slices.ContainsFunc(listing.Files, func(name string) bool { return !compose.IsTemplate(fsys, name) }) {
+		return nil
+	}
+	return listing.Files
+}
+
+func (s *catalogSource) expand() (*compose.Expansion, error) {
+	bundles, err := s.flags.bundles()
+	if err != nil {
+		return nil, err
+	}
+	bundles.Form = s.flags.form
+	x, err := s.template.Expand(s.flags.cmd.Context(), bundles)
+	if err != nil {
+		return nil, explainFetch(err)
+	}
+	printNotes(s.flags.cmd.ErrOrStderr(), x.Notes)
+	return x, nil
+}
+
+// read returns every blob, and warns of the fields that it drops.
+func (s *catalogSource) read() ([]catalog.Blob, error) {
+	stderr := s.flags.cmd.ErrOrStderr()
+	if s.template == nil {
+		return readCatalog(stderr, s.Source, s.arg)
+	}
+	x, err := s.expand()
+	if err != nil {
+		return nil, err
+	}
+	printNotes(stderr, s.template.Dropped())
+	return x.Blobs, nil
+}
+
+func (s *catalogSource) load() (*catalog.Catalog, error) {
+	if s.template == nil {
+		c, err := catalog.Load(s.FS)
+		return c, unreadableSource(s.arg, err)
+	}
+	blobs, err := s.read()
+	if err != nil {
+		return nil, err
+	}
+	c, err := catalog.New(blobs)
+	return c, unreadableSource(s.arg, err)
+}
+
+// validate may return findings with an error: those of a template whose bundles cannot be read.
+func (s *catalogSource) validate() ([]diag.Finding, error) {
+	if s.template == nil {
+		found, err := catalog.Validate(s.FS)
+		return found, unreadableSource(s.arg, err)
+	}
+	x, err := s.expand()
+	if _, unfetched := errors.AsType[*compose.FetchError](err); unfetched {
+		return s.template.FindingsWithoutBundles(), err
+	}
+	if err != nil {
+		return nil, err
+	}
+	return x.Findings(), nil
+}

@@ -1,0 +1,82 @@
+package compose
+
+import (
+	"slices"
+
+	"github.com/purser/purser/catalog"
+)
+
+// stranding is a bundle that cannot upgrade to the head of its channel under one OLM.
+type stranding struct {
+	olm    catalog.OLM
+	bundle *catalog.Bundle
+}
+
+// eachStranded lists the strandings of a channel, in the order of its entries.
+func eachStranded(c *catalog.Channel, g *catalog.Graph) []stranding {
+	var list []stranding
+	for _, e := range c.Entries {
+		if e.Bundle != nil && e.Bundle.Err == nil {
+			for _, olm := range g.StrandedUnder(e.Bundle) {
+				list = append(list, stranding{olm, e.Bundle})
+			}
+		}
+	}
+	return list
+}
+
+func strandedIn(c *catalog.Channel) map[stranding]bool {
+	set := map[stranding]bool{}
+	for _, s := range eachStranded(c, c.Graph()) {
+		set[s] = true
+	}
+	return set
+}
+
+// addMissingEdges adds edges until none of the strandings that matter is left, and returns
+// those that no edge fixes. A channel without a head is left to validation.
+func (d *draft) addMissingEdges(c *catalog.Channel, matters func(stranding) bool) (left []stranding) {
+	// Edges are identified by their ends, as a skipRange that did not help would
+	// come back longer each time.
+	type ends struct{ from, to string }
+	tried := map[ends]bool{}
+	for again := true; again; {
+		g := c.Graph()
+		if g.Head() == nil {
+			return nil
+		}
+		again, left = false, nil
+		for _, s := range eachStranded(c, g) {
+			if !matters(s) {
+				continue
+			}
+			edge, ok := g.Mend(s.olm, s.bundle)
+			link := ends{g.End(s.olm, s.bundle).Name, edge.Entry}
+			if !ok || tried[link] {
+				left = append(left, s)
+				continue
+			}
+			addEdge(c, edge)
+			d.notef("channel %q: so that %q can upgrade to the head under %s, purser had to %s",
+				c.Name, s.bundle.Name, s.olm, edge)
+			d.changed[c], tried[link], again = true, true, true
+			break
+		}
+	}
+	return left
+}
+
+func addEdge(c *catalog.Channel, edge catalog.Edge) {
+	e := c.Entries[slices.IndexFunc(c.Entries, func(e *catalog.Entry) bool { return e.Name == edge.Entry })]
+	if edge.Skip != "" {
+		skip(e, edge.Skip)
+	} else {
+		e.SkipRange = edge.SkipRange
+	}
+}
+
+func skip(e *catalog.Entry, name string) {
+	if !slices.Contains(e.Skips, name) {
+		e.Skips = append(slices.Clip(e.Skips), name)
+	}
+}
