@@ -72,6 +72,7 @@ type Bundle struct {
 	Requires []string
 	// SubstitutesFor names the bundle that this freshmaker rebuild substitutes for.
 	SubstitutesFor string
+	MinKubeVersion string // as in the bundle's CSV; empty if the catalog does not show one
 	Deprecation    string // the catalog's message; empty if not deprecated
 	Pos            diag.Pos
 

@@ -12,6 +12,7 @@ import (
 //
 // A Graph does not change once it is made, so goroutines may share it.
 type Graph struct {
+	written []*Entry // the channel's entries
 	entries map[string]*Entry
 	heads   []*Entry
 	skipped map[string]bool
@@ -20,6 +21,7 @@ type Graph struct {
 	// OLMv0 upgrades to: those of live that lack the property olm.deprecated.
 	chain, live, selectable []*Entry
 	isLive                  map[string]bool
+	belowCut                map[string]bool // the live entries below a skipped one of chain
 	// ranked holds the entries that OLMv1 can install, best first.
 	ranked     []*Entry
 	byVersion  map[string]*Bundle // the best bundle of each version and release
@@ -34,6 +36,8 @@ func (c *Channel) Graph() *Graph {
 		return &Graph{}
 	}
 	g := &Graph{
+		written:   c.Entries,
+		belowCut:  map[string]bool{},
 		entries:   make(map[string]*Entry, len(c.Entries)),
 		skipped:   map[string]bool{},
 		isLive:    map[string]bool{},
@@ -79,9 +83,18 @@ func (g *Graph) followChain() {
 		if !g.skipped[e.Name] && e.Bundle != nil {
 			g.live = append(g.live, e)
 			g.isLive[e.Name] = true
+			if len(g.live) < len(g.chain) {
+				g.belowCut[e.Name] = true
+			}
 		}
 	}
 	g.selectable = slices.DeleteFunc(slices.Clone(g.live), func(e *Entry) bool { return e.Bundle.prohibited() })
+}
+
+// isOffChain reports whether opm refuses the named entry: nothing skips it, and following replaces from
+// the head does not reach it before a skipped entry. Every entry must have a bundle.
+func (g *Graph) isOffChain(name string) bool {
+	return g.entries[name] != nil && !g.skipped[name] && (!g.isLive[name] || g.belowCut[name])
 }
 
 // replaced returns the entry that e replaces, or nil.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/requirement"
 	"github.com/purser/purser/release"
 )
 
@@ -95,7 +96,8 @@ type record struct {
 	channel        *fbc.Channel
 	locate         fbc.Locator // of a channel
 	bundle         *Bundle
-	facts          fbc.Facts // of a bundle
+	facts          fbc.Facts           // of a bundle
+	declared       *requirement.Bundle // of a bundle, in validation only
 	deprecations   []fbc.Deprecation
 }
 
@@ -111,7 +113,7 @@ func newRecord(b *fbc.Blob) *record {
 	case b.Bundle != nil:
 		r.facts = b.Bundle.Facts()
 		r.bundle = &Bundle{Name: r.name, Package: r.pkg, Image: b.Bundle.Image, Requires: r.facts.Requires,
-			SubstitutesFor: r.facts.SubstitutesFor, Pos: r.pos}
+			SubstitutesFor: r.facts.SubstitutesFor, MinKubeVersion: r.facts.MinKubeVersion, Pos: r.pos}
 		r.bundle.Version, r.bundle.Err = version(r.facts)
 		r.bundle.properties = smallProperties(b.Bundle.Properties)
 	}

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
+
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // Edge is one addition to a channel entry. Either Skip or SkipRange is set.
@@ -19,6 +22,40 @@ func (e Edge) String() string {
 		return fmt.Sprintf("add %q to the skips of %q", e.Skip, e.Entry)
 	}
 	return fmt.Sprintf("set the skipRange of %q to %q", e.Entry, e.SkipRange)
+}
+
+// Edges is several additions, as [Graph.Mend] gives them for one graph.
+type Edges []Edge
+
+// String gives the changes as one instruction, with a step for each entry.
+func (edges Edges) String() string {
+	var entries []string
+	skips, ranges, seen := map[string][]string{}, map[string][]string{}, map[Edge]bool{}
+	for _, e := range edges {
+		if skips[e.Entry] == nil && ranges[e.Entry] == nil {
+			entries = append(entries, e.Entry)
+		}
+		switch {
+		case seen[e]:
+		case e.Skip != "":
+			skips[e.Entry] = append(skips[e.Entry], e.Skip)
+		case ranges[e.Entry] == nil:
+			ranges[e.Entry] = []string{e.SkipRange}
+		default: // each starts with the entry's present range
+			ranges[e.Entry] = append(ranges[e.Entry], e.SkipRange[strings.LastIndexByte(e.SkipRange, ' ')+1:])
+		}
+		seen[e] = true
+	}
+	var steps []string
+	for _, entry := range entries {
+		if names := skips[entry]; names != nil {
+			steps = append(steps, fmt.Sprintf("add %s to the skips of %q", strings.Join(phrase.Quoted(names), ", "), entry))
+		}
+		if alternatives := ranges[entry]; alternatives != nil {
+			steps = append(steps, Edge{Entry: entry, SkipRange: strings.Join(alternatives, " || ")}.String())
+		}
+	}
+	return strings.Join(steps, ", and ")
 }
 
 // findTargets lists, in ascending order of version, the entries that both OLMs
@@ -56,12 +93,16 @@ func (g *Graph) Mend(olm OLM, installed *Bundle) (Edge, bool) {
 	return Edge{Entry: to.Name, SkipRange: skipRange}, true
 }
 
+func (g *Graph) targetsAbove(b *Bundle) []*Entry {
+	return g.targets[sort.Search(len(g.targets), func(i int) bool { return g.targets[i].Bundle.Version.Compare(b.Version) > 0 }):]
+}
+
 func (g *Graph) nearestTarget(olm OLM, end *Bundle) *Entry {
-	above := sort.Search(len(g.targets), func(i int) bool { return g.targets[i].Bundle.Version.Compare(end.Version) > 0 })
+	above := g.targetsAbove(end)
 	if e := g.entries[end.Name]; e.versioned() {
 		end = e.Bundle // it is this catalog's deprecation that counts
 	}
-	for _, e := range g.targets[above:] {
+	for _, e := range above {
 		if olm == OLMv0 || g.entries[end.Name] == nil || compareOLMv1(e.Bundle, end) > 0 {
 			return e
 		}

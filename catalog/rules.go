@@ -16,6 +16,8 @@ var rules = []diag.Rule{
 	bundleIdentity, invalidVersion, invalidRelease, releaseName, duplicateVersion, invalidImage, orphanBundle,
 	invalidEntry, missingBundle, channelHead, misspelledEdge, replacesCycle, stranded,
 	downgradeEdge, releaseNotSuperseding, releaseLacksEdges, prereleaseAsRelease, skipRangeAbove, skipRangeMetadata,
+	skipRangeEmpty, skipRangeNearMiss, upgradeLoop, channelUnreachable,
+	invalidRequirement, repeatedAPI, unmetRequirement, requirementNotEvaluated,
 }
 
 var (
@@ -93,4 +95,26 @@ var (
 		Doc: "A `skipRange` contains versions above its own bundle's. OLMv0 can take such a version down to the bundle."}
 	skipRangeMetadata = diag.Rule{ID: "skiprange-build-metadata", Severity: diag.Warning,
 		Doc: "A `skipRange` has build metadata, which ranges ignore. No range can tell the releases of a version apart."}
+	skipRangeEmpty = diag.Rule{ID: "skiprange-empty", Severity: diag.Warning,
+		Doc: "No version can meet a `skipRange`, such as `>=1.2.0 <1.2.0`, so it adds no edge."}
+	skipRangeNearMiss = diag.Rule{ID: "skiprange-near-miss", Severity: diag.Warning,
+		Doc: "A bound such as `>=4.6.0` leaves out a published build such as `4.6.0-202010061132`, which sorts below it. " +
+			"It is a note if the build has another way to the head, or is only in preview channels."}
+	upgradeLoop = diag.Rule{ID: "upgrade-loop", Severity: diag.Warning,
+		Doc: "A `skipRange` contains an entry that is nearer the head, so OLMv0 upgrades in a loop forever. If the range " +
+			"also reaches above its own bundle, `skiprange-above` reports the loop."}
+	channelUnreachable = diag.Rule{ID: "channel-unreachable", Severity: diag.Warning,
+		Doc: "A cluster at the head of one channel cannot enter the default channel, which has the next higher head. " +
+			"Channels named alpha, beta, candidate, preview or nightly do not count."}
+
+	invalidRequirement = diag.Rule{ID: "invalid-requirement", Severity: diag.Warning,
+		Doc: "A requirement or constraint does not parse. opm accepts it, and OLMv0 fails to resolve any namespace in which " +
+			"the bundle is a candidate."}
+	repeatedAPI = diag.Rule{ID: "repeated-gvk", Severity: diag.Warning,
+		Doc: "A bundle has the same `olm.gvk` twice. opm accepts it, and OLMv0 finds that the bundle conflicts with itself."}
+	unmetRequirement = diag.Rule{ID: "unmet-requirement", Severity: diag.Warning,
+		Doc: "No bundle that OLMv0 can install meets a requirement. Another catalog may have one, so it is a note unless " +
+			"`--with` names the cluster's other catalogs, or no version can meet the range."}
+	requirementNotEvaluated = diag.Rule{ID: "requirement-not-evaluated", Severity: diag.Note,
+		Doc: "A constraint depends on a CEL rule, which purser neither compiles nor evaluates."}
 )

@@ -17,11 +17,24 @@ import (
 //
 // The error is for a directory that cannot be listed.
 func Validate(fsys fs.FS) ([]diag.Finding, error) {
+	_, found, err := Inspect(fsys, InspectOptions{})
+	return found, err
+}
+
+// InspectOptions are the options of [Inspect].
+type InspectOptions struct {
+	// With is the other catalogs of a cluster. If there are any, a requirement that no catalog meets is a warning.
+	With []*Catalog
+}
+
+// Inspect is [Validate] with options. It also returns the catalog, which saves reading the files again. If a finding
+// is an error, the catalog may lack what could not be read.
+func Inspect(fsys fs.FS, options InspectOptions) (*Catalog, []diag.Finding, error) {
 	listing, err := fbc.List(fsys)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	v := validation{damaged: map[string]bool{}}
+	v := validation{damaged: map[string]bool{}, with: options.With}
 	for _, link := range listing.Unreadable {
 		v.files.Add(unreadableFile, link.Pos, link.Pos.File, link.Err.Error(), "remove the link, or list it in "+fbc.IgnoreFile)
 	}
@@ -31,17 +44,22 @@ func Validate(fsys fs.FS) ([]diag.Finding, error) {
 	for _, file := range fbc.Scan(fsys, listing.Files, checkBlob) {
 		v.addFile(fsys, file)
 	}
-	return v.findings(), nil
+	c, found := v.findings()
+	return c, found, nil
 }
 
 // Check is [Validate] for blobs that are already in memory. Each finding is
 // located at the start of its blob, unless that has [Blob.Locate].
-func Check(blobs []Blob) []diag.Finding {
-	var v validation
+func Check(blobs []Blob) []diag.Finding { return InspectOptions{}.Check(blobs) }
+
+// Check is the function [Check], with these options.
+func (o InspectOptions) Check(blobs []Blob) []diag.Finding {
+	v := validation{with: o.With}
 	for _, b := range blobs {
 		v.blobs = append(v.blobs, checkBlob(b.decode()))
 	}
-	return v.findings()
+	_, found := v.findings()
+	return found
 }
 
 type validation struct {
@@ -52,6 +70,7 @@ type validation struct {
 	seenByOPM []*checked
 	// damaged holds the directories in which some blob could not be read.
 	damaged map[string]bool
+	with    []*Catalog
 }
 
 func (v *validation) addFile(fsys fs.FS, file fbc.File[*checked]) {
@@ -89,10 +108,11 @@ func (v *validation) addFile(fsys fs.FS, file fbc.File[*checked]) {
 	}
 }
 
-func (v *validation) findings() []diag.Finding {
-	found := slices.Concat(v.losses, v.checkBlobs(v.blobs))
+func (v *validation) findings() (*Catalog, []diag.Finding) {
+	c, inBlobs := v.checkBlobs(v.blobs)
+	found := slices.Concat(v.losses, inBlobs)
 	// Where opm loses blobs, its verdict is on those that are left.
-	if len(v.losses) > 0 && diag.Count(v.checkBlobs(v.seenByOPM), diag.Error) == 0 {
+	if len(v.losses) > 0 && v.acceptedByOPM() {
 		for i := range found {
 			if found[i].Severity == diag.Error {
 				found[i].Severity = diag.Warning
@@ -101,10 +121,15 @@ func (v *validation) findings() []diag.Finding {
 	}
 	found = append(found, v.files...)
 	diag.Sort(found)
-	return found
+	return c, found
 }
 
-func (v *validation) checkBlobs(blobs []*checked) rule.Findings {
+func (v *validation) acceptedByOPM() bool {
+	_, found := v.checkBlobs(v.seenByOPM)
+	return diag.Count(found, diag.Error) == 0
+}
+
+func (v *validation) checkBlobs(blobs []*checked) (*Catalog, rule.Findings) {
 	var found rule.Findings
 	records := make([]*record, len(blobs))
 	details := make(map[*record]*checked, len(blobs))
@@ -114,12 +139,19 @@ func (v *validation) checkBlobs(blobs []*checked) rule.Findings {
 	}
 	groups := byPackage(records)
 	declared := declaredPackages(records)
+	model := &Catalog{}
+	var checks []*packageCheck
 	for _, group := range groups {
-		check := packageCheck{Package: linkPackage(group), records: group, details: details, declared: declared}
+		check := &packageCheck{Package: linkPackage(group), records: group, details: details, declared: declared}
 		check.incomplete = slices.ContainsFunc(group, func(r *record) bool { return v.damaged[path.Dir(r.pos.File)] })
 		found = append(found, check.run()...)
+		model.Packages, checks = append(model.Packages, check.Package), append(checks, check)
 	}
-	return found
+	// What could not be read may be what meets a requirement.
+	if len(v.damaged) == 0 {
+		found = append(found, checkUnmet(checks, v.with)...)
+	}
+	return model, found
 }
 
 func declaredPackages(records []*record) []string {

@@ -46,6 +46,7 @@ func checkBlob(b *fbc.Blob) *checked {
 		c.require("package", c.pkg)
 	case fbc.SchemaBundle:
 		c.checkBundle()
+		c.checkRequirements()
 	case fbc.SchemaDeprecations:
 		c.require("package", c.pkg)
 		for i := range c.deprecations {

@@ -20,10 +20,16 @@ type channelCheck struct {
 	graph   *Graph
 	blob    *record
 	index   map[*Entry]int
+
+	invalidRange bool            // some skipRange does not parse
+	blamedRanges map[*Entry]bool // the entries whose skipRange has been reported as a cause
 }
 
 func (c *packageCheck) checkChannel(channel *Channel) {
-	check := channelCheck{c, channel, channel.Graph(), c.record(fbc.SchemaChannel, channel.Name), map[*Entry]int{}}
+	check := channelCheck{
+		packageCheck: c, channel: channel, graph: c.graphs[channel], blob: c.record(fbc.SchemaChannel, channel.Name),
+		index: map[*Entry]int{}, blamedRanges: map[*Entry]bool{},
+	}
 	if len(channel.Entries) == 0 {
 		c.report(invalidEntry, check.blob, channel.Pos, " has no entries", "add an entry, or remove the channel")
 		return
@@ -37,6 +43,9 @@ func (c *packageCheck) checkChannel(channel *Channel) {
 	if check.graph.Head() != nil {
 		check.checkChain()
 	}
+	if channel.Name == c.DefaultChannel && !c.incomplete && check.upgradesKnown() {
+		check.checkWayIn()
+	}
 	check.checkDirection()
 	check.checkReleases()
 }
@@ -48,7 +57,11 @@ func (c *channelCheck) locate(e *Entry, field ...string) diag.Pos {
 
 // reportEntry adds a finding about e in this channel.
 func (c *channelCheck) reportEntry(broken diag.Rule, e *Entry, pos diag.Pos, message, remedy string) *diag.Finding {
-	return c.found.Add(broken, pos, object(fbc.SchemaChannel, c.Name, c.channel.Name)+"/"+e.Name, message, remedy)
+	return c.found.Add(broken, pos, c.entryObject(e), message, remedy)
+}
+
+func (c *channelCheck) entryObject(e *Entry) string {
+	return object(fbc.SchemaChannel, c.Name, c.channel.Name) + "/" + e.Name
 }
 
 // reportOnce is for a problem that channels often copy from each other. Later
@@ -84,6 +97,7 @@ func (c *channelCheck) checkEntry(e *Entry) {
 		return
 	}
 	if _, err := fbc.ParseRange(e.SkipRange); err != nil {
+		c.invalidRange = true
 		c.reportEntry(invalidEntry, e, c.locate(e, "skipRange"),
 			fmt.Sprintf("%s has the skipRange %q, which does not parse: %v", in, e.SkipRange, err),
 			`write whole versions with no leading v, separated by spaces, such as ">=1.0.0 <1.1.0"`)
@@ -165,6 +179,7 @@ func (c *channelCheck) checkHeads() map[namedEdge]bool {
 				n.entry.Name, n.verb(), n.name, head.Name, c.channel.Name),
 			fmt.Sprintf("write %q", head.Name)).Related = []diag.Pos{c.locate(head)}
 	}
+	unexplained = c.explainHeads(unexplained)
 	if len(unexplained) > 1 {
 		f := c.report(channelHead, c.blob, c.locate(unexplained[0]),
 			fmt.Sprintf(" has %d heads, entries that nothing replaces or skips: %s", len(unexplained),

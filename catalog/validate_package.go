@@ -24,7 +24,10 @@ type packageCheck struct {
 	first   map[fbc.Reference]*record // by schema and name
 	bundles map[string]*Bundle
 	// spellings finds bundles by the loose form of their names.
-	spellings map[string]*Bundle
+	spellings   map[string]*Bundle
+	graphs      map[*Channel]*Graph
+	prereleases map[core][]*Bundle
+	leftOut     map[string]bool // the bundles that a finding says to add to a channel
 	// once holds the index of each finding that several channels may repeat.
 	once  map[string]int
 	hints int
@@ -34,7 +37,6 @@ func (c *packageCheck) run() rule.Findings {
 	c.index()
 	c.checkDeclaration()
 	c.checkVersions()
-	c.checkOrphans()
 	for _, r := range c.records {
 		if r.schema == fbc.SchemaDeprecations {
 			c.checkDeprecations(r)
@@ -43,6 +45,7 @@ func (c *packageCheck) run() rule.Findings {
 	for _, channel := range c.Channels {
 		c.checkChannel(channel)
 	}
+	c.checkOrphans()
 	return c.found
 }
 
@@ -64,6 +67,11 @@ func (c *packageCheck) index() {
 	c.bundles, c.spellings = map[string]*Bundle{}, map[string]*Bundle{}
 	for _, b := range c.Bundles {
 		c.bundles[b.Name], c.spellings[looseName(b.Name)] = b, b
+	}
+	c.prereleases = byCore(slices.DeleteFunc(slices.Clone(c.Bundles), func(b *Bundle) bool { return len(b.Version.Semver.Pre) == 0 }))
+	c.graphs, c.leftOut = make(map[*Channel]*Graph, len(c.Channels)), map[string]bool{}
+	for _, channel := range c.Channels {
+		c.graphs[channel] = channel.Graph()
 	}
 }
 
@@ -145,7 +153,7 @@ func (c *packageCheck) checkOrphans() {
 		}
 	}
 	for _, b := range c.Bundles {
-		if !listed[b.Name] && b.Name != "" {
+		if !listed[b.Name] && !c.leftOut[b.Name] && b.Name != "" {
 			c.report(orphanBundle, c.record(fbc.SchemaBundle, b.Name), b.Pos, " is in no channel",
 				"add it to a channel's entries, or remove it")
 		}

@@ -32,6 +32,17 @@ func deprecating(schema, name string) string {
 	return fmt.Sprintf(`{"schema": "olm.deprecations", "package": "demo", "entries": [{"reference": {"schema": %q, "name": %q}, "message": "old"}]}`, schema, name)
 }
 
+const providing = `{"type": "olm.gvk", "value": {"group": "demo.example.com", "version": "v1", "kind": "Demo"}}`
+
+func requiring(pkg, versions string) string {
+	return fmt.Sprintf(`{"type": "olm.package.required", "value": {"packageName": %q, "versionRange": %q}}`, pkg, versions)
+}
+
+// withProperties is the edit that gives the last bundle more properties.
+func withProperties(properties ...string) []string {
+	return []string{`"version": "2.0.0"}}`, `"version": "2.0.0"}}, ` + strings.Join(properties, ", ")}
+}
+
 // validateCases change validDemo by the pairs in edit, and add a line. They want
 // exactly the findings "line severity rule", and says somewhere in their text.
 var validateCases = []struct {
@@ -72,8 +83,8 @@ var validateCases = []struct {
 	{name: "skip nearly matches", edit: []string{`"skipRange"`, `"skips": ["demo.1.1.0"], "skipRange"`}, want: "6 warning misspelt-edge"},
 	{name: "a pruned bundle may be named", edit: []string{`{"name": "demo.v1.0.0"}`, `{"name": "demo.v1.0.0", "replaces": "demo.v0.9.0"}`}},
 	{name: "cycle", edit: []string{`{"name": "demo.v1.0.0"}`, `{"name": "demo.v1.0.0", "replaces": "demo-v1.1.0-1"}`}, want: "3 warning downgrade-edge, 3 error replaces-cycle"},
-	{name: "skip cuts the chain", edit: []string{`"skipRange": "<2.0.0"`, `"skips": ["demo-v1.1.0-1", "demo.v1.1.0"]`}, want: "3 error stranded", says: `under OLMv0`},
-	{name: "deprecated head", add: deprecating("olm.bundle", "demo.v2.0.0"), want: "3 warning stranded, 4 warning stranded, 5 warning stranded", says: "under OLMv1"},
+	{name: "skip cuts the chain", edit: []string{`"skipRange": "<2.0.0"`, `"skips": ["demo-v1.1.0-1", "demo.v1.1.0"]`}, want: "6 error stranded", says: `under OLMv0`},
+	{name: "deprecated head", add: deprecating("olm.bundle", "demo.v2.0.0"), want: "3 warning stranded", says: "under OLMv1"},
 	{name: "no edge from the base", edit: []string{`, "skips": ["demo.v1.1.0"]`, "", `"skipRange"`, `"skips": ["demo.v1.1.0"], "skipRange"`}, want: "5 warning release-not-superseding", says: `add "demo.v1.1.0" to the skips of "demo-v1.1.0-1"`},
 	{name: "channel without the release", add: `{"schema": "olm.channel", "package": "demo", "name": "old", "entries": [{"name": "demo.v1.1.0"}]}`, want: "11 note release-not-superseding"},
 	{name: "base keeps its range", edit: []string{`{"name": "demo.v1.1.0"}`, `{"name": "demo.v1.1.0", "skipRange": "<1.1.0"}`}, want: "5 warning release-lacks-edges", says: `skipRange "<1.1.0"`},
@@ -81,6 +92,19 @@ var validateCases = []struct {
 	{name: "pre-release", edit: []string{`"1.1.0", "release": "1"`, `"1.1.0-1"`}, want: "5 warning downgrade-edge, 5 warning prerelease-as-release"},
 	{name: "open range", edit: []string{"<2.0.0", ">=1.0.0"}, want: "6 warning skiprange-above"},
 	{name: "range with metadata", edit: []string{"<2.0.0", "<2.0.0+1"}, want: "6 warning skiprange-build-metadata"},
+	{name: "empty range", edit: []string{"<2.0.0", ">=2.0.0 <2.0.0"}, want: "6 warning skiprange-empty"},
+	{name: "bound misses a build that has another way", edit: []string{`"version": "1.0.0"`, `"version": "1.0.0-7"`, "<2.0.0", ">= 1.0.0 <2.0.0"}, want: "6 note skiprange-near-miss", says: `">=1.0.0-0 <2.0.0"`},
+	{name: "range takes a re-release back", add: `{"schema": "olm.channel", "package": "demo", "name": "z", "entries": [{"name": "demo.v1.1.0", "skipRange": "1.1.0"}, {"name": "demo-v1.1.0-1", "replaces": "demo.v1.1.0"}]}`, want: "11 warning upgrade-loop"},
+	{name: "no way into the default channel", edit: []string{`"defaultChannel": "stable"`, `"defaultChannel": "new"`, `]},
+  {"name": "demo.v2.0.0", "replaces": "demo-v1.1.0-1", "skipRange": "<2.0.0"}`, "]}\n"}, add: `{"schema": "olm.channel", "package": "demo", "name": "new", "entries": [{"name": "demo.v2.0.0"}]}`, want: "11 warning channel-unreachable"},
+	{name: "requirement that does not parse", edit: withProperties(requiring("db", "^1.0.0")), want: "10 warning invalid-requirement", says: `"^1.0.0"`},
+	{name: "requirement that opm refuses", edit: withProperties(`{"type": "olm.package.required", "value": {"packageName": 1}}`), want: "10 error malformed-blob"},
+	{name: "requirement for another catalog", edit: withProperties(requiring("db", ">=1.0.0")), want: "10 note unmet-requirement", says: "--with"},
+	{name: "requirement that no version can meet", edit: withProperties(requiring("db", ">2.0.0 <1.0.0")), want: "10 warning unmet-requirement"},
+	{name: "requirement that the bundle meets", edit: withProperties(requiring("demo", "2.0.0"))},
+	{name: "requirement for another version of the package", edit: withProperties(requiring("demo", "1.0.0")), want: "10 note unmet-requirement"},
+	{name: "CEL", edit: withProperties(`{"type": "olm.constraint", "value": {"cel": {"rule": "false"}}}`), want: "10 note requirement-not-evaluated"},
+	{name: "API twice", edit: withProperties(providing, providing, providing), want: "10 warning repeated-gvk"},
 }
 
 func brief(findings []diag.Finding) (summary, text string) {
@@ -166,8 +190,8 @@ func TestValidateFindsTheStrandedOfARealCatalog(t *testing.T) {
 	}
 	var got []string
 	for _, f := range findings {
-		if _, under, ok := strings.Cut(f.Message, " under "); ok {
-			got = append(got, filepath.Dir(f.File)+" "+under[:len("OLMv0")])
+		if _, under, ok := strings.Cut(f.Message, " under "); ok && f.Rule == "stranded" {
+			got = append(got, slices.Repeat([]string{filepath.Dir(f.File) + " " + under[:len("OLMv0")]}, len(f.Objects))...)
 		}
 	}
 	want := slices.Concat(

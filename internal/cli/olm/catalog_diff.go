@@ -17,7 +17,8 @@ func newCatalogDiffCommand() *cobra.Command {
 		Long: `Take every bundle of every channel in OLD as installed, and follow it through
 NEW, along edges only, for OLMv0 and OLMv1.
 
-The summary lists new versions and new releases separately, and where upgrades now end.
+The summary lists new versions and new releases separately, where upgrades now end,
+and changed edges, deprecations, dependencies and version limits. NEW must be valid.
 Findings are located in NEW, except for a removed package.`,
 		Example: "  purser catalog diff quay.io/example/catalog:published ./catalog\n  purser catalog diff ./old ./new -o markdown",
 		Args:    cobra.ExactArgs(2),
@@ -26,11 +27,12 @@ Findings are located in NEW, except for a removed package.`,
 			if err != nil {
 				return err
 			}
-			after, newSource, err := sources.loadCatalog(args[1])
+			after, validation, newSource, err := sources.inspectCatalog(args[1])
 			if err != nil {
 				return err
 			}
 			summary, found := diff.Compare(before, after)
+			found = append(found, diff.Invalid(validation)...)
 			return findings.Write(cmd, report.Findings{List: found, Summary: summary, Path: newSource.Path, OldPath: oldSource.Path})
 		},
 	}

@@ -105,9 +105,9 @@ func (s *catalogSource) load() (*catalog.Catalog, error) {
 }
 
 // validate may return findings with an error: those of a template whose bundles cannot be read.
-func (s *catalogSource) validate() ([]diag.Finding, error) {
+func (s *catalogSource) validate(options catalog.InspectOptions) ([]diag.Finding, error) {
 	if s.template == nil {
-		found, err := catalog.Validate(s.FS)
+		_, found, err := catalog.Inspect(s.FS, options)
 		return found, unreadableSource(s.arg, err)
 	}
 	x, err := s.expand()
@@ -117,5 +117,23 @@ func (s *catalogSource) validate() ([]diag.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.Findings(), nil
+	return x.FindingsWith(options), nil
+}
+
+// inspect is load that also validates, in the same pass.
+func (s *catalogSource) inspect() (*catalog.Catalog, []diag.Finding, error) {
+	if s.template != nil {
+		x, err := s.expand()
+		if err != nil {
+			return nil, nil, err
+		}
+		printNotes(s.flags.cmd.ErrOrStderr(), s.template.Dropped())
+		c, err := catalog.New(x.Blobs)
+		return c, x.Findings(), unreadableSource(s.arg, err)
+	}
+	c, found, err := catalog.Inspect(s.FS, catalog.InspectOptions{})
+	if err == nil && diag.Count(found, diag.Error) > 0 {
+		c, err = catalog.Load(s.FS) // which fails if a part is unreadable, and would otherwise seem removed
+	}
+	return c, found, unreadableSource(s.arg, err)
 }

@@ -14,6 +14,7 @@ import (
 func newCatalogValidateCommand() *cobra.Command {
 	var sources sourceFlags
 	var findings command.FindingFlags
+	var with []string
 	cmd := &cobra.Command{
 		Use:   "validate SOURCE",
 		Short: "Report every problem in a catalog, including entries that cannot upgrade",
@@ -29,8 +30,16 @@ reaches the head of their channel.`,
 			if err != nil {
 				return err
 			}
+			var options catalog.InspectOptions
+			for _, arg := range with {
+				other, _, err := sources.loadCatalog(arg)
+				if err != nil {
+					return err
+				}
+				options.With = append(options.With, other)
+			}
 			defer command.CollectLess()()
-			found, err := src.validate()
+			found, err := src.validate(options)
 			if err != nil && len(found) == 0 {
 				return err
 			}
@@ -42,6 +51,8 @@ reaches the head of their channel.`,
 		},
 	}
 	sources.AddWithBundles(cmd)
+	cmd.Flags().StringArrayVar(&with, "with", nil,
+		"another `catalog` of the cluster, which may meet requirements; unmet ones become warnings (repeatable)")
 	findings.Add(cmd, catalog.Rules())
 	return cmd
 }

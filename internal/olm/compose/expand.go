@@ -97,8 +97,11 @@ func (x *Expansion) bundleAt(ref ImageRef) catalog.Blob {
 }
 
 // Findings validates the template and its catalog with the rules of [catalog.Rules].
-func (x *Expansion) Findings() []diag.Finding {
-	found := slices.Concat(x.Template.found, catalog.Check(x.Blobs))
+func (x *Expansion) Findings() []diag.Finding { return x.FindingsWith(catalog.InspectOptions{}) }
+
+// FindingsWith is [Expansion.Findings] with options.
+func (x *Expansion) FindingsWith(options catalog.InspectOptions) []diag.Finding {
+	found := slices.Concat(x.Template.found, options.Check(x.Blobs))
 	diag.Sort(found)
 	return found
 }

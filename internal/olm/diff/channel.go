@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/purser/purser/catalog"
@@ -19,7 +20,7 @@ type channelComparison struct {
 }
 
 func (c *comparison) compareChannel(was, now *catalog.Channel) {
-	cc := channelComparison{c, now, was.Graph(), now.Graph()}
+	cc := channelComparison{c, now, c.graph(was), c.graph(now)}
 	if old, head := headOf(cc.before), headOf(cc.after); old != nil && head != nil && head.Version.Compare(old.Version) < 0 {
 		c.report(headMovedDown, now.Pos, now.Name+"/"+head.Name,
 			fmt.Sprintf("the head of channel %q moves down from %q to %q", now.Name, old.Name, head.Name),
@@ -124,70 +125,105 @@ func (c *channelComparison) strandingOf(olm catalog.OLM, b *catalog.Bundle) (p s
 	return p
 }
 
-// reportStranded gives one finding for all the bundles that a change to one entry would fix.
+// strandedGroup is the bundles that additions to one entry would let reach the head.
+type strandedGroup struct {
+	olm, entry string
+	severity   diag.Severity
+}
+
+type strandedBundle struct {
+	*catalog.Bundle
+	edge catalog.Edge
+}
+
+// reportStranded gives one finding for each wrong edge, and one for all the bundles that additions to one entry would fix.
 func (c *channelComparison) reportStranded(installed []*catalog.Bundle) {
-	type key struct {
-		olm, entry string
-		severity   diag.Severity
-	}
-	type strandedBundle struct {
-		name string
-		edge catalog.Edge
-	}
-	var found groups[key, strandedBundle]
+	var found groups[strandedGroup, strandedBundle]
+	var all []*catalog.Bundle
 	for _, b := range installed {
 		perOLM(func(olm catalog.OLM) stranding { return c.strandingOf(olm, b) },
 			func(olm string, p stranding) {
-				found.add(key{olm, p.edge.Entry, p.severity}, strandedBundle{b.Name, p.edge})
+				found.add(strandedGroup{olm, p.edge.Entry, p.severity}, strandedBundle{b, p.edge})
+				all = append(all, b)
 			})
 	}
-	for _, k := range found.keys {
-		var names []string
-		var edges []catalog.Edge
-		for _, v := range found.values[k] {
-			names, edges = append(names, v.name), append(edges, v.edge)
+	causes := c.after.Causes(slices.Compact(all)...)
+	type key struct {
+		strandedGroup
+		cause int // or -1
+	}
+	var merged groups[key, strandedGroup]
+	for _, group := range found.keys {
+		k := key{group, slices.IndexFunc(causes, func(cause catalog.Cause) bool {
+			return explainsAll(cause, group.olm, found.values[group])
+		})}
+		if k.cause >= 0 {
+			k.entry = ""
 		}
-		verb, head := "can no longer", "the head"
-		if k.severity == diag.Note {
-			verb = "still cannot"
+		merged.add(k, group)
+	}
+	for _, k := range merged.keys {
+		var objects []string
+		var victims []strandedBundle
+		for _, group := range merged.values[k] {
+			objects = append(objects, c.channel.Name+"/"+k.olm+"/"+strings.Join(namesOf(found.values[group]), ","))
+			victims = append(victims, found.values[group]...)
 		}
-		if e := c.after.Head(); e != nil {
-			head += fmt.Sprintf(" %q", e.Name)
+		f := c.report(stranded, c.channel.Pos, objects[0], c.describeStranded(k.strandedGroup, victims), c.remedy(victims))
+		f.Severity = k.severity
+		if k.cause >= 0 {
+			f.Message, f.Remedy = f.Message+": "+causes[k.cause].Problem, causes[k.cause].Remedy
 		}
-		c.report(stranded, c.channel.Pos, c.channel.Name+"/"+k.olm+"/"+strings.Join(names, ","),
-			fmt.Sprintf("%s %s upgrade to %s of channel %q under %s", brief(phrase.Quoted(names)), verb, head, c.channel.Name, k.olm),
-			c.remedy(edges)).Severity = k.severity
+		if len(objects) > 1 {
+			for _, object := range objects {
+				f.Objects = append(f.Objects, c.was.Name+"/"+object)
+			}
+		}
 	}
 }
 
-// remedy joins edges that all lead to one entry.
-func (c *channelComparison) remedy(edges []catalog.Edge) string {
+func explainsAll(cause catalog.Cause, under string, victims []strandedBundle) bool {
+	for _, olm := range olms {
+		unexplained := func(v strandedBundle) bool { return !cause.Strands(olm, v.Name) }
+		if strings.Contains(under, olm.String()) && slices.ContainsFunc(victims, unexplained) {
+			return false
+		}
+	}
+	return true
+}
+
+func namesOf(victims []strandedBundle) []string {
+	names := make([]string, len(victims))
+	for i, v := range victims {
+		names[i] = v.Name
+	}
+	return names
+}
+
+func (c *channelComparison) describeStranded(group strandedGroup, victims []strandedBundle) string {
+	verb, head := "can no longer", "the head"
+	if group.severity == diag.Note {
+		verb = "still cannot"
+	}
+	if e := c.after.Head(); e != nil {
+		head += fmt.Sprintf(" %q", e.Name)
+	}
+	return fmt.Sprintf("%s %s upgrade to %s of channel %q under %s", brief(phrase.Quoted(namesOf(victims))), verb, head,
+		c.channel.Name, group.olm)
+}
+
+const noEdgeHelps = "publish a higher version or release that is not deprecated, and that skips the last bundle that these reach"
+
+func (c *channelComparison) remedy(victims []strandedBundle) string {
 	switch {
 	case c.after.Head() == nil:
 		return `give the channel exactly one head; "purser catalog validate" says how`
-	case edges[0].Entry == "":
-		return "publish a higher version or release that is not deprecated, and that skips the last bundle that these reach"
+	case victims[0].edge.Entry == "":
+		return noEdgeHelps
 	}
-	var skips, ranges []string
-	seen := map[catalog.Edge]bool{}
-	for _, e := range edges {
-		switch {
-		case seen[e]:
-		case e.Skip != "":
-			skips = append(skips, e.Skip)
-		case len(ranges) == 0:
-			ranges = []string{e.SkipRange}
-		default: // each starts with the entry's present range
-			ranges = append(ranges, e.SkipRange[strings.LastIndexByte(e.SkipRange, ' ')+1:])
-		}
-		seen[e] = true
+	edges := make(catalog.Edges, len(victims))
+	for i, v := range victims {
+		edges[i] = v.edge
 	}
-	var steps []string
-	if len(skips) > 0 {
-		steps = append(steps, fmt.Sprintf("add %s to the skips of %q", strings.Join(phrase.Quoted(skips), ", "), edges[0].Entry))
-	}
-	if len(ranges) > 0 {
-		steps = append(steps, catalog.Edge{Entry: edges[0].Entry, SkipRange: strings.Join(ranges, " || ")}.String())
-	}
-	return strings.Join(steps, ", and ")
+	return edges.String()
 }

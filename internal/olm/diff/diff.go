@@ -36,9 +36,12 @@ var (
 		Doc: "A version or release was removed from a package or a channel, so a pin on it stops resolving."}
 )
 
-// Rules returns the rules of [Compare].
+// Rules returns the rules of [Compare] and [Invalid].
 func Rules() []diag.Rule {
-	return []diag.Rule{stranded, bundleChanged, packageRemoved, channelRemoved, defaultChannelChanged, headMovedDown, pinBroken}
+	return []diag.Rule{
+		invalidCatalog, stranded, bundleChanged, packageRemoved, channelRemoved, defaultChannelChanged, headMovedDown, pinBroken,
+		channelUnreachable, unmetRequirement,
+	}
 }
 
 // Compare returns what changed from before to after, and what is wrong with that. Neither catalog need be valid.
@@ -55,13 +58,14 @@ func Compare(before, after *catalog.Catalog) (*Summary, []diag.Finding) {
 	}
 	for _, now := range after.Packages {
 		if before.Package(now.Name) == nil {
-			c := comparison{was: &catalog.Package{}, now: now, changes: &PackageChanges{Name: now.Name, Change: added}}
+			c := comparison{was: &catalog.Package{Name: now.Name}, now: now, changes: &PackageChanges{Name: now.Name, Change: added}}
 			c.run()
+			findings = append(findings, c.findings...)
 			summary.Packages = append(summary.Packages, c.changes)
 		}
 	}
 	slices.SortFunc(summary.Packages, func(a, b *PackageChanges) int { return strings.Compare(a.Name, b.Name) })
-	return summary, findings
+	return summary, append(findings, lostRequirements(before, after)...)
 }
 
 // comparison is the work on one package.
@@ -69,6 +73,18 @@ type comparison struct {
 	was, now *catalog.Package
 	changes  *PackageChanges
 	findings rule.Findings
+	graphs   map[*catalog.Channel]*catalog.Graph
+}
+
+// graph returns the graph of a channel of either catalog. That of a nil channel has no upgrades.
+func (c *comparison) graph(channel *catalog.Channel) *catalog.Graph {
+	if c.graphs == nil {
+		c.graphs = map[*catalog.Channel]*catalog.Graph{}
+	}
+	if c.graphs[channel] == nil {
+		c.graphs[channel] = channel.Graph()
+	}
+	return c.graphs[channel]
 }
 
 // report adds a finding about an object within the package.
@@ -87,7 +103,8 @@ func (c *comparison) run() {
 			"keep the package and deprecate it, so that its users are notified")
 		return
 	}
-	if was.DefaultChannel != now.DefaultChannel {
+	if was.DefaultChannel != now.DefaultChannel && c.changes.Change != added {
+		c.changes.DefaultChannel = &Replacement{Was: was.DefaultChannel, Now: now.DefaultChannel}
 		c.report(defaultChannelChanged, now.Pos, now.DefaultChannel,
 			fmt.Sprintf("the default channel of %q changes from %q to %q", now.Name, was.DefaultChannel, now.DefaultChannel),
 			fmt.Sprintf("make sure that the bundles of %q can upgrade in %q, since Subscriptions that name no "+
@@ -95,6 +112,8 @@ func (c *comparison) run() {
 	}
 	c.compareBundles()
 	c.comparePins()
+	c.recordDetails()
+	c.compareSwitches()
 	for _, channel := range now.Channels {
 		if was.Channel(channel.Name) == nil {
 			c.changes.NewChannels = append(c.changes.NewChannels, channel.Name)
@@ -169,5 +188,5 @@ func (c *comparison) compareBundle(was, now *catalog.Bundle) {
 	}
 }
 
-// brief lists items in a length that can be read. JSON has them all, in the summary.
+// brief lists items in a length that can be read.
 func brief(items []string) string { return phrase.Few(items, 8) }

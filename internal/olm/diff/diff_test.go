@@ -44,6 +44,18 @@ func TestRules(t *testing.T) {
 		{name: "an upgrade above the new head is lost", before: chain, after: "stable: 1.0.0", rule: stranded, want: []string{`error "demo.v1.1.0" can no longer`}},
 		{name: "a withdrawn head strands nobody", before: chain, after: "stable: 1.0.0; 1.1.0 replaces=1.0.0", rule: stranded},
 
+		{name: "a skip cuts the chain", before: chain, after: chain + " skips=1.1.0", rule: stranded, want: []string{`error remove "demo.v1.1.0" from the skips`}},
+
+		{name: "the way in is removed", before: "v1: 1.0.0 / v2: 2.0.0 range=<2.0.0", after: "v1: 1.0.0 / v2: 2.0.0", rule: channelUnreachable, want: []string{`warning cannot enter channel "v2"`}},
+		{name: "a patch has no way in", before: "v1: 1.0.0 / v2: 2.0.0 replaces=1.0.0", after: "v1: 1.0.0; 1.0.1 replaces=1.0.0 / v2: 2.0.0 replaces=1.0.0", rule: channelUnreachable, want: []string{`warning add "demo.v1.0.1" to the skips`}},
+		{name: "there never was a way in", before: "v1: 1.0.0 / v2: 2.0.0", after: "v1: 1.0.0; 1.0.1 replaces=1.0.0 / v2: 2.0.0", rule: channelUnreachable},
+		{name: "a new package has no way in", after: "v1: 1.0.0 / v2: 2.0.0", rule: channelUnreachable, want: []string{"warning cannot enter"}},
+		{name: "a new preview", before: "v1: 1.0.0", after: "v1: 1.0.0 / candidate-v2: 2.0.0", rule: channelUnreachable},
+		{name: "a way in after its own upgrades", before: chain + " / v2: 2.0.0 range=<2.0.0", after: chain + " / v2: 2.0.0 replaces=1.2.0", rule: channelUnreachable},
+		{name: "a channel further up is lost", before: "v1: 1.0.0 / v2: 2.0.0 range=<2.0.0 / v3: 3.0.0 range=<3.0.0", after: "v1: 1.0.0 / v2: 2.0.0 range=<2.0.0 / v3: 3.0.0 replaces=2.0.0",
+			rule: channelUnreachable, want: []string{`warning "demo.v1.0.0" can no longer upgrade to the head "demo.v3.0.0"`}},
+		{name: "its own channel moves past another", before: chain + " / z: 1.2.0", after: chain + "; 1.3.0 replaces=1.2.0 / z: 1.2.0", rule: channelUnreachable},
+
 		{name: "a head withdrawn", before: chain, after: "stable: 1.0.0; 1.1.0 replaces=1.0.0", rule: headMovedDown, want: []string{`warning from "demo.v1.2.0" to "demo.v1.1.0"`}},
 		{name: "a release withdrawn", before: "stable: 1.0.0; 1.0.0+1 skips=1.0.0", after: "stable: 1.0.0", rule: headMovedDown, want: []string{"warning moves down"}},
 		{name: "a head superseded", before: chain, after: chain + "; 1.2.0+1 replaces=1.2.0", rule: headMovedDown},

@@ -33,6 +33,20 @@ type PackageChanges struct {
 	NewChannels     []string `json:"newChannels,omitempty"`
 	RemovedChannels []string `json:"removedChannels,omitempty"`
 	Moves           []Move   `json:"moves,omitempty"`
+
+	DefaultChannel *Replacement `json:"defaultChannel,omitempty"`
+	// Entries and Edges are empty for a package that is added.
+	Entries       []Detail `json:"entries,omitempty"`
+	Edges         []Detail `json:"edges,omitempty"`
+	Deprecations  []Detail `json:"deprecations,omitempty"`
+	Dependencies  []Detail `json:"dependencies,omitempty"`
+	VersionLimits []Detail `json:"versionLimits,omitempty"`
+}
+
+// Replacement is a value that changed.
+type Replacement struct {
+	Was string `json:"was"`
+	Now string `json:"now"`
 }
 
 // Move says that clusters with one of the bundles From now end up on To, and not on Was.
@@ -50,13 +64,13 @@ func (p *PackageChanges) lines() []string {
 	var lines []string
 	list := func(title string, items []string) {
 		if len(items) > 0 {
-			lines = append(lines, title+": "+brief(items))
+			lines = append(lines, title+": "+strings.Join(items, ", "))
 		}
 	}
 	list("new versions", p.NewVersions)
 	list("new releases", p.NewReleases)
 	list("changed bundles", p.ChangedBundles)
-	list("removed bundles", p.shortNames(p.RemovedBundles))
+	list("removed bundles", p.RemovedBundles)
 	list("new channels", p.NewChannels)
 	list("removed channels", p.RemovedChannels)
 	for _, m := range p.Moves {
@@ -64,19 +78,38 @@ func (p *PackageChanges) lines() []string {
 		if len(m.OLM) == 1 {
 			where += ", under " + m.OLM[0]
 		}
-		lines = append(lines,
-			fmt.Sprintf("%s: %s -> %s (was %s)", where, brief(p.shortNames(m.From)), m.To, p.shortNames([]string{m.Was})[0]))
+		lines = append(lines, fmt.Sprintf("%s: %s -> %s (was %s)", where, brief(m.From), m.To, m.Was))
 	}
+	if d := p.DefaultChannel; d != nil {
+		lines = append(lines, fmt.Sprintf("default channel: %s (was %s)", d.Now, d.Was))
+	}
+	details := func(title string, list []Detail) {
+		for _, d := range mergeChannels(list) {
+			lines = append(lines, title+" of "+d.String())
+		}
+	}
+	details("entries", p.Entries)
+	details("edges", p.Edges)
+	details("deprecation", p.Deprecations)
+	details("dependencies", p.Dependencies)
+	details("version limits", p.VersionLimits)
 	return lines
 }
 
-// shortNames drops the package's name, which is in the heading, from those of its bundles.
-func (p *PackageChanges) shortNames(bundles []string) []string {
-	short := make([]string, len(bundles))
-	for i, name := range bundles {
-		short[i] = strings.TrimPrefix(strings.TrimPrefix(name, p.Name+"."), p.Name+"-")
+// mergeChannels makes one detail of a change that several channels share.
+func mergeChannels(list []Detail) []Detail {
+	var alike groups[string, Detail]
+	for _, d := range list {
+		alike.add(fmt.Sprintf("%q %t %q %q", d.Bundle, d.Channel == "", d.Added, d.Removed), d)
 	}
-	return short
+	merged := make([]Detail, len(alike.keys))
+	for i, key := range alike.keys {
+		merged[i] = alike.values[key][0]
+		for _, d := range alike.values[key][1:] {
+			merged[i].Channel += ", " + d.Channel
+		}
+	}
+	return merged
 }
 
 // WriteText implements [report.Summary].

@@ -8,23 +8,25 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/purser/purser/internal/document"
 )
 
 // The types of bundle property that OLM knows.
 const (
-	TypePackage         = "olm.package"
-	TypePackageRequired = "olm.package.required"
-	TypeGVK             = "olm.gvk"
-	TypeGVKRequired     = "olm.gvk.required"
-	TypeLabel           = "olm.label"
-	TypeLabelRequired   = "olm.label.required"
-	TypeDeprecated      = "olm.deprecated"
-	TypeConstraint      = "olm.constraint"
-	TypeObject          = "olm.bundle.object"
-	TypeCSVMetadata     = "olm.csv.metadata"
-	typeChannel         = "olm.channel"
+	TypePackage             = "olm.package"
+	TypePackageRequired     = "olm.package.required"
+	TypeGVK                 = "olm.gvk"
+	TypeGVKRequired         = "olm.gvk.required"
+	TypeLabel               = "olm.label"
+	TypeLabelRequired       = "olm.label.required"
+	TypeDeprecated          = "olm.deprecated"
+	TypeMaxOpenShiftVersion = "olm.maxOpenShiftVersion"
+	TypeConstraint          = "olm.constraint"
+	TypeObject              = "olm.bundle.object"
+	TypeCSVMetadata         = "olm.csv.metadata"
+	typeChannel             = "olm.channel"
 )
 
 // Identity is the value of an olm.package property. An empty release differs
@@ -68,8 +70,10 @@ type Facts struct {
 	InvalidIdentity bool
 
 	Requires       []string // the types of dependency, once each
+	APIs           []GVK    // those provided
 	Objects        int
 	SubstitutesFor string
+	MinKubeVersion string
 	Problems       []Problem
 }
 
@@ -103,12 +107,16 @@ func (f *Facts) read(p Property, path []string) {
 		}
 	case TypePackageRequired:
 		readValue[PackageRequired](f, p, path)
-	case TypeGVK, TypeGVKRequired:
+	case TypeGVK:
+		f.APIs = append(f.APIs, *readValue[GVK](f, p, path))
+	case TypeGVKRequired:
 		readValue[GVK](f, p, path)
 	case typeChannel:
 		readValue[channelPriority](f, p, path)
 	case TypeCSVMetadata:
-		if base := readValue[CSVMetadata](f, p, path).Annotations[SubstitutesFor]; base != "" {
+		metadata := readValue[CSVMetadata](f, p, path)
+		f.MinKubeVersion = strings.Clone(metadata.MinKubeVersion)
+		if base := metadata.Annotations[SubstitutesFor]; base != "" {
 			f.SubstitutesFor = strings.Clone(base)
 		}
 	case TypeObject:
@@ -139,6 +147,9 @@ func (f *Facts) readManifest(manifest []byte, path []string) {
 			Problem{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
 		return
 	}
+	if version := minKubeVersion(data); version != "" {
+		f.MinKubeVersion = version
+	}
 	if !bytes.Contains(data, []byte(SubstitutesFor)) {
 		return
 	}
@@ -146,6 +157,23 @@ func (f *Facts) readManifest(manifest []byte, path []string) {
 	if json.Unmarshal(data, &csv, Loose) == nil && csv.Kind == KindCSV {
 		f.SubstitutesFor = csv.Metadata.Annotations[SubstitutesFor]
 	}
+}
+
+// minKubeVersion reads that field of a CSV without decoding the manifest, which would slow every reader of a
+// catalog. No other field of a CSV has the name, and within a string its quotes would be escaped.
+func minKubeVersion(manifest []byte) string {
+	_, rest, found := bytes.Cut(manifest, []byte(`KubeVersion"`))
+	for found {
+		key := manifest[:len(manifest)-len(rest)]
+		value, isKey := bytes.CutPrefix(bytes.TrimSpace(rest), []byte(":"))
+		if isKey && bytes.HasSuffix(key, []byte(`"minKubeVersion"`)) && bytes.Contains(manifest, []byte(`"`+KindCSV+`"`)) {
+			if token, err := jsontext.NewDecoder(bytes.NewBuffer(value)).ReadToken(); err == nil && token.Kind() == '"' {
+				return token.String()
+			}
+		}
+		_, rest, found = bytes.Cut(rest, []byte(`KubeVersion"`))
+	}
+	return ""
 }
 
 // manifestJSON takes whatever opens with a brace for JSON, as opm does.

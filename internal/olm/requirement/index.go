@@ -46,9 +46,19 @@ func (x *Index[T]) Add(item T, b *Bundle) {
 // Candidates yields the items whose verdict is Met or NotEvaluated, in the order in which they were added.
 func (x *Index[T]) Candidates(r Requirement) iter.Seq2[T, Verdict] {
 	return func(yield func(T, Verdict) bool) {
+		for i, verdict := range x.positions(r) {
+			if !yield(x.items[i], verdict) {
+				return
+			}
+		}
+	}
+}
+
+func (x *Index[T]) positions(r Requirement) iter.Seq2[int, Verdict] {
+	return func(yield func(int, Verdict) bool) {
 		try := func(i int) bool {
 			verdict := r.MetBy(x.bundles[i])
-			return verdict == Unmet || yield(x.items[i], verdict)
+			return verdict == Unmet || yield(i, verdict)
 		}
 		if some, ok := x.narrow(r); ok {
 			for _, i := range some {
@@ -75,6 +85,27 @@ func (x *Index[T]) Best(r Requirement) (item T, best Verdict) {
 		if best == Met || r.Kind == CEL {
 			break
 		}
+	}
+	return item, best
+}
+
+// BestFor is [Index.Best] for a bundle of the given package. The package's own bundles do not count, since OLMv0
+// never selects two of them.
+func (x *Index[T]) BestFor(pkg string, r Requirement) (item T, best Verdict) {
+	for i, verdict := range x.positions(r) {
+		if x.bundles[i].Package == pkg {
+			continue
+		}
+		if verdict > best {
+			item, best = x.items[i], verdict
+		}
+		if best == Met || r.Kind == CEL {
+			break
+		}
+	}
+	// A CEL rule may be met by the requiring bundle alone.
+	if best == Unmet && r.MetBy(&Bundle{}) == NotEvaluated {
+		best = NotEvaluated
 	}
 	return item, best
 }
