@@ -1,14 +1,15 @@
 package template
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/edit"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/safefile"
 )
@@ -67,17 +68,19 @@ func Rerelease(ctx context.Context, fsys fs.FS, image string, opts RereleaseOpti
 	if err := fbc.CheckImage(image); err != nil {
 		return nil, fmt.Errorf("%q is %w: %w", image, ErrInvalidImage, err)
 	}
-	planned, err := compose.Rerelease(ctx, fsys, image, opts.Bundles.source(false), compose.Form(opts.Form))
-	// A caller that was interrupted during planning must not go on to write.
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	bundles := opts.Bundles.source(false)
+	bundles.Form = compose.Form(opts.Form)
+	planned, err := edit.Rerelease(ctx, image, bundles, []edit.Target{{FS: fsys}})
+	if err != nil {
 		return nil, err
 	}
-	plan := &Plan{Bundle: planned.Bundle, Notes: planned.Notes}
-	for _, step := range planned.Steps {
-		plan.Steps = append(plan.Steps, Step(step))
+	outcome := planned.Outcomes[0]
+	plan := &Plan{Bundle: planned.Bundle, Notes: slices.Concat(planned.Notes, outcome.Notes)}
+	for _, step := range outcome.Steps {
+		plan.Steps = append(plan.Steps, Step{Channel: step.Channel, Base: step.Base})
 	}
-	for _, change := range planned.Files {
-		plan.Files = append(plan.Files, FileChange(change))
+	for _, change := range outcome.Files {
+		plan.Files = append(plan.Files, FileChange{Name: change.Path, Old: change.Old, New: change.New})
 	}
 	return plan, nil
 }

@@ -16,6 +16,8 @@ func NewCatalogCommand() *cobra.Command {
 		newCatalogRenderCommand(),
 		newCatalogListCommand(),
 		newCatalogTemplateCommand(),
+		newCatalogAddCommand(),
+		newCatalogRemoveCommand(),
 		newCatalogRereleaseCommand(),
 		newCatalogConvertCommand(),
 		newCatalogGraphCommand(),

@@ -75,6 +75,16 @@ func (f *sourceFlags) bundles() (*compose.Bundles, error) {
 	return bundles, nil
 }
 
+// bundleDir returns the directory that --bundle-dir gives for an image, or "".
+func (f *sourceFlags) bundleDir(image string) string {
+	for _, pair := range f.bundleDirs {
+		if dir, ok := strings.CutPrefix(pair, image+"="); ok {
+			return dir
+		}
+	}
+	return ""
+}
+
 // explainFetch says why a bundle that a template names was wanted, and how to do without its registry.
 func explainFetch(err error) error {
 	failed, ok := errors.AsType[*compose.FetchError](err)

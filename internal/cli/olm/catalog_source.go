@@ -21,7 +21,8 @@ type catalogSource struct {
 	arg   string
 	flags *sourceFlags
 	// template is nil for a catalog.
-	template *compose.Template
+	template     *compose.Template
+	templateName string // in FS
 }
 
 // openSource opens a catalog or a template.
@@ -50,6 +51,7 @@ func (f *sourceFlags) asSource(src *command.Source, arg string) (*catalogSource,
 		return nil, unreadableSource(arg, err)
 	}
 	defer file.Close()
+	s.templateName = names[0]
 	s.template, err = compose.Parse(names[0], file)
 	return s, unreadableSource(arg, err)
 }

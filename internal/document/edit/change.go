@@ -92,9 +92,8 @@ func (d *Document) member(parent, sibling *span, key string, data []byte) (strin
 		return "", err
 	}
 	if !parent.flow {
-		indent := column(d.Text, sibling.keyStart)
-		text, err := d.render(slices.Concat([]byte("{"), name, []byte(":"), data, []byte("}")), false, indent)
-		return d.indentLists(text, indent), err
+		object := slices.Concat([]byte("{"), name, []byte(":"), data, []byte("}"))
+		return d.render(object, false, column(d.Text, sibling.keyStart))
 	}
 	colon := ":"
 	if d.spaced() {
@@ -117,29 +116,6 @@ func (d *Document) insert(parent, previous *span, prefix, text string) {
 		text = " " + text
 	}
 	d.splice(previous.end, previous.end, ","+text)
-}
-
-// Append adds an item to the list at path, which must not be empty.
-func (d *Document) Append(path []string, value any) error {
-	list, err := d.container(path, yamlnode.SequenceNode)
-	if err != nil {
-		return err
-	}
-	data, err := marshal(value)
-	if err != nil {
-		return err
-	}
-	last := list.children[len(list.children)-1]
-	indent, dash := indentation(d.Text, last.start), ""
-	if !list.flow {
-		dash = column(d.Text, list.start) + "- "
-		indent = column(d.Text, list.start) + "  "
-	}
-	item, err := d.render(data, list.flow, indent)
-	if err == nil {
-		d.insert(list, last, dash, d.indentLists(item, indent))
-	}
-	return err
 }
 
 // Delete removes key, if it is there, from the map at path. The map's only key

@@ -85,7 +85,7 @@ func (d *Document) commentable(path []string) *span {
 func (d *Document) besideAt(s *span) (int, bool) {
 	at := s.end
 	if !s.flow && len(s.children) > 0 {
-		at = s.keyStart + bytes.IndexByte(d.Text[s.keyStart:], ':') + 1
+		at = d.afterColon(s)
 	}
 	rest := bytes.TrimSpace(d.Text[at:lineEnd(d.Text, at)])
 	return at, (len(rest) == 0 || rest[0] == '#') && lineStart(d.Text, at) == lineStart(d.Text, s.keyStart)

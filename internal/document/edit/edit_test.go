@@ -34,6 +34,15 @@ func TestEditsChangeNothingElse(t *testing.T) {
 	remove := func(d *edit.Document) error { return d.Delete(nil, "b") }
 	appendItem := func(d *edit.Document) error { return d.Append([]string{"a"}, map[string][]string{"k": {"x"}}) }
 	follow := func(d *edit.Document) error { return d.Follow([]byte(`{"n":1}`)) }
+	insert := func(i int, order ...string) func(*edit.Document) error {
+		value := map[string]any{"k": []map[string][]int{{"m": {1}, "o": {2}}}, "z": 1}
+		return func(d *edit.Document) error { return d.Insert([]string{"a"}, i, value, order...) }
+	}
+	insertX := func(i int) func(*edit.Document) error {
+		return func(d *edit.Document) error { return d.Insert([]string{"a"}, i, "x") }
+	}
+	removeFirst := func(d *edit.Document) error { return d.Remove([]string{"a"}, 0) }
+	drop := func(d *edit.Document) error { d.Drop(); return nil }
 	for _, c := range []struct {
 		name       string
 		do         func(*edit.Document) error
@@ -57,6 +66,20 @@ func TestEditsChangeNothingElse(t *testing.T) {
 		{"remove from JSON", remove, "{\n  \"a\": 1,\n  \"b\": [2]\n}", "{\n  \"a\": 1\n}"},
 		{"append to a block", appendItem, "a:\n  - k: [] # none\nc: 2\n", "a:\n  - k: [] # none\n  - k:\n      - x\nc: 2\n"},
 		{"append in brackets", appendItem, "a: [one, \"t]o\"]\n", "a: [one, \"t]o\", {\"k\": [\"x\"]}]\n"},
+		{"insert first", insertX(0), "a:\n# one\n- 1\n", "a:\n- x\n# one\n- 1\n"},
+		{"insert between", insertX(1), "a:\n- 1 # one\n# two\n- 2\n", "a:\n- 1 # one\n- x\n# two\n- 2\n"},
+		{"insert first in brackets", insertX(0), "a: [1]\n", "a: [\"x\", 1]\n"},
+		{"insert first in JSON", insertX(0), "{\n  \"a\": [\n    1\n  ]\n}", "{\n  \"a\": [\n    \"x\",\n    1\n  ]\n}"},
+		{"insert nested lists, with an order of keys", insert(1, "z"), "a:\n  - 1\n",
+			"a:\n  - 1\n  - z: 1\n    k:\n      - m:\n          - 1\n        o:\n          - 2\n"},
+		{"start an empty list", insertX(0), "a: [] # none\nb: 1\n", "a: # none\n- x\nb: 1\n"},
+		{"start a null list", insertX(0), "b:\n  - 1\na:\nc: 1\n", "b:\n  - 1\na:\n  - x\nc: 1\n"},
+		{"start an absent list", insertX(0), "b: 1\n", "b: 1\na:\n- x\n"},
+		{"start a list in JSON", insertX(0), `{"a":null}`, `{"a":["x"]}`},
+		{"remove an only item", removeFirst, "a: # list\n  # one\n  - k: 1\nb: 1\n", "a: [] # list\nb: 1\n"},
+		{"remove an only item in JSON", removeFirst, "{\"a\": [\n 1\n]}", `{"a": []}`},
+		{"drop a document", drop, "a: 1\n---\n# b\nb: 1\n", "a: 1\n"},
+		{"drop a JSON object", drop, "{\"a\":1}\n{\"b\":1}\n", "{\"a\":1}\n"},
 		{"follow YAML", follow, "a: 1", "a: 1\n---\n\"n\": 1\n"},
 		{"follow JSON", follow, "{\"a\":1}{\"a\": 1}\n", "{\"a\":1}{\"a\": 1}\n{\"n\": 1}\n"},
 	} {
@@ -73,6 +96,23 @@ func TestEditsChangeNothingElse(t *testing.T) {
 			if got := change(t, save(c.from), c.do); got != save(c.want) {
 				t.Errorf("%s, %s: got %q, want %q", c.name, saved, got, save(c.want))
 			}
+		}
+	}
+}
+
+func TestDroppingTheFirstDocumentKeepsTheHeader(t *testing.T) {
+	for from, want := range map[string]string{
+		"--- # header\na: 1\n---\n# b\nb: 1\n": "--- # header\n# b\nb: 1\n",
+		"a: 1\n--- # b\nb: 1\n---\nc: 1\n":     "# b\nb: 1\n---\nc: 1\n",
+		"{\"a\":1}\n{\"b\":1}\n":               "{\"b\":1}\n",
+	} {
+		file, err := edit.Open("file", []byte(from), yaml.JSONToYAML)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file.Documents[0].Drop()
+		if got, err := file.Bytes(); err != nil || string(got) != want || file.Empty() {
+			t.Errorf("%q became %q: %v", from, got, err)
 		}
 	}
 }
@@ -101,7 +141,8 @@ func FuzzEdits(f *testing.F) {
 			t.Fatalf("without an edit, it becomes %q", same)
 		}
 		for _, d := range file.Documents {
-			_ = errors.Join(d.Set(nil, "b", "1"), d.Set([]string{"a", "0"}, "c", []string{"x"}), d.Append([]string{"a"}, "z"), d.Delete([]string{"a", "0"}, "b"), d.Delete(nil, "b"))
+			_ = errors.Join(d.Set(nil, "b", "1"), d.Set([]string{"a", "0"}, "c", []string{"x"}), d.Append([]string{"a"}, "z"), d.Delete([]string{"a", "0"}, "b"), d.Delete(nil, "b"),
+				d.Insert([]string{"a"}, 0, "z"), d.Insert([]string{"b"}, 0, "z"), d.Remove([]string{"a"}, 0))
 		}
 	})
 }

@@ -32,6 +32,7 @@ type Document struct {
 	newline string
 	toYAML  func([]byte) ([]byte, error)
 	added   [][]byte // the documents that follow, each with its separator
+	dropped bool
 }
 
 // Open reads the content of a file, which is called name in positions.
@@ -79,13 +80,48 @@ func encodingOf(data []byte) encoding.Encoding {
 // Bytes returns the file's new content.
 func (f *File) Bytes() ([]byte, error) {
 	var text []byte
-	for _, doc := range f.Documents {
-		text = append(append(text, doc.before...), doc.Text...)
+	started := false
+	for i, doc := range f.Documents {
+		switch {
+		case i == 0:
+			text = append(text, doc.before...) // the file's header stays
+		case doc.dropped:
+		case started:
+			text = append(text, doc.before...)
+		default:
+			text = append(text, afterSeparator(doc.before)...)
+		}
+		if doc.dropped {
+			continue
+		}
+		text, started = append(text, doc.Text...), true
 		for _, added := range doc.added {
 			text = append(text, added...)
 		}
 	}
 	return f.encoding.NewEncoder().Bytes(append(text, f.tail...))
+}
+
+// afterSeparator returns the comments that belong to a document, of the text between it and the one before.
+func afterSeparator(between []byte) []byte {
+	var rest []byte
+	for line := range bytes.Lines(between) {
+		if comment, ok := bytes.CutPrefix(line, []byte("---")); ok {
+			rest, line = nil, bytes.TrimLeft(comment, " \t")
+		}
+		if len(bytes.TrimSpace(line)) > 0 {
+			rest = append(rest, line...)
+		}
+	}
+	return rest
+}
+
+// Drop removes d from its file, with its separator, the comments after that, and whatever was to follow it.
+func (d *Document) Drop() { d.dropped = true }
+
+// Empty reports whether no document is left.
+func (f *File) Empty() bool {
+	return !slices.ContainsFunc(f.Documents, func(d *Document) bool { return !d.dropped })
 }
 
 // Follow puts a new document, given as JSON, after d and in its style.

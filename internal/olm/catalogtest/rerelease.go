@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/edit"
 )
 
 // Rerelease returns the catalog with a release of a version added, as
@@ -14,13 +15,13 @@ import (
 func Rerelease(ctx context.Context, fsys fstest.MapFS, version, release string) (fstest.MapFS, error) {
 	image := Image(Name(version, release))
 	bundles := &compose.Bundles{Dirs: map[string]fs.FS{image: BundleDir(version, release)}}
-	plan, err := compose.Rerelease(ctx, fsys, image, bundles, compose.AnyForm)
+	plan, err := edit.Rerelease(ctx, image, bundles, []edit.Target{{FS: fsys}})
 	if err != nil {
 		return nil, err
 	}
 	changed := maps.Clone(fsys)
-	for _, file := range plan.Files {
-		changed[file.Name] = &fstest.MapFile{Data: file.New}
+	for _, file := range plan.Files() {
+		changed[file.Path] = &fstest.MapFile{Data: file.New}
 	}
 	return changed, nil
 }

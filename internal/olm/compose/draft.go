@@ -16,6 +16,7 @@ type draft struct {
 	model   *catalog.Catalog
 	changed map[*catalog.Channel]bool
 	notes   []string
+	steps   []Step
 }
 
 func newDraft(blobs []catalog.Blob) (*draft, error) {

@@ -135,7 +135,7 @@ func ModelOf(blob catalog.Blob) (*catalog.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(c.Packages) == 0 {
+	if len(c.Packages) == 0 || len(c.Packages[0].Bundles) == 0 {
 		return nil, diag.Errorf(blob.Pos, "bundle %q has no package", blob.Name)
 	}
 	b := c.Packages[0].Bundles[0]

@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/purser/purser/catalog"
@@ -79,4 +80,27 @@ func skip(e *catalog.Entry, name string) {
 	if !slices.Contains(e.Skips, name) {
 		e.Skips = append(slices.Clip(e.Skips), name)
 	}
+}
+
+// requireNoneStranded fails if an entry is stranded that was not before. With mend, it first adds the edges that help.
+func (d *draft) requireNoneStranded(c *catalog.Channel, before map[stranding]bool, mend bool) error {
+	isNew := func(s stranding) bool { return !before[s] }
+	if mend {
+		d.addMissingEdges(c, isNew)
+	}
+	g := c.Graph()
+	if g.Head() == nil {
+		return nil // validation has the better message
+	}
+	for _, s := range eachStranded(c, g) {
+		if !isNew(s) {
+			continue
+		}
+		remedy := "every bundle that it could upgrade to is deprecated"
+		if edge, ok := g.Mend(s.olm, s.bundle); ok {
+			remedy = "to allow that, " + edge.String()
+		}
+		return fmt.Errorf("%q could not upgrade to the channel head under %s; %s", s.bundle.Name, s.olm, remedy)
+	}
+	return nil
 }

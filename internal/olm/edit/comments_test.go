@@ -1,4 +1,4 @@
-package compose
+package edit
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/purser/purser/internal/document/edit"
+	textedit "github.com/purser/purser/internal/document/edit"
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
@@ -22,11 +22,11 @@ func TestCommentsMoveWithTheirEdgesInEveryStyle(t *testing.T) {
 		save := strings.NewReplacer("\n", pick("\n", "\r\n")).Replace
 		head, tail := save(pick("", "\ufeff", "# top\n---\n")+"name:  'n'\n\nentries:"), save("\n# end"+pick("", "\n"))
 		text := head + save(strings.ReplaceAll(list, "\n", pick("\n", "\n  "))) + tail
-		file, err := edit.Open("f", []byte(text), fbc.YAML)
+		file, err := textedit.Open("f", []byte(text), fbc.YAML)
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = editEntries(file.Documents[0], old, want)
+		err = editEntries(file.Documents[0], []string{"entries"}, old, want)
 		data, _ := file.Bytes()
 		got := string(data)
 		_, moved, _ := strings.Cut(got, "- name: c")
