@@ -51,7 +51,7 @@ func (e *Engine) commit(f flight, s *step, w write, send func(context.Context) (
 	after, err := send(f.write)
 	w.warnings = r.Warnings
 	if err != nil {
-		if isRefusal(err) {
+		if IsRefusal(err) {
 			return err
 		}
 		w.pending = f.write.Err() != nil || errors.Is(err, context.DeadlineExceeded) ||
@@ -78,8 +78,8 @@ func (e *Engine) commit(f flight, s *step, w write, send func(context.Context) (
 	return nil
 }
 
-// isRefusal reports whether err proves that a write was not made.
-func isRefusal(err error) bool {
+// IsRefusal reports whether err proves that a write was not made.
+func IsRefusal(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return status.ErrStatus.Code < http.StatusInternalServerError || !IsTransient(err)
 	}

@@ -183,9 +183,12 @@ func (j *job) shorten(ctx context.Context) error {
 		return nil
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"storedVersions":[%q]}}`, now.ResourceVersion, j.storage.Name)
-	return retry(ctx, func() error {
-		_, err := j.crds.Patch(context.WithoutCancel(ctx), now.Name, types.MergePatchType, patch, j.patchOptions(), "status")
+	return j.commit(ctx, func(ctx context.Context) error {
+		_, err := j.crds.Patch(ctx, now.Name, types.MergePatchType, patch, j.patchOptions(), "status")
 		return err
+	}, func(ctx context.Context) (bool, error) {
+		after, err := j.crds.Get(ctx, now.Name, metav1.GetOptions{})
+		return err == nil && len(after.Status.StoredVersions) == 1, err
 	})
 }
 

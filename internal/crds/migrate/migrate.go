@@ -83,6 +83,8 @@ type Result struct {
 	Rewritten int `json:"rewritten"`
 	Cleaned   int `json:"cleaned"`
 	Failed    int `json:"failed"`
+	// Unconfirmed counts those of the failed ones whose write got no response and could not be read back.
+	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Failures has the first few objects that failed, each with the cause.
 	Failures []string `json:"failures,omitempty"`
 	// LostFields are those of a stored version that the storage version lacks.

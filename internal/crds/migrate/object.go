@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -91,6 +92,9 @@ func (j *job) handle(ctx context.Context, o *object) {
 	case isGone(err, o.Name):
 	case err != nil:
 		r.Failed++
+		if errors.Is(err, errUnconfirmed) {
+			r.Unconfirmed++
+		}
 		if len(r.Failures) < maxFailures {
 			r.Failures = append(r.Failures, fmt.Sprintf("%s: %v", strings.TrimPrefix(o.Namespace+"/"+o.Name, "/"), err))
 		}
@@ -156,11 +160,20 @@ func (j *job) patch(ctx context.Context, o *object, entries []metav1.ManagedFiel
 	if err != nil {
 		return err
 	}
-	return retry(ctx, func() error {
-		// A write in flight is left to finish, so that the counts are true after a signal.
-		_, err := j.resource(j.storage.Name).Namespace(o.Namespace).
-			Patch(context.WithoutCancel(ctx), o.Name, types.MergePatchType, data, j.patchOptions(), subresources...)
+	objects := j.resource(j.storage.Name).Namespace(o.Namespace)
+	return j.commit(ctx, func(ctx context.Context) error {
+		_, err := objects.Patch(ctx, o.Name, types.MergePatchType, data, j.patchOptions(), subresources...)
 		return err
+	}, func(ctx context.Context) (bool, error) {
+		now, err := objects.Get(ctx, o.Name, metav1.GetOptions{})
+		if isGone(err, o.Name) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		_, stale := j.keptEntries(now.ManagedFields)
+		return now.ResourceVersion != o.ResourceVersion && !stale, nil
 	})
 }
 
