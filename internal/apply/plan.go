@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -28,9 +27,13 @@ func (e *Engine) Plan(ctx context.Context, objects []Object) *Plan {
 }
 
 // PlanInOrder is Plan for a caller that will write in an order of its own. An object that
-// the provider of its Namespace, CRD or role does not precede is tried without it.
+// the provider of its Namespace, CRD or role does not precede, or fails, is tried without it.
 func (e *Engine) PlanInOrder(ctx context.Context, objects []Object, precedes func(provider, user int) bool) *Plan {
-	return e.plan(ctx, newStepsInOrder(objects, precedes))
+	steps := newStepsInOrder(objects, precedes)
+	for _, s := range steps {
+		s.goesOn = true
+	}
+	return e.plan(ctx, steps)
 }
 
 // PlanAgainst is Plan for a caller that has just read the objects: live[i] is
@@ -76,50 +79,6 @@ func (e *Engine) plan(ctx context.Context, steps []*step) *Plan {
 		}
 	})
 	return &Plan{Results: results(steps), steps: steps}
-}
-
-// predict decides by dry run, as far as one can be trusted before the steps that s needs.
-func (e *Engine) predict(ctx context.Context, s *step) error {
-	var first, role *step
-	for _, n := range s.needs {
-		switch {
-		case !n.result.Done() && (n.result.Live == nil || n.result.isCRD()):
-			s.result = s.result.Hold(fmt.Sprintf("needs %s, which failed its dry run", n.result.Ref))
-			return nil
-		case n.result.Action == Created && n.result.gvk().Group == rbacGroup:
-			role = n
-		case n.result.Action == Created, n.changesCRDSpec(),
-			n.result.isCRD() && n.result.Live != nil && established(n.result.Live) != nil:
-			first = n
-		}
-	}
-	err := e.decide(ctx, s, first == nil)
-	s.decided = err == nil && first == nil
-	// The server looks a binding's role up only for a user who may not bind every role.
-	if first == nil && role != nil && lacksRole(err) {
-		first = role
-	}
-	if first == nil {
-		return err
-	}
-	if err != nil && !IsNotServed(err) && !breaksSchema(err) && !apierrors.IsInvalid(err) && !isAbsent(err) {
-		return err
-	}
-	if err != nil {
-		s.result.Action = Changed
-		if s.result.Live == nil {
-			s.result.Action = Created
-		}
-	}
-	if s.result.Wrote() {
-		s.result.Reason = fmt.Sprintf("not tried, because %s must be written first", first.result.Ref)
-	}
-	return nil
-}
-
-func lacksRole(err error) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && isAbsent(err) && status.ErrStatus.Details.Group == rbacGroup
 }
 
 // Execute carries out a plan: in order of dependency, independent objects in

@@ -80,9 +80,11 @@ func encode(content any) ([]byte, error) {
 	return escaped, nil
 }
 
+var errNoNamespace = errors.New("metadata.namespace is missing, and the kind is namespaced")
+
 func (e *Engine) get(ctx context.Context, res resource, ref Ref) (*unstructured.Unstructured, error) {
 	if res.namespaced && ref.Namespace == "" {
-		return nil, errors.New("metadata.namespace is missing, and the kind is namespaced")
+		return nil, errNoNamespace
 	}
 	live, _, err := e.send(ctx, res.at(e.client.Get(), ref), nil)
 	if isAbsent(err) {

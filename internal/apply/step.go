@@ -14,6 +14,7 @@ import (
 type step struct {
 	Object
 	needs  []*step // to be done first
+	goesOn bool    // the run tries it even if one of them fails
 	result Result
 
 	resource  resource

@@ -175,3 +175,20 @@ func TestBindingToANewRoleIsTried(t *testing.T) {
 		return results.Err()
 	})
 }
+
+func TestDryRunFailsWhatNoEarlierWriteCanHelp(t *testing.T) {
+	for refusal, manifests := range map[string][]string{
+		"does not serve":                {namespace, widget},
+		"will not serve the version v2": {namespace, widgetCRD, strings.Replace(widget, "/v1", "/v2", 1)},
+		`-new" not found`:               {widgetCRD, widget},
+		"namespace is missing":          {widgetCRD, strings.Replace(widget, ", namespace: NS-new", "", 1)},
+	} {
+		t.Run(refusal, func(t *testing.T) {
+			f := newFixture(t)
+			results := f.engine(apply.Options{Permanent: apply.IsNotServed}).Plan(f.Context(), f.objects(manifests...)).Results
+			if r := results[len(results)-1]; r.Action != apply.Failed || !strings.Contains(r.Reason, refusal) {
+				t.Errorf("%s: %s", r.Action, r.Reason)
+			}
+		})
+	}
+}

@@ -100,8 +100,10 @@ func (o runOrder) failUnreachable(tasks []*task, planned map[*task]*apply.Result
 	}
 	lacks := func(t *task) *task {
 		for _, need := range apply.Needs(t.desired) {
-			if planned[t] != nil && !t.deletes() && absent[need] != nil {
-				return absent[need]
+			provider := absent[need]
+			// The plan has dropped the namespace of a cluster-scoped object.
+			if provider != nil && planned[t] != nil && !t.deletes() && (isCRD(provider.Manifest) || planned[t].Namespace != "") {
+				return provider
 			}
 		}
 		return nil
