@@ -43,11 +43,19 @@ func (p *Payload) newBuild(placeholders map[string]string) *build {
 	b.versions[""], _, _ = strings.Cut(p.Version, "+")
 	for _, placeholder := range slices.Sorted(maps.Keys(placeholders)) {
 		if pullSpec := p.images[placeholders[placeholder]]; pullSpec != "" {
-			pattern := regexp.MustCompile(regexp.QuoteMeta(placeholder) + `(?::\w[\w.-]*)?(?:@\w+:[0-9a-fA-F]+)?`)
-			b.images = append(b.images, imageReplacement{pattern, pullSpec})
+			b.images = append(b.images, imageReplacement{placeholderPattern(placeholder), pullSpec})
 		}
 	}
 	return b
+}
+
+func placeholderPattern(placeholder string) *regexp.Regexp {
+	return regexp.MustCompile(regexp.QuoteMeta(placeholder) + `(?::\w[\w.-]*)?(?:@\w+:[0-9a-fA-F]+)?`)
+}
+
+// standsAlone reports whether the build takes text[from:to] for a pull spec of its own.
+func standsAlone(text []byte, from, to int) bool {
+	return !followsWord(text, from) && (to == len(text) || strings.IndexByte(" \t\r\n\f\"'", text[to]) >= 0)
 }
 
 func followsWord(text []byte, at int) bool {
@@ -82,7 +90,7 @@ func (b *build) replace(text []byte) []byte {
 	var edits []edit
 	for _, image := range b.images {
 		for _, at := range image.pattern.FindAllIndex(text, -1) {
-			if !followsWord(text, at[0]) && (at[1] == len(text) || strings.IndexByte(" \t\r\n\f\"'", text[at[1]]) >= 0) {
+			if standsAlone(text, at[0], at[1]) {
 				edits = append(edits, edit{at[0], at[1], image.pullSpec})
 			}
 		}

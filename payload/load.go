@@ -74,6 +74,7 @@ func load(fsys fs.FS, opts Options, parsed map[string]*file) (*Payload, error) {
 	if len(errs) > 0 {
 		return nil, errs[0]
 	}
+	p.problems = append(p.problems, unreplacedImages(p.files)...)
 	p.PredatesProfiles = p.Version != "" && !slices.ContainsFunc(p.files, namesProfile)
 	p.learnNames()
 	return p, nil
@@ -104,8 +105,7 @@ func (p *Payload) list(fsys fs.FS, component string) ([]located, error) {
 		p.readMetadata(fsys, ".")
 	default:
 		files = renamed(flat, component)
-		_, problems := readPlaceholders(fsys, "")
-		p.problems = append(p.problems, problems...)
+		p.readImageReferences(fsys, "", files)
 	}
 	if len(files) == 0 {
 		return nil, errors.New("found no .yaml, .yml or .json file in the directory, its manifests/ or its release-manifests/")

@@ -62,8 +62,8 @@ func (p *Payload) overlay(release []located, opts Options) ([]located, error) {
 			s.release[f.name] = f
 		}
 	}
-	placeholders, problems := readPlaceholders(opts.Overlay, opts.OverlayPath)
-	p.problems = append(p.problems, problems...)
+	references := p.readImageReferences(opts.Overlay, opts.OverlayPath, files)
+	placeholders := references.tags
 
 	// The base decides whether to replace placeholders, so that both sides of a change are treated alike.
 	shipped := placeholders
@@ -86,6 +86,9 @@ func (p *Payload) overlay(release []located, opts Options) ([]located, error) {
 	}
 	for _, f := range files {
 		f.name, f.path, f.overlaid, f.build = s.names[f.at], path.Join(opts.OverlayPath, f.at), true, b
+		if earlier, ok := s.release[f.name]; ok && references.missing {
+			references.shipped = append(references.shipped, earlier.peek()...)
+		}
 	}
 	files = append(files, slices.DeleteFunc(release, func(f located) bool { return !f.own && s.taken[f.name] })...)
 	slices.SortStableFunc(files, inReadingOrder)
@@ -202,6 +205,7 @@ func (p *Payload) readComponentFile(f located, in io.Reader) error {
 	f.manifests, f.problems = f.parse(io.MultiReader(bytes.NewReader(built), in))
 	if fatalError(f.problems) == nil {
 		f.problems = append(f.problems, p.buildProblems(f.path, document.UTF8(raw))...)
+		f.pullSpecs = f.references.uncovered(document.UTF8(raw), f.manifests)
 	}
 	return nil
 }

@@ -128,6 +128,9 @@ type file struct {
 	// unbuilt marks a file of a component's directory; build, if set, replaces its placeholders.
 	unbuilt bool
 	build   *build
+	// references is its component's image-references, and pullSpecs those in the file that these do not cover.
+	references *imageReferences
+	pullSpecs  []pullSpec
 	// template is set if the file has actions. What follows is then the result
 	// for the default target.
 	template  *fileTemplate
@@ -157,6 +160,8 @@ type problem struct {
 	fatal bool
 	// endless marks a template that ran into a limit.
 	endless bool
+	// advice marks what is of interest to a check, but not to a selection.
+	advice bool
 }
 
 func findingsOf(problems []problem) []diag.Finding {

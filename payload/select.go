@@ -33,6 +33,7 @@ func (p *Payload) Select(t Target) (*Selection, error) {
 	if err := p.Validate(t); err != nil {
 		return nil, err
 	}
+	problems = slices.DeleteFunc(problems, func(f problem) bool { return f.advice })
 	s := &Selection{Cluster: p.Resolve(t), All: all, Warnings: findingsOf(problems)}
 	for _, m := range all {
 		if s.Cluster.Includes(m) {

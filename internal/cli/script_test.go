@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -53,6 +54,7 @@ func TestScript(t *testing.T) {
 				},
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"exits": exits, "shared": shared, "registry": registryCommand, "cluster": clusterCommand, "ccapio": ccapioCommand,
+					"replace": replaceCommand,
 				},
 			})
 		})
@@ -79,4 +81,16 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 
 func shared(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("SHARED", testenv.Shared(ts.Value(testingKey{}).(testscript.T), ""))
+}
+
+// replaceCommand edits a file in which the old text stands exactly once.
+func replaceCommand(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 3 {
+		ts.Fatalf("usage: replace FILE OLD NEW")
+	}
+	text := ts.ReadFile(args[0])
+	if n := strings.Count(text, args[1]); n != 1 {
+		ts.Fatalf("%s has %q %d times", args[0], args[1], n)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Replace(text, args[1], args[2], 1)), 0o600))
 }

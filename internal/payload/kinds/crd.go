@@ -23,7 +23,9 @@ type CRD struct {
 	Manifest    *payload.Manifest
 	Group, Kind string
 	Namespaced  bool
+	Identity    crdcheck.Identity
 	versions    func() []crdVersion
+	validators  func() map[string]*crdcheck.Validator
 }
 
 type crdVersion struct {
@@ -47,10 +49,10 @@ type fieldSchema struct {
 	Nullable    bool                    `json:"nullable"`
 	KeepUnknown bool                    `json:"x-kubernetes-preserve-unknown-fields"`
 	Embedded    bool                    `json:"x-kubernetes-embedded-resource"`
-	Validations []validation            `json:"x-kubernetes-validations"`
+	Validations []celRule               `json:"x-kubernetes-validations"`
 }
 
-type validation struct {
+type celRule struct {
 	Rule string `json:"rule"`
 }
 
@@ -83,7 +85,8 @@ func NewCRD(m *payload.Manifest) (*CRD, error) {
 		}
 		return body.Spec.Versions
 	})
-	return &CRD{m, id.Group, id.Names.Kind, id.Scope != "Cluster", versions}, nil
+	validators := sync.OnceValue(func() map[string]*crdcheck.Validator { return validatorsOf(m) })
+	return &CRD{m, id.Group, id.Names.Kind, id.Scope != "Cluster", id, versions, validators}, nil
 }
 
 // Serves reports whether objects of the given version can exist, as far as we can tell.
@@ -203,7 +206,7 @@ func (c *CRD) ImmutableChanges(before, after *payload.Manifest) []Path {
 		// Such a rule applies only where both revisions have the field.
 		for depth := 0; s != nil && depth < len(d.Path) && (depth+1 < len(d.Path) || d.InA && d.InB); depth++ {
 			s = s.field(d.Path[depth])
-			if s != nil && slices.ContainsFunc(s.Validations, validation.forbidsChange) {
+			if s != nil && slices.ContainsFunc(s.Validations, celRule.forbidsChange) {
 				changed = append(changed, d.Path[:depth+1])
 				break
 			}
@@ -212,7 +215,7 @@ func (c *CRD) ImmutableChanges(before, after *payload.Manifest) []Path {
 	return slices.CompactFunc(changed, slices.Equal)
 }
 
-func (v validation) forbidsChange() bool {
+func (v celRule) forbidsChange() bool {
 	rule := strings.Join(strings.Fields(v.Rule), "")
 	return rule == "self==oldSelf" || rule == "oldSelf==self"
 }

@@ -1,6 +1,9 @@
 package kinds
 
 import (
+	"slices"
+
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -15,12 +18,13 @@ type Definitions map[GroupKind][]*CRD
 // Define collects the CRDs among manifests, leaving out deletion markers and
 // those too malformed to say what they define.
 func Define(manifests []*payload.Manifest) Definitions {
+	manifests = slices.DeleteFunc(slices.Clone(manifests), func(m *payload.Manifest) bool {
+		return !annotation.IsCRD(m.ID) || m.Deletes()
+	})
+	crds, _ := parallel.TryMap(manifests, NewCRD)
 	d := Definitions{}
-	for _, m := range manifests {
-		if !annotation.IsCRD(m.ID) || m.Deletes() {
-			continue
-		}
-		if crd, err := NewCRD(m); err == nil {
+	for _, crd := range crds {
+		if crd != nil {
 			key := GroupKind{crd.Group, crd.Kind}
 			d[key] = append(d[key], crd)
 		}
@@ -62,4 +66,27 @@ func (d Definitions) Identity(m *payload.Manifest) manifest.ID {
 		id.Namespace = ""
 	}
 	return id
+}
+
+// otherNamespaced are the usual namespaced kinds outside the table.
+var otherNamespaced = map[GroupKind]bool{
+	{"", "Endpoints"}: true, {"", "LimitRange"}: true, {"", "PersistentVolumeClaim"}: true, {"", "Pod"}: true,
+	{"", "ResourceQuota"}: true, {"apps", "ReplicaSet"}: true, {"apps", "StatefulSet"}: true,
+	{"autoscaling", "HorizontalPodAutoscaler"}: true,
+	{"coordination.k8s.io", "Lease"}:           true,
+	{"monitoring.coreos.com", "PodMonitor"}:    true,
+	{"networking.k8s.io", "Ingress"}:           true,
+	{"route.openshift.io", "Route"}:            true,
+}
+
+// LacksNamespace reports that m names no namespace although its kind is known to need one.
+func (d Definitions) LacksNamespace(m *payload.Manifest) bool {
+	if m.ID.Namespace != "" {
+		return false
+	}
+	if crds := d.Of(m); crds != nil {
+		return !slices.ContainsFunc(crds, func(crd *CRD) bool { return crd.Identity.Scope != "Namespaced" })
+	}
+	row := AnyVersion(m.ID.Group, m.ID.Kind)
+	return row != nil && row.Namespaced || otherNamespaced[GroupKind{m.ID.Group, m.ID.Kind}]
 }

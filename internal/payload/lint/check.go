@@ -11,6 +11,7 @@ import (
 var checkRules = []checker[*pass]{
 	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule, releaseBuild,
 	unsupportedKind, unknownField, invalidField, hotLoop, repeatedKey,
+	invalidObject, celNotEvaluated, unreplacedImage, danglingReference, unknownResource, partialComponent,
 }
 
 // CheckRules describes the rules of [Check].
@@ -35,6 +36,11 @@ type pass struct {
 	// lookAlikes remembers which real key each key resembles, if any.
 	lookAlikes map[string]string
 	fieldCache map[*payload.Manifest][]fieldProblem
+	facts      map[*payload.Manifest]*facts
+	// usable and unusable are set by [pass.usableSpace], and overlaidComponents by [pass.componentOf].
+	usable             *configspace.Space
+	unusable           []string
+	overlaidComponents map[string]bool
 	// originals has, for a manifest that repeats an earlier one exactly, the first
 	// of them. The same clusters get both, so a rule need not try each pairing.
 	originals map[*payload.Manifest]*payload.Manifest
@@ -61,6 +67,7 @@ func check(p *payload.Payload, opts Options) *pass {
 			run.gets[m] = run.space.Find(r.Gets(m).Perhaps())
 		}
 	}
+	run.readFacts()
 	for _, c := range checkRules {
 		run.rule = c.Rule
 		for _, problem := range r.Problems {

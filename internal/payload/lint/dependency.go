@@ -1,11 +1,11 @@
 package lint
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -66,8 +66,8 @@ func (r *release) needs(m *payload.Manifest) []manifest.ID {
 		if role := boundRole(m); role.Name != "" {
 			ids = append(ids, role)
 		}
-	case m.ID.Group == "apps", m.ID.Group == "batch", m.ID.Group == "" && m.ID.Kind == "Pod":
-		if name := serviceAccount(m); name != "" && name != "default" {
+	case workload.Is(m.ID):
+		if name := workload.PodOf(m.Manifest).ServiceAccount(); name != "default" {
 			ids = append(ids, manifest.ID{Kind: "ServiceAccount", Namespace: namespace, Name: name})
 		}
 	}
@@ -87,7 +87,7 @@ func (r *release) usersOf(id manifest.ID) []*payload.Manifest {
 	return r.users[id]
 }
 
-// boundRole and serviceAccount leave a malformed manifest to the rules on fields.
+// boundRole leaves a malformed manifest to the rules on fields.
 func boundRole(m *payload.Manifest) manifest.ID {
 	var binding struct {
 		RoleRef manifest.ID `json:"roleRef"`
@@ -98,25 +98,6 @@ func boundRole(m *payload.Manifest) manifest.ID {
 		role.Namespace = m.ID.Namespace
 	}
 	return role
-}
-
-// workload nests as a Pod, a Deployment or a CronJob does.
-type workload struct {
-	Spec struct {
-		Account     string    `json:"serviceAccountName"`
-		OldAccount  string    `json:"serviceAccount"`
-		Template    *workload `json:"template"`
-		JobTemplate *workload `json:"jobTemplate"`
-	} `json:"spec"`
-}
-
-func serviceAccount(m *payload.Manifest) string {
-	w := &workload{}
-	_ = m.Decode(w)
-	for inner := w; inner != nil; inner = cmp.Or(w.Spec.JobTemplate, w.Spec.Template) {
-		w = inner
-	}
-	return cmp.Or(w.Spec.Account, w.Spec.OldAccount)
 }
 
 func (p *pass) findGap(among *configspace.Space, user *payload.Manifest, needed manifest.ID) (gap, bool) {

@@ -11,7 +11,7 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-var diffRules = []checker[*update]{implicitCapability, immutableField, orphanedObject, crdBreakingChange, newGenericKind, lateDependency, updateScope}
+var diffRules = []checker[*update]{implicitCapability, immutableField, orphanedObject, droppedMetadata, crdBreakingChange, newGenericKind, lateDependency, updateScope}
 
 // DiffRules describes the rules of [Diff].
 func DiffRules() []diag.Rule { return describe(diffRules) }

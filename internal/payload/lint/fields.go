@@ -105,7 +105,7 @@ func (p *pass) fieldProblems(m *payload.Manifest) []fieldProblem {
 		return problems
 	}
 	row := kinds.Lookup(kinds.GVKOf(m))
-	for _, f := range row.CheckFields(m) {
+	for _, f := range p.facts[m].fields {
 		problems = append(problems, fieldProblem{f, m.APIVersion + " " + m.ID.Kind, nil, p.gets[m]})
 	}
 	if row == nil || row.Type == nil {

@@ -17,7 +17,12 @@ var (
 			"would refuse or read only in part, such as UTF-16 text or a `List`."}}
 	releaseBuild = checker[*pass]{Rule: diag.Rule{ID: "release-build", Severity: diag.Error,
 		Doc: "A component's directory would fail `oc adm release new`. A file's first document is empty, a version " +
-			"placeholder has an unknown name, or `image-references` is not an ImageStream with one placeholder for each tag."}}
+			"placeholder has an unknown name, or `image-references` is not an ImageStream with one placeholder for each tag. " +
+			"A tag that is a near miss of one in the release is a warning."}}
+	unreplacedImage = checker[*pass]{Rule: diag.Rule{ID: "unreplaced-image", Severity: diag.Warning,
+		Doc: "The release build would leave a pull spec in a component's directory as it is, so the image is not part of " +
+			"the release and is not mirrored with it. The pull spec matches no placeholder in `image-references`, a comma or " +
+			"another character follows it, or that file is missing. CRDs, comments and the console's texts are not searched."}}
 	layoutRule = checker[*pass]{Rule: diag.Rule{ID: "layout", Severity: diag.Warning,
 		Doc: "A payload lacks a directory or file that the CVO needs. They are `manifests/`, `release-manifests/`, " +
 			"`release-metadata` and `image-references`."}}

@@ -1,0 +1,183 @@
+package kinds
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/purser/purser/internal/crdcheck"
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/payload/workload"
+	"github.com/purser/purser/payload"
+)
+
+// Refusal is a field for which a manifest cannot be applied.
+type Refusal struct {
+	Path Path
+	// Reason continues the path as a sentence, such as "is required". It quotes no Secret's data.
+	Reason string
+	By     Refuser
+}
+
+// Refuser is who refuses a manifest.
+type Refuser string
+
+// The refusers, as the subject of a sentence.
+const (
+	ByServer Refuser = "the API server"
+	ByCVO    Refuser = "the CVO"
+	// ByApply refuses what the CVO's own way of writing gets past the server.
+	ByApply Refuser = "`payload apply`"
+)
+
+// Refusals returns what is wrong with m by rules that hold on every cluster: those on metadata, on CRDs, and the
+// long-standing ones of the kinds that payloads are mostly made of. The rest is for a real server to judge.
+// The pod is that of m, if it is a workload. Values of the wrong type are left to [Kind.CheckFields].
+func (d Definitions) Refusals(m *payload.Manifest, pod *workload.Pod, release cvo.Version) []Refusal {
+	var r refusals
+	if annotation.IsCRD(m.ID) && m.Version() == "v1" {
+		if crd, err := crdcheck.Decode("v1", m.JSON()); err == nil {
+			r.metadata(crd.ObjectMeta)
+			r.addAll(crdcheck.Violations(crd))
+		}
+		return r
+	}
+	r.identity(m, d, release)
+	var resource anyResource
+	if m.Decode(&resource) == nil {
+		r.metadata(resource.Metadata)
+	}
+	switch kind := (GroupKind{m.ID.Group, m.ID.Kind}); {
+	case pod != nil && !pod.Malformed:
+		r.workload(m, pod)
+	case m.ID.Group == rbacGroup && strings.HasSuffix(m.ID.Kind, "Role"):
+		r.role(m)
+	case m.ID.Group == rbacGroup && strings.HasSuffix(m.ID.Kind, "RoleBinding"):
+		r.binding(m)
+	case kind == GroupKind{"", "Service"}:
+		r.service(m)
+	case kind == GroupKind{"", "ConfigMap"}, kind == GroupKind{"", "Secret"}:
+		r.data(m)
+	case kind == GroupKind{"config.openshift.io", "ClusterOperator"}:
+		r.clusterOperator(m)
+	}
+	return r
+}
+
+type refusals []Refusal
+
+func (r *refusals) by(who Refuser, path Path, format string, args ...any) {
+	*r = append(*r, Refusal{path, fmt.Sprintf(format, args...), who})
+}
+
+func (r *refusals) add(path Path, format string, args ...any) { r.by(ByServer, path, format, args...) }
+
+// check adds the first complaint of one of Kubernetes' validators about value, without its regular expression.
+func (r *refusals) check(path Path, value string, complaints []string) {
+	if len(complaints) > 0 {
+		complaint, _, _ := strings.Cut(complaints[0], " (e.g.")
+		r.add(path, "cannot be %q: %s", value, complaint)
+	}
+}
+
+func (r *refusals) addAll(violations []crdcheck.Violation) {
+	for _, v := range violations {
+		r.add(splitPath(v.Path), "%s", v.Reason)
+	}
+}
+
+// splitPath reads a path as the server writes it, such as spec.ports[0].name or labels[a.b/c].
+func splitPath(text string) Path {
+	var path Path
+	for text != "" {
+		var step string
+		if inner, bracketed := strings.CutPrefix(text, "["); bracketed {
+			step, text, _ = strings.Cut(inner, "]")
+		} else if end := strings.IndexAny(text, ".["); end >= 0 {
+			step, text = text[:end], text[end:]
+		} else {
+			step, text = text, ""
+		}
+		path, text = append(path, step), strings.TrimPrefix(text, ".")
+	}
+	return path
+}
+
+func (r *refusals) identity(m *payload.Manifest, d Definitions, release cvo.Version) {
+	r.check(Path{"metadata", "name"}, m.ID.Name, d.nameComplaints(m, release))
+	if d.LacksNamespace(m) {
+		r.add(Path{"metadata", "namespace"}, "is required for the kind %s", m.ID.Kind)
+	} else if namespace := d.Identity(m).Namespace; namespace != "" {
+		r.check(Path{"metadata", "namespace"}, namespace, validation.IsDNS1123Label(namespace))
+	}
+}
+
+// relaxedServiceNames is the Kubernetes minor version from which a Service's name may start with a digit.
+const relaxedServiceNames = 36
+
+func (d Definitions) nameComplaints(m *payload.Manifest, release cvo.Version) []string {
+	name, kind := m.ID.Name, GroupKind{m.ID.Group, m.ID.Kind}
+	minor, known := release.KubernetesMinor()
+	switch {
+	case kind == GroupKind{"", "Service"} && known && minor < relaxedServiceNames:
+		return validation.IsDNS1035Label(name)
+	case kind == GroupKind{"", "Service"}, kind == GroupKind{"", "Namespace"}:
+		return validation.IsDNS1123Label(name)
+	case kind == GroupKind{"batch", "CronJob"} && len(name) > 52: // its Jobs' names gain a suffix
+		return []string{validation.MaxLenError(52)}
+	case kind == GroupKind{"batch", "Job"} && len(name) > 63: // it becomes a label
+		return []string{validation.MaxLenError(63)}
+	case kind.Group == rbacGroup, kind.Group == "oauth.openshift.io", kind.Group == "image.openshift.io":
+	case d.Of(m) != nil, AnyVersion(kind.Group, kind.Kind) != nil:
+		return validation.IsDNS1123Subdomain(name)
+	}
+	return content.IsPathSegmentName(name)
+}
+
+func (r *refusals) metadata(meta metav1.ObjectMeta) {
+	at := Path{"metadata"}
+	r.labelsAndAnnotations(at, meta)
+	if meta.ResourceVersion != "" {
+		r.add(at.Child("resourceVersion"), "must not be set on an object that is to be created")
+	}
+	if len(meta.ManagedFields) > 0 {
+		r.by(ByApply, at.Child("managedFields"), "must not be set")
+	}
+	for i, name := range meta.Finalizers {
+		r.check(item(at, "finalizers", i), name, validation.IsQualifiedName(name))
+	}
+	for i, owner := range meta.OwnerReferences {
+		// The CVO writes the reference to the ClusterVersion itself.
+		if owner.Kind != "ClusterVersion" && slices.Contains([]string{owner.APIVersion, owner.Kind, owner.Name, string(owner.UID)}, "") {
+			r.add(item(at, "ownerReferences", i), "must have an apiVersion, a kind, a name and a uid")
+		}
+	}
+}
+
+func (r *refusals) labelsAndAnnotations(at Path, meta metav1.ObjectMeta) {
+	r.labels(at.Child("labels"), meta.Labels)
+	at = at.Child("annotations")
+	for _, key := range slices.Sorted(maps.Keys(meta.Annotations)) {
+		r.check(at.Child(key), key, validation.IsQualifiedName(strings.ToLower(key)))
+	}
+	if apivalidation.ValidateAnnotationsSize(meta.Annotations) != nil {
+		r.add(at, "must have at most %d bytes", apivalidation.TotalAnnotationSizeLimitB)
+	}
+}
+
+func (r *refusals) labels(at Path, labels map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		r.check(at.Child(key), key, validation.IsQualifiedName(key))
+		r.check(at.Child(key), labels[key], validation.IsValidLabelValue(labels[key]))
+	}
+}
+
+// item returns the path of an item of the list that is a field of parent.
+func item(parent Path, list string, i int) Path { return parent.Child(list).Child(fmt.Sprint(i)) }

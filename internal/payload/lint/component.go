@@ -1,0 +1,39 @@
+package lint
+
+import (
+	"github.com/purser/purser/payload"
+)
+
+// componentOf names the component that m belongs to. Files are named more freely than that, so
+// all those of a lone directory are taken for one component's, and so are those of an overlay
+// together with the release's files that have the same component in their names.
+func (p *pass) componentOf(m *payload.Manifest) string {
+	if p.overlaidComponents == nil {
+		p.overlaidComponents = map[string]bool{}
+		for _, m := range p.Manifests {
+			if m.Overlaid && m.Component != "" {
+				p.overlaidComponents[m.Component] = true
+			}
+		}
+	}
+	if p.Version == "" && !m.Own || m.Overlaid || p.overlaidComponents[m.Component] {
+		return "."
+	}
+	return m.Component
+}
+
+// group collects values by a key, and keeps the keys in the order of their first use.
+type group[K comparable, V any] struct {
+	keys   []K
+	values map[K][]V
+}
+
+func (g *group[K, V]) add(key K, value V) {
+	if g.values == nil {
+		g.values = map[K][]V{}
+	}
+	if g.values[key] == nil {
+		g.keys = append(g.keys, key)
+	}
+	g.values[key] = append(g.values[key], value)
+}
