@@ -29,6 +29,29 @@ func (p *plan) reportPlaceholder(e *entry) {
 		"remove it from the input, or put the certificate of the webhook's CA there"})
 }
 
+// strands says why a webhook that is new to a CRD with several stored versions would not answer, if it is known not to.
+// Objects in all but one of those versions then fail every list.
+func (p *plan) strands(e *entry) string {
+	live, choice := p.cluster.crd(e.step.Name), &e.adopted.Conversion
+	endpoint := choice.Endpoint()
+	isNew := choice.Route == crd.Redirected || choice.Route == crd.Asked && !live.Spec.Conversion.IsWebhook()
+	if !isNew || len(live.Status.StoredVersions) < 2 || endpoint.URL != "" || p.cluster.backends[endpoint.Service.Key()].Err != nil {
+		return ""
+	}
+	return p.whyUnavailable(endpoint)
+}
+
+// checkStranded refuses a webhook under which objects that can be read now could not be.
+func (p *plan) checkStranded(e *entry) {
+	if why := p.strands(e); why != "" && e.objects.sample != nil {
+		live := p.cluster.crd(e.step.Name)
+		p.findings.Report(ruleConversionNeeded, e.subject().finding(
+			fmt.Sprintf("objects may be stored as %s, and could no longer be listed, because %s",
+				strings.Join(live.Status.StoredVersions, " or "), silence(&e.adopted.Conversion, why)),
+			"start the webhook first, or run: "+migration(e.step.Name, live.Unmigrated(live.Storage())...)))
+	}
+}
+
 // checkDrop reports the fields that objects lose once no webhook converts them.
 func (p *plan) checkDrop(e *entry) {
 	next := e.objects.next

@@ -103,6 +103,7 @@ func (p *plan) evaluateObjects(e *entry) {
 	if e.adopted.Conversion.Route == crd.Dropped {
 		p.checkDrop(e)
 	}
+	p.checkStranded(e)
 	p.checkObjects(e)
 }
 

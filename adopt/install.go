@@ -83,8 +83,7 @@ func (p *plan) readBack(ctx context.Context) {
 			e.step.Reverted = true
 			p.findings.Report(ruleReverted, e.subject().finding(
 				"CCAPIO reverted it after it was applied, and so still manages it",
-				"keep compatible CRDs"+p.hint("KeepCompatible")+
-					", or upgrade OpenShift to a release whose CCAPIO honours the unmanaged list, and run again"))
+				"leave it to CCAPIO, or upgrade OpenShift to a release whose CCAPIO honours the unmanaged list and run again"))
 		default:
 			e.step.Reverted = true
 			p.findings.Report(ruleReverted, e.subject().finding("someone else changed or deleted it after it was applied",

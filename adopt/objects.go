@@ -32,7 +32,8 @@ func (p *plan) planObjects(ctx context.Context) {
 		if e.live == nil || p.checkOwnership(e, e.live) != nil {
 			return false
 		}
-		return e.adopted.Conversion.Route == crd.Dropped || !document.Equal(versionsOf(e.live), versionsOf(e.object))
+		return e.adopted.Conversion.Route == crd.Dropped || p.strands(e) != "" ||
+			!document.Equal(versionsOf(e.live), versionsOf(e.object))
 	})
 	parallel.Map(changing, func(e *entry) struct{} {
 		p.readObjects(ctx, e)
@@ -133,7 +134,8 @@ func cannotList(err error) bool {
 func (p *plan) unlisted(e *entry, err error) {
 	why, remedy := "the live CRD does not serve its objects", ""
 	if lacksPermission(err) {
-		why, remedy = "there is no permission to list its objects", "to have them checked, grant get and list on them in all namespaces"
+		why = "there is no permission to list its objects"
+		remedy = "to have them checked, grant get and list on them in all namespaces"
 	}
 	p.shared.add(e.subject(), refusal{withSeverity(ruleObjectsUnchecked, diag.Note),
 		why + ", so some are assumed to exist, none was checked against the new schema, and a dropped version is " +

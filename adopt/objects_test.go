@@ -111,6 +111,8 @@ func TestStorageVersionWaitsForConversion(t *testing.T) {
 	// The webhook and v1 can go only after a migration, and v1 only after one that retires it.
 	drop, last := adopt.Options{DropConversion: true}, newCRD(t, boats, "v2:b")
 	s.finds(s.refuse(drop, newCRD(t, boats, "v1:a", "v2:b")).Findings, diag.Error, "conversion-needed", "spec.a", "crds migrate")
+	s.finds(s.refuse(adopt.Options{ConversionService: "default/absent"}, both).Findings,
+		diag.Error, "conversion-needed", "could no longer be listed", "the Service does not exist")
 	s.finds(s.refuse(drop, last).Findings, diag.Error, "stored-version-dropped", "crds migrate")
 	s.migrate(boats)
 	s.finds(s.refuse(adopt.Options{DropConversion: true, Strict: true}, newCRD(t, boats, "v1:a", "v2:b")).Findings,

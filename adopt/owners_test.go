@@ -66,7 +66,7 @@ func TestKeepCompatible(t *testing.T) {
 	input := []object{newCRD(t, machines, "v1:a"), newCRD(t, clusters, "v1"), newCRD(t, boats, "v1")}
 	suggested := func(objects ...object) bool {
 		report, _ := adopt.Plan(t.Context(), s.access.Config, s.bundle(objects...), defaults)
-		return slices.Contains(rules(report.Findings), "keep-compatible")
+		return slices.ContainsFunc(report.Findings, func(f diag.Finding) bool { return strings.Contains(f.Remedy, "keep compatible") })
 	}
 	s.same("suggested", suggested(input...), true)
 
@@ -147,8 +147,8 @@ func TestCCAPIOWithoutMarks(t *testing.T) {
 	report := s.refuse(adopt.Options{Force: true}, newCRD(t, machines, "v1"))
 	s.same("detection", []any{report.CCAPIO.Known, report.CCAPIO.Present, report.CRDs[0].Owner}, "[true true ccapio]")
 	s.finds(report.Findings, diag.Error, "requirement-predicted", "version v0 is no longer served")
-	s.finds(report.Findings, diag.Error, "ccapio-owned", "4.21", "--keep-compatible")
-	s.finds(report.Findings, diag.Note, "keep-compatible")
+	s.finds(report.Findings, diag.Error, "ccapio-owned", "4.21")
+	s.finds(report.Findings, diag.Note, "keep-compatible", "--keep-compatible")
 
 	s.succeed(adopt.Options{KeepCompatible: true}, newCRD(t, machines, "v1"), newCRD(t, boats, "v1"))
 	s.wrote(boats)
@@ -157,6 +157,18 @@ func TestCCAPIOWithoutMarks(t *testing.T) {
 	operator := s.operator(standin.Releasing, newCRD(t, clusters, "v1"))
 	s.succeed(defaults, newCRD(t, machines, "v0", "v1:a"))
 	s.same("list", operator.Unmanaged(), "[]")
+}
+
+func TestReleaseAnnotationsShowCCAPIO(t *testing.T) {
+	for featureSets, present := range map[string]bool{"CustomNoUpgrade,TechPreviewNoUpgrade": true, "Default": false} {
+		t.Run(featureSets, func(t *testing.T) {
+			s := newScene(t)
+			standin.Install(t, s.cluster, "unknown", with(t, newCRD(t, ipam, "v1"), fmt.Sprintf(
+				"{name: %s, labels: {cluster.x-k8s.io/provider: cluster-api}, annotations: {release.openshift.io/feature-set: %q}}",
+				ipam, featureSets), "metadata"))
+			s.same("present", s.inspect().CCAPIO.Present, present)
+		})
+	}
 }
 
 func TestStatusReportsAnUnmetRequirement(t *testing.T) {

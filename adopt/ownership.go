@@ -45,7 +45,7 @@ func (p *plan) checkOwnership(e *entry, live *unstructured.Unstructured) error {
 	case p.cluster.isLegacy(live) && p.CCAPIO != Off:
 		return &refusal{ruleCCAPIOOwned,
 			"the Cluster CAPI Operator (CCAPIO) of OpenShift 4.21 or earlier manages it, and cannot hand it over",
-			"keep compatible CRDs" + p.hint("KeepCompatible") + ", or remove it from the input; " + p.remedyRemoved()}
+			"leave it to CCAPIO by removing it from the input; " + p.remedyRemoved()}
 	case marks.ByCCAPIO(live) && !e.handOver && p.CCAPIO != Off:
 		return &refusal{ruleCCAPIOOwned, "the Cluster CAPI Operator (CCAPIO) installed it during this run",
 			"run again to take it over"}

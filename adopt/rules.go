@@ -96,8 +96,8 @@ var (
 		Doc: "The CRD drops a version that the managedFields of objects still name, which breaks server-side apply. " +
 			"Run `crds migrate --retire` first."}
 	ruleConversionNeeded = diag.Rule{ID: "conversion-needed", Severity: diag.Error,
-		Doc: "Without the conversion webhook that is to be dropped, objects lose fields. Migrate them first. It is a " +
-			"warning if only the served versions differ, and not the stored ones."}
+		Doc: "Objects in an older stored version need a conversion webhook, which is to be dropped or is known not " +
+			"to answer. Migrate them first. It is a warning if only the served versions of a dropped webhook differ."}
 	rulePlaceholder = diag.Rule{ID: "ca-bundle-placeholder", Severity: diag.Note,
 		Doc: "A `caBundle` in the input is not a certificate, and is left out."}
 	ruleOtherOwner = diag.Rule{ID: "other-owner", Severity: diag.Warning,

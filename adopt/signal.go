@@ -53,8 +53,7 @@ func (p *plan) planSignal(ctx context.Context) {
 	if asked := sorted(slices.Concat(all, p.signalled)); len(asked) > 0 && api.Served && len(p.cluster.released) == 0 {
 		p.findings.Report(ruleUnproven, theList.finding(
 			fmt.Sprintf("%s, so the permanent signal may have no effect on %s", noSign, some(asked)),
-			"released versions of CCAPIO acknowledge the unmanaged list and ignore it; prefer to keep compatible CRDs"+
-				p.hint("KeepCompatible")))
+			"released versions of CCAPIO acknowledge the unmanaged list and ignore it; leave these CRDs to it if you can"))
 	}
 }
 

@@ -37,8 +37,12 @@ func Claims(live metav1.Object) []Claim {
 }
 
 // Protection returns the annotations that keep a Helm release's next upgrade from deleting live, if it is in one.
+// Once set they stay, since a release deletes what its manifest had, whatever Helm's own annotations say.
 func Protection(live metav1.Object) map[string]string {
-	if live.GetAnnotations()[helmRelease] == "" {
+	annotations := live.GetAnnotations()
+	protected := annotations[helmPolicy] == "keep" &&
+		slices.Contains(managersOf(live, "metadata", "annotations", helmPolicy), RecordOf(live).Adopter)
+	if annotations[helmRelease] == "" && !protected {
 		return nil
 	}
 	return map[string]string{helmPolicy: "keep"}
@@ -58,8 +62,8 @@ func helmClaim(live metav1.Object) *Claim {
 	}
 	release := strings.TrimPrefix(annotations["meta.helm.sh/release-namespace"]+"/"+annotations[helmRelease], "/")
 	return &Claim{
-		fmt.Sprintf("the Helm release %s also owns it: helm upgrade overwrites it, and helm uninstall deletes it with "+
-			"all its objects, even with the %s: keep that adoption sets", release, helmPolicy),
+		fmt.Sprintf("the Helm release %s also owns it: helm upgrade overwrites it or fails on conflicts, and helm "+
+			"uninstall deletes it with all its objects, even with the %s: keep that adoption sets", release, helmPolicy),
 		"after the adoption, upgrade the release to a chart without this CRD, and then remove the CRD's meta.helm.sh " +
 			"annotations; do not uninstall the release before that"}
 }

@@ -40,7 +40,9 @@ func isCCAPIO(manager string) bool { return strings.HasPrefix(manager, ccapioPre
 func ByLegacyCCAPIO(crd metav1.Object) bool {
 	adopter := RecordOf(crd).Adopter
 	_, provider := crd.GetLabels()["cluster.x-k8s.io/provider"]
-	_, shipped := crd.GetAnnotations()["release.openshift.io/feature-set"]
+	// The IPAM CRDs have a copy for the Default feature set, in which CCAPIO does not run.
+	featureSets := crd.GetAnnotations()["release.openshift.io/feature-set"]
+	shipped := featureSets != "" && !strings.Contains(featureSets, "Default")
 	return !ByCCAPIO(crd) &&
 		(slices.Contains(Managers(crd), legacyManager) && adopter != legacyManager || provider && shipped && adopter == "")
 }

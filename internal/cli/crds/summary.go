@@ -54,8 +54,10 @@ func summedSteps(title string, steps []adopt.Step) *report.Table {
 	return table
 }
 
-// repetitive names the rules that report on each CRD by itself, and that are no news about its objects.
-var repetitive = []string{"migration-needed", "schema-change", "server-warning", "storage-version-held", "requirement-predicted"}
+// repetitive names the rules that tend to say much the same of many CRDs. Those that count affected objects are not among them.
+var repetitive = []string{
+	"contract-label", "migration-needed", "requirement-predicted", "schema-change", "server-warning", "storage-version-held",
+}
 
 // foldFindings keeps the first warning or note of each repetitive rule, and counts the others. Every error stays.
 func foldFindings(findings []diag.Finding) (shown []diag.Finding, folded []string) {
