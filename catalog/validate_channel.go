@@ -22,6 +22,7 @@ type channelCheck struct {
 	index   map[*Entry]int
 
 	invalidRange bool            // some skipRange does not parse
+	closesCycle  namedEdge       // the edge that has been reported as a replaces cycle
 	blamedRanges map[*Entry]bool // the entries whose skipRange has been reported as a cause
 }
 

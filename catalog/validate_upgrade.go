@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,7 @@ func (c *channelCheck) checkChain() {
 		chain = chain[:cut]
 	} else if last := chain[len(chain)-1]; g.replaced(last) != nil {
 		cycle := chain[slices.Index(chain, g.replaced(last)):]
+		c.closesCycle = namedEdge{last, last.Replaces, -1}
 		c.reportEntry(replacesCycle, last, c.locate(last, "replaces"),
 			fmt.Sprintf("entries of channel %q replace each other in a cycle: %s", c.channel.Name, quoted(entryNames(cycle))),
 			fmt.Sprintf("remove the replaces of %q", last.Name))
@@ -59,18 +61,16 @@ func (c *channelCheck) checkDirection() {
 			if from == nil || from.Err != nil {
 				continue
 			}
-			if from.Version.Compare(v) > 0 {
-				c.reportDowngrade(n, from)
-			}
-			if original := originals[from.Name]; original != nil {
-				from = original
-			}
-			if isPrereleaseOf(v.Semver, from.Version.Semver) && originals[e.Name] == nil {
-				originals[e.Name] = from
+			original := cmp.Or(originals[from.Name], from)
+			switch {
+			case isPrereleaseOf(v.Semver, original.Version.Semver) && originals[e.Name] == nil:
+				originals[e.Name] = original
 				c.reportOnce(prereleaseAsRelease, e, c.locateEdge(n),
 					fmt.Sprintf("%q follows %q like a re-release, but %s is a pre-release and sorts below %s, so OLMv1 "+
-						"never takes that step", e.Name, from.Name, v.Base(), from.Version.Base()),
-					fmt.Sprintf("publish it as version %s with a release, using \"purser bundle rerelease\"", from.Version.Base()))
+						"never takes that step", e.Name, original.Name, v.Base(), original.Version.Base()),
+					fmt.Sprintf("publish it as version %s with a release, using \"purser bundle rerelease\"", original.Version.Base()))
+			case from.Version.Compare(v) > 0 && n != c.closesCycle:
+				c.reportDowngrade(n, from)
 			}
 		}
 	}
