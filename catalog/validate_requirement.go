@@ -129,7 +129,7 @@ func (c *requirementCheck) checkPackage(p *packageCheck) {
 		}
 		message := fmt.Sprintf("%s %s %s", quoted(namesOf(need.By, func(b *Bundle) string { return b.Name })), verb, need.Requirement)
 		f := diag.Finding{Pos: need.By[len(need.By)-1].Pos, Object: p.Name + "/" + need.Requirement.String(), Message: message}
-		if verdict == requirement.NotEvaluated {
+		if max(verdict, need.Own) == requirement.NotEvaluated {
 			f.Message += ", which was not checked, because purser does not evaluate CEL"
 			f.Remedy = "test the installation on a cluster"
 			c.found.Report(requirementNotEvaluated, f)

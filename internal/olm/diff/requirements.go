@@ -26,7 +26,7 @@ func lostRequirements(before, after *catalog.Catalog) []diag.Finding {
 			needs.Add(b, requirement.Parse(b.Properties()))
 		}
 		for _, need := range needs.List {
-			if _, verdict := offeredAfter().BestFor(p.Name, need.Requirement); verdict != requirement.Unmet {
+			if _, verdict := offeredAfter().BestFor(p.Name, need.Requirement); max(verdict, need.Own) != requirement.Unmet {
 				continue
 			}
 			provider, verdict := offeredBefore().BestFor(p.Name, need.Requirement)

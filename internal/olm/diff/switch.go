@@ -51,19 +51,19 @@ func (c *comparison) compareSwitches() {
 		return
 	}
 	gaps := c.newGaps()
-	installed := map[*catalog.Channel][]*catalog.Bundle{}
+	installed := map[*catalog.Channel][]subscriber{}
 	for _, from := range c.was.Channels {
 		if !fbc.IsPreview(from.Name) {
-			installed[from] = offered(from)
+			installed[from] = c.subscribers(from)
 		}
 	}
 	for _, to := range c.now.Channels {
 		var losses []loss
 		if was := c.was.Channel(to.Name); was != nil && !fbc.IsPreview(to.Name) {
-			members := byName(installed[was])
+			members := byName(offered(was))
 			for _, from := range c.was.Channels {
 				if from != was && (changed[from.Name] || changed[to.Name]) {
-					losses = append(losses, c.lostSwitches(from, to, installed[from], members)...)
+					losses = append(losses, c.lostSwitches(installed[from], to, members, changed[to.Name])...)
 				}
 			}
 		}
@@ -108,36 +108,52 @@ func lists(channel *catalog.Channel, name string) bool {
 	return channel != nil && slices.ContainsFunc(channel.Entries, func(e *catalog.Entry) bool { return e.Name == name })
 }
 
-// lostSwitches returns those installed from one channel that could reach the head of another, and no longer can.
+// subscriber is a bundle of an old channel, with where that channel's upgrades take it in each catalog, by OLM.
+type subscriber struct {
+	bundle            *catalog.Bundle
+	endBefore, endNow [2]*catalog.Bundle
+}
+
+// subscribers returns them in ascending order.
+func (c *comparison) subscribers(channel *catalog.Channel) []subscriber {
+	before, after := c.graph(channel), c.graph(c.now.Channel(channel.Name))
+	var list []subscriber
+	for _, b := range offered(channel) {
+		s := subscriber{bundle: b}
+		for _, olm := range olms {
+			s.endBefore[olm], s.endNow[olm] = before.End(olm, b), after.End(olm, b)
+		}
+		list = append(list, s)
+	}
+	return list
+}
+
+// lostSwitches returns the subscribers of one channel that could reach the head of another, and no longer can.
 // That channel's own members are left to the rule stranded.
-func (c *comparison) lostSwitches(from, to *catalog.Channel, installed []*catalog.Bundle,
-	members map[string]*catalog.Bundle,
+func (c *comparison) lostSwitches(subscribers []subscriber, to *catalog.Channel, members map[string]*catalog.Bundle,
+	changed bool,
 ) []loss {
-	ownBefore, ownAfter := c.graph(from), c.graph(c.now.Channel(from.Name))
 	before, after := c.graph(c.was.Channel(to.Name)), c.graph(to)
 	head := headOf(after)
 	if head == nil || headOf(before) == nil {
 		return nil
 	}
 	var losses []loss
-	for _, b := range installed {
+	for _, s := range subscribers {
+		b := s.bundle
 		if b.Version.Compare(head.Version) >= 0 {
 			break
 		}
-		if members[b.Name] != nil {
-			continue
-		}
 		l := loss{bundle: b, from: b}
 		for _, olm := range olms {
-			end := ownAfter.End(olm, b)
+			end := s.endNow[olm]
+			// If its own channel now leads that far, only a direct switch can have been lost.
+			passes := end.Version.Compare(head.Version) >= 0
 			switch {
-			case reaches(after, olm, b), reaches(after, olm, end):
-			case end.Version.Compare(head.Version) >= 0:
-				// Its own channel now leads further, so only a direct switch can have been lost.
-				if reaches(before, olm, b) {
-					l.under |= 1 << olm
-				}
-			case reaches(before, olm, b), reaches(before, olm, ownBefore.End(olm, b)):
+			case passes && !changed, members[b.Name] != nil, reaches(after, olm, b), reaches(after, olm, end):
+			case passes && reaches(before, olm, b):
+				l.under |= 1 << olm
+			case !passes && (reaches(before, olm, b) || reaches(before, olm, s.endBefore[olm])):
 				l.under, l.from = l.under|1<<olm, end
 			}
 		}

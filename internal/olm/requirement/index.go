@@ -103,10 +103,6 @@ func (x *Index[T]) BestFor(pkg string, r Requirement) (item T, best Verdict) {
 			break
 		}
 	}
-	// A CEL rule may be met by the requiring bundle alone.
-	if best == Unmet && r.MetBy(&Bundle{}) == NotEvaluated {
-		best = NotEvaluated
-	}
 	return item, best
 }
 

@@ -4,6 +4,8 @@ package requirement
 type Need[T any] struct {
 	Requirement Requirement
 	By          []T
+	// Own is NotEvaluated if a CEL rule may let one of them meet it after all.
+	Own Verdict
 }
 
 // Needs gathers the requirements of many bundles, so that each is judged once. The zero value is ready for use.
@@ -15,7 +17,8 @@ type Needs[T any] struct {
 // Add records what b needs of other bundles.
 func (n *Needs[T]) Add(item T, b *Bundle) {
 	for _, r := range b.Requires {
-		if r.MetBy(b) == Met {
+		own := r.MetBy(b)
+		if own == Met {
 			continue
 		}
 		if n.byText == nil {
@@ -26,6 +29,7 @@ func (n *Needs[T]) Add(item T, b *Bundle) {
 			n.byText[text] = &Need[T]{Requirement: r}
 			n.List = append(n.List, n.byText[text])
 		}
-		n.byText[text].By = append(n.byText[text].By, item)
+		need := n.byText[text]
+		need.By, need.Own = append(need.By, item), max(need.Own, own)
 	}
 }

@@ -1,6 +1,7 @@
 package requirement
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -72,6 +73,15 @@ func Properties(list []fbc.Property) iter.Seq2[string, []byte] {
 
 // RepeatedAPIs returns the APIs that b provides more than once. OLMv0 takes such a bundle to conflict with itself.
 func (b *Bundle) RepeatedAPIs() []fbc.GVK {
+	// opm sorts them, so it is rare to have to count.
+	ascending := true
+	for i := 1; i < len(b.APIs) && ascending; i++ {
+		x, y := b.APIs[i-1], b.APIs[i]
+		ascending = cmp.Or(strings.Compare(x.Group, y.Group), strings.Compare(x.Kind, y.Kind), strings.Compare(x.Version, y.Version)) < 0
+	}
+	if ascending {
+		return nil
+	}
 	var repeated []fbc.GVK
 	count := make(map[fbc.GVK]int, len(b.APIs))
 	for _, api := range b.APIs {
