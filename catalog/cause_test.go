@@ -43,7 +43,7 @@ func TestOneFindingForEachCause(t *testing.T) {
 		{"a way in from another channel", "new: 2.0.0 replaces=1.0.0 / old: 1.0.0", nil},
 		{"no way in", "new: 2.0.0 / old: 1.0.0 / same: 1.0.0", []string{`warning channel-unreachable also the head of "same"; add "v1.0.0" to the skips`}},
 		{"a way in for OLMv1 only", "new: 2.0.0 replaces=1.0.0; 2.0.1 skips=2.0.0 / old: 1.0.0", []string{`warning channel-unreachable under OLMv0`}},
-		{"previews do not count", "new: 2.0.0 replaces=1.0.0 / Tech-Preview: 1.5.0 / v1alpha1: 1.6.0 / old: 1.0.0", nil},
+		{"previews do not count", "new: 2.0.0 replaces=1.0.0 / Tech-Preview: 1.5.0 / v1alpha1: 1.6.0 / candidates: 1.7.0 / old: 1.0.0", nil},
 		{"a name that only starts like a preview", "new: 2.0.0 / alphabet: 1.0.0", []string{"warning channel-unreachable alphabet"}},
 		{"a bound closes the way in", "new: 4.7.0 range=>=4.6.0 / old: 4.6.0-2020",
 			[]string{`warning channel-unreachable narrowly misses...to ">=4.6.0-0"`, "warning skiprange-above 4.7.0"}},

@@ -105,6 +105,7 @@ var validateCases = []struct {
 	{name: "requirement that the bundle meets", edit: withProperties(requiring("demo", "2.0.0"))},
 	{name: "requirement for another version of the package", edit: withProperties(requiring("demo", "1.0.0")), want: "10 note unmet-requirement"},
 	{name: "CEL", edit: withProperties(`{"type": "olm.constraint", "value": {"cel": {"rule": "false"}}}`), want: "10 note requirement-not-evaluated"},
+	{name: "CEL that the bundle itself may meet", edit: withProperties(`{"type": "olm.constraint", "value": {"all": {"constraints": [{"cel": {"rule": "true"}}, {"package": {"packageName": "demo", "versionRange": "2.0.0"}}]}}}`), want: "10 note requirement-not-evaluated"},
 	{name: "API twice", edit: withProperties(providing, providing, providing), want: "10 warning repeated-gvk"},
 }
 

@@ -1,4 +1,4 @@
-package diff
+package diff_test
 
 import (
 	"fmt"
@@ -10,7 +10,10 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/catalogtest"
+	"github.com/purser/purser/internal/olm/diff"
 )
+
+var olms = []catalog.OLM{catalog.OLMv0, catalog.OLMv1}
 
 func sketch(text string) *catalog.Catalog {
 	if text == "" {
@@ -25,72 +28,72 @@ func TestRules(t *testing.T) {
 	for _, tc := range []struct {
 		name, before, after string
 		edit                func(before, after *catalog.Catalog)
-		rule                diag.Rule
+		rule                string
 		want                []string // for each finding of the rule, its severity and a part of its message and remedy
 	}{
-		{name: "a version left out of the chain", before: chain, after: "stable: 1.0.0; 1.2.0 replaces=1.0.0", rule: stranded,
+		{name: "a version left out of the chain", before: chain, after: "stable: 1.0.0; 1.2.0 replaces=1.0.0", rule: "stranded",
 			want: []string{`error "demo.v1.1.0" can no longer upgrade to the head "demo.v1.2.0" of channel "stable" under OLMv0 and OLMv1; add "demo.v1.1.0" to the skips of "demo.v1.2.0"`}},
-		{name: "left out, and skipped", before: chain, after: "stable: 1.0.0; 1.2.0 replaces=1.0.0 skips=1.1.0", rule: stranded},
-		{name: "pruned to the head", before: chain, after: "stable: 1.2.0", rule: stranded,
+		{name: "left out, and skipped", before: chain, after: "stable: 1.0.0; 1.2.0 replaces=1.0.0 skips=1.1.0", rule: "stranded"},
+		{name: "pruned to the head", before: chain, after: "stable: 1.2.0", rule: "stranded",
 			want: []string{`error add "demo.v1.0.0", "demo.v1.1.0" to the skips of "demo.v1.2.0"`}},
-		{name: "pruned, with a covering range", before: chain, after: "stable: 1.2.0 range=<1.2.0", rule: stranded},
-		{name: "the old head has no way to the new", before: "stable: 1.0.0", after: "stable: 2.0.0", rule: stranded, want: []string{`error "demo.v1.0.0" can no longer`}},
-		{name: "stranded under OLMv0 alone", before: "stable: 1.1.0; 1.2.0 skips=1.1.0", after: "stable: 1.1.0; 1.1.0+1 skips=1.1.0; 1.2.0 skips=1.1.0+1", rule: stranded,
+		{name: "pruned, with a covering range", before: chain, after: "stable: 1.2.0 range=<1.2.0", rule: "stranded"},
+		{name: "the old head has no way to the new", before: "stable: 1.0.0", after: "stable: 2.0.0", rule: "stranded", want: []string{`error "demo.v1.0.0" can no longer`}},
+		{name: "stranded under OLMv0 alone", before: "stable: 1.1.0; 1.2.0 skips=1.1.0", after: "stable: 1.1.0; 1.1.0+1 skips=1.1.0; 1.2.0 skips=1.1.0+1", rule: "stranded",
 			want: []string{`error under OLMv0; add "demo.v1.1.0" to the skips`}},
-		{name: "a re-release is reached by edges only", before: "stable: 1.0.0", after: "stable: 1.0.0+1", rule: stranded, want: []string{"error under OLMv0 and OLMv1"}},
-		{name: "stranded already", before: "stable: 1.1.0; 1.1.0+1 skips=1.1.0; 1.2.0 skips=1.1.0+1", after: "stable: 1.1.0; 1.1.0+1 skips=1.1.0; 1.2.0 skips=1.1.0+1", rule: stranded,
+		{name: "a re-release is reached by edges only", before: "stable: 1.0.0", after: "stable: 1.0.0+1", rule: "stranded", want: []string{"error under OLMv0 and OLMv1"}},
+		{name: "stranded already", before: "stable: 1.1.0; 1.1.0+1 skips=1.1.0; 1.2.0 skips=1.1.0+1", after: "stable: 1.1.0; 1.1.0+1 skips=1.1.0; 1.2.0 skips=1.1.0+1", rule: "stranded",
 			want: []string{`note "demo.v1.1.0" still cannot`}},
-		{name: "two heads", before: "stable: 1.0.0", after: "stable: 1.0.0; 1.0.1 range=<1.0.1", rule: stranded, want: []string{"error exactly one head"}},
-		{name: "an upgrade above the new head is lost", before: chain, after: "stable: 1.0.0", rule: stranded, want: []string{`error "demo.v1.1.0" can no longer`}},
-		{name: "a withdrawn head strands nobody", before: chain, after: "stable: 1.0.0; 1.1.0 replaces=1.0.0", rule: stranded},
+		{name: "two heads", before: "stable: 1.0.0", after: "stable: 1.0.0; 1.0.1 range=<1.0.1", rule: "stranded", want: []string{"error exactly one head"}},
+		{name: "an upgrade above the new head is lost", before: chain, after: "stable: 1.0.0", rule: "stranded", want: []string{`error "demo.v1.1.0" can no longer`}},
+		{name: "a withdrawn head strands nobody", before: chain, after: "stable: 1.0.0; 1.1.0 replaces=1.0.0", rule: "stranded"},
 
-		{name: "a skip cuts the chain", before: chain, after: chain + " skips=1.1.0", rule: stranded, want: []string{`error remove "demo.v1.1.0" from the skips`}},
+		{name: "a skip cuts the chain", before: chain, after: chain + " skips=1.1.0", rule: "stranded", want: []string{`error remove "demo.v1.1.0" from the skips`}},
 
-		{name: "the way in is removed", before: "v1: 1.0.0 / v2: 2.0.0 range=<2.0.0", after: "v1: 1.0.0 / v2: 2.0.0", rule: channelUnreachable, want: []string{`warning cannot enter channel "v2"`}},
-		{name: "a patch has no way in", before: "v1: 1.0.0 / v2: 2.0.0 replaces=1.0.0", after: "v1: 1.0.0; 1.0.1 replaces=1.0.0 / v2: 2.0.0 replaces=1.0.0", rule: channelUnreachable, want: []string{`warning add "demo.v1.0.1" to the skips`}},
-		{name: "there never was a way in", before: "v1: 1.0.0 / v2: 2.0.0", after: "v1: 1.0.0; 1.0.1 replaces=1.0.0 / v2: 2.0.0", rule: channelUnreachable},
-		{name: "a new package has no way in", after: "v1: 1.0.0 / v2: 2.0.0", rule: channelUnreachable, want: []string{"warning cannot enter"}},
-		{name: "a new preview", before: "v1: 1.0.0", after: "v1: 1.0.0 / candidate-v2: 2.0.0", rule: channelUnreachable},
-		{name: "a way in after its own upgrades", before: chain + " / v2: 2.0.0 range=<2.0.0", after: chain + " / v2: 2.0.0 replaces=1.2.0", rule: channelUnreachable},
+		{name: "the way in is removed", before: "v1: 1.0.0 / v2: 2.0.0 range=<2.0.0", after: "v1: 1.0.0 / v2: 2.0.0", rule: "channel-unreachable", want: []string{`warning cannot enter channel "v2"`}},
+		{name: "a patch has no way in", before: "v1: 1.0.0 / v2: 2.0.0 replaces=1.0.0", after: "v1: 1.0.0; 1.0.1 replaces=1.0.0 / v2: 2.0.0 replaces=1.0.0", rule: "channel-unreachable", want: []string{`warning add "demo.v1.0.1" to the skips`}},
+		{name: "there never was a way in", before: "v1: 1.0.0 / v2: 2.0.0", after: "v1: 1.0.0; 1.0.1 replaces=1.0.0 / v2: 2.0.0", rule: "channel-unreachable"},
+		{name: "a new package has no way in", after: "v1: 1.0.0 / v2: 2.0.0", rule: "channel-unreachable", want: []string{"warning cannot enter"}},
+		{name: "a new preview", before: "v1: 1.0.0", after: "v1: 1.0.0 / candidate-v2: 2.0.0", rule: "channel-unreachable"},
+		{name: "a way in after its own upgrades", before: chain + " / v2: 2.0.0 range=<2.0.0", after: chain + " / v2: 2.0.0 replaces=1.2.0", rule: "channel-unreachable"},
 		{name: "a channel further up is lost", before: "v1: 1.0.0 / v2: 2.0.0 range=<2.0.0 / v3: 3.0.0 range=<3.0.0", after: "v1: 1.0.0 / v2: 2.0.0 range=<2.0.0 / v3: 3.0.0 replaces=2.0.0",
-			rule: channelUnreachable, want: []string{`warning "demo.v1.0.0" can no longer upgrade to the head "demo.v3.0.0"`}},
-		{name: "its own channel moves past another", before: chain + " / z: 1.2.0", after: chain + "; 1.3.0 replaces=1.2.0 / z: 1.2.0", rule: channelUnreachable},
+			rule: "channel-unreachable", want: []string{`warning "demo.v1.0.0" can no longer upgrade to the head "demo.v3.0.0"`}},
+		{name: "its own channel moves past another", before: chain + " / z: 1.2.0", after: chain + "; 1.3.0 replaces=1.2.0 / z: 1.2.0", rule: "channel-unreachable"},
 
-		{name: "a head withdrawn", before: chain, after: "stable: 1.0.0; 1.1.0 replaces=1.0.0", rule: headMovedDown, want: []string{`warning from "demo.v1.2.0" to "demo.v1.1.0"`}},
-		{name: "a release withdrawn", before: "stable: 1.0.0; 1.0.0+1 skips=1.0.0", after: "stable: 1.0.0", rule: headMovedDown, want: []string{"warning moves down"}},
-		{name: "a head superseded", before: chain, after: chain + "; 1.2.0+1 replaces=1.2.0", rule: headMovedDown},
+		{name: "a head withdrawn", before: chain, after: "stable: 1.0.0; 1.1.0 replaces=1.0.0", rule: "head-moved-down", want: []string{`warning from "demo.v1.2.0" to "demo.v1.1.0"`}},
+		{name: "a release withdrawn", before: "stable: 1.0.0; 1.0.0+1 skips=1.0.0", after: "stable: 1.0.0", rule: "head-moved-down", want: []string{"warning moves down"}},
+		{name: "a head superseded", before: chain, after: chain + "; 1.2.0+1 replaces=1.2.0", rule: "head-moved-down"},
 
-		{name: "another image", before: chain, after: chain, rule: bundleChanged, want: []string{"error re-release"},
+		{name: "another image", before: chain, after: chain, rule: "bundle-changed", want: []string{"error re-release"},
 			edit: func(_, after *catalog.Catalog) { first(after).Image += "-fixed" }},
-		{name: "another version", before: chain, after: chain, rule: bundleChanged, want: []string{"error from 1.0.0 to 1.0.1"},
+		{name: "another version", before: chain, after: chain, rule: "bundle-changed", want: []string{"error from 1.0.0 to 1.0.1"},
 			edit: func(_, after *catalog.Catalog) { first(after).Version.Semver.Patch++ }},
-		{name: "other build metadata, which is no release", before: chain, after: chain, rule: bundleChanged, want: []string{"error from 1.0.0 to 1.0.0+2025.01.24"},
+		{name: "other build metadata, which is no release", before: chain, after: chain, rule: "bundle-changed", want: []string{"error from 1.0.0 to 1.0.0+2025.01.24"},
 			edit: func(_, after *catalog.Catalog) { first(after).Version.Semver.Build = []string{"2025", "01", "24"} }},
-		{name: "the same digest elsewhere", before: chain, after: chain, rule: bundleChanged, want: []string{"note the content is the same"},
+		{name: "the same digest elsewhere", before: chain, after: chain, rule: "bundle-changed", want: []string{"note the content is the same"},
 			edit: func(before, after *catalog.Catalog) {
 				first(before).Image, first(after).Image = "a/b@sha256:1", "c/d@sha256:1"
 			}},
-		{name: "the same bundles", before: chain, after: chain, rule: bundleChanged},
+		{name: "the same bundles", before: chain, after: chain, rule: "bundle-changed"},
 
-		{name: "a package removed", before: chain, rule: packageRemoved, want: []string{"warning its 3 bundles"}},
-		{name: "a package added", after: chain, rule: packageRemoved},
-		{name: "a channel removed", before: chain + " / fast: 1.2.0", after: chain, rule: channelRemoved, want: []string{`warning channel "fast"`}},
-		{name: "a channel added", before: chain, after: chain + " / fast: 1.2.0", rule: channelRemoved},
-		{name: "another default", before: chain, after: "fast: 1.2.0 / " + chain, rule: defaultChannelChanged, want: []string{`warning from "stable" to "fast"`}},
-		{name: "the same default", before: chain, after: chain + " / fast: 1.2.0", rule: defaultChannelChanged},
+		{name: "a package removed", before: chain, rule: "package-removed", want: []string{"warning its 3 bundles"}},
+		{name: "a package added", after: chain, rule: "package-removed"},
+		{name: "a channel removed", before: chain + " / fast: 1.2.0", after: chain, rule: "channel-removed", want: []string{`warning channel "fast"`}},
+		{name: "a channel added", before: chain, after: chain + " / fast: 1.2.0", rule: "channel-removed"},
+		{name: "another default", before: chain, after: "fast: 1.2.0 / " + chain, rule: "default-channel-changed", want: []string{`warning from "stable" to "fast"`}},
+		{name: "the same default", before: chain, after: chain + " / fast: 1.2.0", rule: "default-channel-changed"},
 
-		{name: "versions gone", before: chain, after: "stable: 1.2.0 range=<1.2.0", rule: pinBroken, want: []string{"warning 2 versions, on which a pin stops resolving: 1.0.0, 1.1.0"}},
-		{name: "releases gone", before: "stable: 1.0.0; 1.0.0+1 skips=1.0.0", after: "stable: 1.0.0+2 skips=1.0.0,1.0.0+1", rule: pinBroken, want: []string{"warning the original 1.0.0, 1.0.0+1"}},
-		{name: "gone from one channel", before: chain + " / fast: 1.1.0", after: chain + " / fast: 1.2.0 skips=1.1.0", rule: pinBroken, want: []string{`warning channel "fast" of "demo" loses 1 version`}},
-		{name: "kept as skipped entries", before: chain, after: "stable: 1.0.0; 1.1.0; 1.2.0 skips=1.0.0,1.1.0", rule: pinBroken},
+		{name: "versions gone", before: chain, after: "stable: 1.2.0 range=<1.2.0", rule: "pin-broken", want: []string{"warning 2 versions, on which a pin stops resolving: 1.0.0, 1.1.0"}},
+		{name: "releases gone", before: "stable: 1.0.0; 1.0.0+1 skips=1.0.0", after: "stable: 1.0.0+2 skips=1.0.0,1.0.0+1", rule: "pin-broken", want: []string{"warning the original 1.0.0, 1.0.0+1"}},
+		{name: "gone from one channel", before: chain + " / fast: 1.1.0", after: chain + " / fast: 1.2.0 skips=1.1.0", rule: "pin-broken", want: []string{`warning channel "fast" of "demo" loses 1 version`}},
+		{name: "kept as skipped entries", before: chain, after: "stable: 1.0.0; 1.1.0; 1.2.0 skips=1.0.0,1.1.0", rule: "pin-broken"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			before, after := sketch(tc.before), sketch(tc.after)
 			if tc.edit != nil {
 				tc.edit(before, after)
 			}
-			_, found := Compare(before, after)
-			found = slices.DeleteFunc(found, func(f diag.Finding) bool { return f.Rule != tc.rule.ID })
+			_, found := diff.Compare(before, after)
+			found = slices.DeleteFunc(found, func(f diag.Finding) bool { return f.Rule != tc.rule })
 			if !slices.EqualFunc(found, tc.want, func(f diag.Finding, want string) bool {
 				severity, text, _ := strings.Cut(want, " ")
 				return string(f.Severity) == severity && strings.Contains(f.Message+"; "+f.Remedy, text)
@@ -104,7 +107,7 @@ func TestRules(t *testing.T) {
 func TestACatalogAgreesWithItself(t *testing.T) {
 	for seed := range uint64(300) {
 		generated, _ := catalogtest.Random(rand.New(rand.NewPCG(seed, 0)), true)
-		summary, found := Compare(generated.Model(), generated.Model())
+		summary, found := diff.Compare(generated.Model(), generated.Model())
 		if len(summary.Packages) > 0 || diag.Count(found, diag.Note) != len(found) {
 			t.Fatalf("seed %d: %+v, %+v", seed, summary.Packages, found)
 		}
@@ -119,7 +122,7 @@ func TestNobodyIsStrandedInSilence(t *testing.T) {
 		a, _ := catalogtest.Random(r, false)
 		b, _ := catalogtest.Random(r, false)
 		before, after := a.Model(), b.Model()
-		_, found := Compare(before, after)
+		_, found := diff.Compare(before, after)
 		was, now := before.Packages[0].Channels[0], after.Packages[0].Channels[0]
 		for _, e := range was.Entries {
 			installed := after.Packages[0].Bundle(e.Name)
@@ -148,7 +151,7 @@ func BenchmarkCompare(b *testing.B) {
 		before, after := catalogtest.Chain(n).Model(), catalogtest.Chain(n+1).Model()
 		b.Run(fmt.Sprint(n, " bundles"), func(b *testing.B) {
 			for b.Loop() {
-				Compare(before, after)
+				diff.Compare(before, after)
 			}
 		})
 	}

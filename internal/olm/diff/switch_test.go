@@ -1,4 +1,4 @@
-package diff
+package diff_test
 
 import (
 	"maps"
@@ -8,7 +8,12 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/catalogtest"
+	"github.com/purser/purser/internal/olm/diff"
 )
+
+func lists(channel *catalog.Channel, name string) bool {
+	return slices.ContainsFunc(channel.Entries, func(e *catalog.Entry) bool { return e.Name == name })
+}
 
 // switchesTo asks the resolver whether b is the head of a channel, or is below it and gets there.
 func switchesTo(c *catalog.Catalog, olm catalog.OLM, channel string, b *catalog.Bundle) bool {
@@ -89,11 +94,11 @@ func TestUnreachableChannelsAgreeWithTheResolver(t *testing.T) {
 			}
 		}
 		before, after := a.Model(), b.Model()
-		_, found := Compare(before, after)
+		_, found := diff.Compare(before, after)
 		got := map[string]bool{}
 		for _, f := range found {
 			for _, object := range f.Objects {
-				if f.Rule == channelUnreachable.ID {
+				if f.Rule == "channel-unreachable" {
 					got[object] = true
 				}
 			}
