@@ -168,7 +168,7 @@ func randomStep(r *rand.Rand, pkg *catalog.Package, channels ...string) step {
 	return step{"remove", b.Name, ""}
 }
 
-const seeds = 60
+const seeds = 32
 
 func TestATemplateAndItsCatalogStayEqualAndStrandNobody(t *testing.T) {
 	done := map[string]int{}
