@@ -2,9 +2,12 @@ package conformance
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/purser/purser/catalog"
@@ -36,6 +39,44 @@ func BenchmarkCatalogScale(b *testing.B) {
 		validate(b, asOneFile(b, mixed), asOneFile(b, tenfold(b, mixed)))
 	})
 	b.Run("bundles", func(b *testing.B) { validate(b, chain(b, 500), chain(b, 5000)) })
+}
+
+func BenchmarkSubstitutionsScale(b *testing.B) {
+	b.Run("versions", func(b *testing.B) { scale(b, substitutions(b, 500, 1), substitutions(b, 5000, 1)) })
+	b.Run("releases", func(b *testing.B) { scale(b, substitutions(b, 2, 250), substitutions(b, 2, 2500)) })
+}
+
+// substitutions renders a template that re-releases each of its versions several times.
+func substitutions(b *testing.B, versions, releases int) process {
+	type substitution struct {
+		Name string `json:"name"`
+		Base string `json:"base"`
+	}
+	template := struct {
+		Schema        string            `json:"schema"`
+		Entries       []json.RawMessage `json:"entries"`
+		Substitutions []substitution    `json:"substitutions"`
+	}{Schema: "olm.template.substitutes"}
+	original, rereleased := catalogtest.Chain(versions), catalogtest.Chain(1)
+	for _, blob := range original.Blobs() {
+		template.Entries = append(template.Entries, blob)
+	}
+	for _, base := range original.Bundles {
+		version := strings.TrimPrefix(base.Name, catalogtest.Name("", ""))
+		for release := range releases {
+			next := catalogtest.Bundle(version, strconv.Itoa(release+1))
+			template.Substitutions = append(template.Substitutions, substitution{next.Image, base.Name})
+			rereleased.Bundles, base = append(rereleased.Bundles, next), next
+		}
+	}
+	text, err := json.Marshal(template)
+	if err != nil {
+		b.Fatal(err)
+	}
+	file, reuse := filepath.Join(b.TempDir(), "template.json"), filepath.Join(b.TempDir(), "catalog.json")
+	writeFile(b, file, text)
+	writeFile(b, reuse, rereleased.FS("json")["catalog.json"].Data)
+	return purser(b, "catalog", "template", file, "--reuse", reuse)
 }
 
 // asOneFile renders a catalog to one JSON file in a new directory.

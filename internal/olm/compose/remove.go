@@ -107,7 +107,9 @@ func (d *draft) removeEntry(pkg *catalog.Package, c *catalog.Channel, i int, all
 	} else if isHead {
 		promote(c, old, live)
 	} else {
-		bridge(c, old, chain, live)
+		// Under OLMv1 an entry of the chain can be a dead end.
+		sound := slices.DeleteFunc(chain, func(e *catalog.Entry) bool { return before[stranding{catalog.OLMv1, e.Bundle}] })
+		bridge(c, old, sound, live)
 	}
 	if len(c.Entries) == 0 {
 		d.stepf(c, "%s is removed, and so is the channel", old.Name)
