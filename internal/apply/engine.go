@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -103,23 +104,36 @@ func (e *Engine) Read(ctx context.Context, refs []Ref) ([]*unstructured.Unstruct
 	return live, group.Wait()
 }
 
+// listPage is how many objects one request asks for.
+const listPage = "250"
+
 // List returns the objects of a kind, in all namespaces, that match a label
-// selector. Errors are those of Get.
+// selector. It reads them page by page. Errors are those of Get.
 func (e *Engine) List(ctx context.Context, gvk schema.GroupVersionKind, selector string) (items []unstructured.Unstructured, err error) {
-	err = e.retry(ctx, whileServed, func() error {
-		res, err := e.resolve(ctx, gvk)
-		if err != nil {
-			return err
-		}
-		body, _, err := e.do(ctx, e.client.Get().AbsPath(res.prefix, res.plural).Param("labelSelector", selector))
-		if err != nil {
-			return e.explainNotFound(err, gvk)
-		}
-		var list unstructured.UnstructuredList
-		err = list.UnmarshalJSON(body)
-		items = list.Items
-		return err
-	})
+	for next, more := "", true; more && err == nil; {
+		err = e.retry(ctx, whileServed, func() error {
+			res, err := e.resolve(ctx, gvk)
+			if err != nil {
+				return err
+			}
+			request := e.client.Get().AbsPath(res.prefix, res.plural).Param("labelSelector", selector).Param("limit", listPage)
+			body, _, err := e.do(ctx, request.Param("continue", next))
+			if apierrors.IsResourceExpired(err) {
+				items, next = nil, ""
+				return pendingError("the list expired before its last page")
+			}
+			if err != nil {
+				return e.explainNotFound(err, gvk)
+			}
+			var page unstructured.UnstructuredList
+			if err := page.UnmarshalJSON(body); err != nil {
+				return err
+			}
+			items, next = append(items, page.Items...), page.GetContinue()
+			more = next != ""
+			return nil
+		})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", gvk.Kind, err)
 	}
