@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"slices"
+	"sync"
 )
 
 // Graph says where each OLM takes a bundle within one channel, along edges
@@ -26,6 +27,7 @@ type Graph struct {
 	ranked     []*Entry
 	byVersion  map[string]*Bundle // the best bundle of each version and release
 	successors [2]successors      // by OLM
+	fromTail   func() successors  // OLMv0's, in reverse order
 	ends       [2]map[string]*Bundle
 	targets    []*Entry // the entries that Mend may add an edge to
 }
@@ -47,6 +49,11 @@ func (c *Channel) Graph() *Graph {
 	g.followChain()
 	g.rank(c.Entries)
 	g.successors = [2]successors{OLMv0: newSuccessors(g.selectable), OLMv1: newSuccessors(g.ranked)}
+	g.fromTail = sync.OnceValue(func() successors {
+		reversed := slices.Clone(g.selectable)
+		slices.Reverse(reversed)
+		return newSuccessors(reversed)
+	})
 	for _, olm := range []OLM{OLMv0, OLMv1} {
 		g.findEnds(olm)
 	}
@@ -159,6 +166,20 @@ func (g *Graph) Candidates() []*Entry {
 		return nil
 	}
 	return slices.Clone(g.selectable)
+}
+
+// Successors returns those of [Graph.Candidates] that succeed the installed bundle, in the same order. OLMv0 takes
+// the first whose requirements can be met. It may be the installed bundle itself, if its skipRange contains it.
+func (g *Graph) Successors(installed *Bundle) []*Entry {
+	if g == nil || installed == nil {
+		return nil
+	}
+	first := g.successors[OLMv0].index(installed)
+	if first < 0 {
+		return nil
+	}
+	end := len(g.selectable) - g.fromTail().index(installed)
+	return slices.DeleteFunc(slices.Clone(g.selectable[first:end]), func(e *Entry) bool { return !e.Succeeds(installed) })
 }
 
 // Next returns the bundle that olm upgrades the installed one to, or nil if it

@@ -95,6 +95,14 @@ func newSuccessors(entries []*Entry) successors {
 
 // first returns nil if no entry succeeds the installed bundle.
 func (s successors) first(installed *Bundle) *Entry {
+	if i := s.index(installed); i >= 0 {
+		return s.entries[i]
+	}
+	return nil
+}
+
+// index is the position of first, or -1.
+func (s successors) index(installed *Bundle) int {
 	first, ok := s.byName[installed.Name]
 	if installed.Err == nil {
 		if i := s.byRange.first(installed.Version.Semver); i >= 0 && (!ok || i < first) {
@@ -102,7 +110,7 @@ func (s successors) first(installed *Bundle) *Entry {
 		}
 	}
 	if !ok {
-		return nil
+		return -1
 	}
-	return s.entries[first]
+	return first
 }

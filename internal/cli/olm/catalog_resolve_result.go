@@ -1,10 +1,12 @@
 package olm
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/olm/resolution"
 	"github.com/purser/purser/internal/report"
 )
 
@@ -20,6 +22,10 @@ type resolveResult struct {
 	Source  string   `json:"source,omitempty"`
 	Path    []string `json:"path"`
 	Blocked string   `json:"blocked,omitempty"`
+
+	// These are set with --dependencies.
+	Dependencies []resolution.Dependency `json:"dependencies,omitzero"`
+	PassedOver   []string                `json:"passedOver,omitempty"`
 
 	Error  string          `json:"error,omitempty"`
 	Reason catalog.Failure `json:"reason,omitempty"`
@@ -60,6 +66,12 @@ func newResolveResult(req catalog.Request, res *catalog.Resolution, failure *cat
 	return result
 }
 
+func (r *resolveResult) addDependencies(along *resolution.Along) {
+	if along != nil {
+		r.Dependencies, r.PassedOver = append([]resolution.Dependency{}, along.Dependencies...), along.PassedOver
+	}
+}
+
 // writeText leaves an error to stderr.
 func (r resolveResult) writeText(w io.Writer, manySources bool) error {
 	var b strings.Builder
@@ -79,6 +91,16 @@ func (r resolveResult) writeText(w io.Writer, manySources bool) error {
 	}
 	if manySources {
 		line("from", r.Source)
+	}
+	for _, text := range r.PassedOver {
+		line("passed over", text)
+	}
+	for _, d := range r.Dependencies {
+		from := "channel " + d.Channel
+		if manySources {
+			from += " of " + d.Source
+		}
+		line("with", fmt.Sprintf("%s (%s), as %s requires %s", strings.Join(d.Path, " -> "), from, d.RequiredBy, d.Requirement))
 	}
 	if len(r.Losers) > 0 && b.Len() > 0 {
 		b.WriteByte('\n')

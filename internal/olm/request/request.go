@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/requirement"
@@ -60,6 +63,19 @@ func FromExtension(ext *olmv1.ClusterExtension, gates Gates) (catalog.Request, e
 	return req, nil
 }
 
+// Selects reports whether a ClusterExtension's filter selects the ClusterCatalog with that name and those labels.
+func Selects(filter *olmv1.CatalogFilter, name string, catalogLabels map[string]string) (bool, error) {
+	if filter == nil || filter.Selector == nil {
+		return true, nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(filter.Selector)
+	if err != nil {
+		return false, fmt.Errorf("spec.source.catalog.selector: %w", err)
+	}
+	// The catalog's controller may not have put this label on yet.
+	return selector.Matches(labels.Merge(labels.Set{olmv1.MetadataNameLabel: name}, catalogLabels)), nil
+}
+
 // Validate is [catalog.Request.Validate] with the flag that turns a missing feature gate on,
 // which is the same for the controller and the command.
 func Validate(req catalog.Request) error {
@@ -73,7 +89,7 @@ func Validate(req catalog.Request) error {
 // Caveats lists the parts of a request that next, the answer, ignores.
 func Caveats(req catalog.Request, next *catalog.Bundle, sources []catalog.Source) (notes []string) {
 	if req.OLM == catalog.OLMv0 && len(next.Requires) > 0 {
-		notes = append(notes, next.Name+" has dependencies, which OLMv0 must also satisfy and purser does not resolve")
+		notes = append(notes, next.Name+" has dependencies, which OLMv0 must also satisfy; --dependencies resolves them")
 	}
 	if req.OLM == catalog.OLMv0 && requirement.Parse(next.Properties()).Deprecated {
 		notes = append(notes, next.Name+" has the property olm.deprecated; if it was installed with it, "+
