@@ -21,7 +21,7 @@ var online = []string{
 	"cmd", "internal/cli", "internal/apply", "internal/oci", "internal/testenv", "image",
 	"adopt", "internal/crds/migrate",
 	"payload/bootstrap", "internal/payload/rollout", "internal/payload/rehearsal",
-	"internal/olm/extension",
+	"internal/olm/extension", "internal/olm/cluster/live",
 }
 
 var clients = []string{"k8s.io/client-go/rest", "github.com/google/go-containerregistry/pkg/v1/remote"}

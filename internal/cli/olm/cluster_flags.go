@@ -1,0 +1,52 @@
+package olm
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/cluster"
+	"github.com/purser/purser/internal/olm/cluster/live"
+)
+
+// clusterStateFlags say where a cluster's operators are read from: saved objects, or the API server.
+type clusterStateFlags struct {
+	command.ClusterFlags
+	from []string
+}
+
+func (f *clusterStateFlags) add(cmd *cobra.Command) {
+	f.Add(cmd)
+	f.AddTimeout(cmd, 5*time.Minute)
+	cmd.Flags().StringArrayVar(&f.from, "from", nil,
+		"read the cluster from this `PATH`: a must-gather, or saved kubectl output; - is standard input (repeatable)")
+	for _, flag := range []string{"kubeconfig", "context", "as", "as-group"} {
+		cmd.MarkFlagsMutuallyExclusive("from", flag)
+	}
+}
+
+// read takes all of --from as one cluster. Without that flag, it lists the kinds on the live cluster.
+func (f *clusterStateFlags) read(cmd *cobra.Command, kinds []cluster.Kind) (*cluster.State, error) {
+	if cmd.Flags().Changed("from") {
+		return readSavedCluster(cmd, f.from...)
+	}
+	engine, err := f.Engine(apply.Options{Attempts: command.BriefAttempts})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := f.Deadline(cmd)
+	defer cancel()
+	state, err := live.Read(ctx, engine, kinds)
+	return state, command.NotStarted(err)
+}
+
+func readSavedCluster(cmd *cobra.Command, paths ...string) (*cluster.State, error) {
+	state, err := cluster.Read(cmd.InOrStdin(), paths...)
+	if errors.Is(err, cluster.ErrNoOLM) {
+		return nil, command.NotStarted(err)
+	}
+	return state, command.InputError(err)
+}
