@@ -43,6 +43,7 @@ func newRoot(program string) *cobra.Command {
 		olm.NewCatalogCommand(),
 		olm.NewBundleCommand(),
 		olm.NewExtensionCommand(),
+		olm.NewClusterCommand(),
 
 		command.NewVersionCommand(),
 	)

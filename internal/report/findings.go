@@ -18,6 +18,10 @@ type Findings struct {
 	List  []diag.Finding
 	// Summary, if set, goes with the findings in text, Markdown and JSON.
 	Summary Summary
+	// Closing, if set, follows the findings in text and Markdown.
+	Closing Summary
+	// AsJSON, if set, makes the whole JSON document of the findings that are left.
+	AsJSON func(findings []diag.Finding) any
 	// Accepted counts the findings that a baseline hid.
 	Accepted int
 	// Strict makes warnings fail.
@@ -73,6 +77,12 @@ func (f *Findings) WriteText(w io.Writer, colour bool) error {
 			fmt.Fprintf(&b, "    %s\n", Clean(line))
 		}
 	}
+	if f.Closing != nil {
+		b.WriteByte('\n')
+		if err := f.Closing.WriteText(&b); err != nil {
+			return err
+		}
+	}
 	_, err := io.WriteString(w, b.String())
 	return err
 }
@@ -91,6 +101,9 @@ func details(f diag.Finding) []string {
 
 // WriteJSON writes {"findings": [...]}, with "summary" if there is one.
 func (f *Findings) WriteJSON(w io.Writer) error {
+	if f.AsJSON != nil {
+		return JSON(w, f.AsJSON(append([]diag.Finding{}, f.List...)))
+	}
 	return JSON(w, struct {
 		Findings []diag.Finding `json:"findings"`
 		Summary  Summary        `json:"summary,omitempty"`
@@ -123,6 +136,11 @@ func (f *Findings) WriteMarkdown(w io.Writer) error {
 			}
 		}
 		b.WriteByte('\n')
+	}
+	if f.Closing != nil {
+		if err := f.Closing.WriteMarkdown(&b); err != nil {
+			return err
+		}
 	}
 	_, err := io.WriteString(w, strings.TrimRight(b.String(), "\n")+"\n")
 	return err

@@ -25,6 +25,7 @@ type ImageFlags struct {
 	caFile         string
 	platform       string
 	insecure       bool
+	mirrors        []image.Mirror // besides those of the files
 }
 
 func (f *ImageFlags) Add(cmd *cobra.Command) {
@@ -70,6 +71,7 @@ func (f *ImageFlags) Options() (image.Options, error) {
 		}
 		opts.Mirrors = append(opts.Mirrors, mirrors...)
 	}
+	opts.Mirrors = append(opts.Mirrors, f.mirrors...)
 	return opts, nil
 }
 

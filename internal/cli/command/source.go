@@ -28,6 +28,13 @@ func (f *SourceFlags) Add(cmd *cobra.Command) {
 	f.client = sync.OnceValues(func() (*image.Client, error) { return f.images.newClient(cmd.ErrOrStderr()) })
 }
 
+// UseMirrors adds mirrors to those of the flags, and checks the flags. It must come before the first pull.
+func (f *SourceFlags) UseMirrors(mirrors []image.Mirror) error {
+	f.images.mirrors = append(f.images.mirrors, mirrors...)
+	_, err := f.client()
+	return err
+}
+
 // Source is an opened SOURCE argument.
 type Source struct {
 	FS fs.FS

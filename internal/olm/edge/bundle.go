@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,8 @@ type Bundle struct {
 	// Complete reports that all of the bundle's manifests are known. A catalog may have only a summary of the
 	// CSV, or not even that.
 	Complete bool
+	// MinKubeVersion is the CSV's, as written.
+	MinKubeVersion string
 
 	// csv is set if the Deployments and permissions are known, and summarized if the install modes and APIs are.
 	csv        *csv
@@ -58,7 +61,8 @@ type need struct {
 // csv is the part of a ClusterServiceVersion that an upgrade depends on.
 type csv struct {
 	Spec struct {
-		InstallModes []struct {
+		MinKubeVersion string `json:"minKubeVersion"`
+		InstallModes   []struct {
 			Type      string `json:"type"`
 			Supported bool   `json:"supported"`
 		} `json:"installModes"`
@@ -167,6 +171,7 @@ func (b *Bundle) readCSV(m *manifest.Manifest) error {
 		}
 	}
 	b.apiServices = len(b.csv.Spec.APIServices.Owned) > 0
+	b.MinKubeVersion = b.csv.Spec.MinKubeVersion
 	return nil
 }
 
@@ -230,8 +235,11 @@ func (b *Bundle) readSummary(blob *fbc.Bundle) {
 		}
 		b.crds[c.name] = c
 	}
-	b.provided = versions
+	b.provided, b.MinKubeVersion = versions, summary.MinKubeVersion
 }
+
+// CRDNames returns the names of the CRDs that the bundle is known to have, sorted.
+func (b *Bundle) CRDNames() []string { return slices.Sorted(maps.Keys(b.crds)) }
 
 func (b *Bundle) addNeed(propertyType string, value []byte, pos diag.Pos) {
 	switch propertyType {

@@ -1,0 +1,99 @@
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/purser/purser/internal/olm/cluster"
+	"github.com/purser/purser/internal/text/phrase"
+)
+
+var errNotRead = errors.New("its CSV was not read")
+
+// losses says what cannot be judged without each kind.
+var losses = map[cluster.Kind]string{
+	cluster.Subscriptions:    "no operator of OLMv0 has a prediction",
+	cluster.CSVs:             "no namespace with an installed operator has a prediction, and no version limit was judged",
+	cluster.OperatorGroups:   "install modes were not checked, and only namespaces with a running operator have a prediction",
+	cluster.CatalogSources:   "only the catalogs that were given or that Subscriptions name were considered, all with priority 0",
+	cluster.InstallPlans:     "InstallPlans that failed or wait for approval were not seen",
+	cluster.Extensions:       "no operator of OLMv1 has a prediction",
+	cluster.ClusterCatalogs:  "every ClusterExtension was taken to select just the catalogs that were given",
+	cluster.ClusterVersions:  "the cluster's version is not known",
+	cluster.ClusterOperators: "OpenShift's own reasons to refuse an update were not seen",
+	cluster.CRDs:             "upgrades were not checked against the live CRDs",
+}
+
+// checkCoverage names what was not read.
+func (c *checker) checkCoverage() {
+	for _, gap := range c.state.Gaps {
+		if gap.Forbidden {
+			loss := cmp.Or(losses[gap.Kind], "catalogs were pulled without those mirrors")
+			c.findings.Report(notChecked, about(wholeCluster, gap.Kind.Resource,
+				fmt.Sprintf("the user may not list %s, so %s", gap.Kind, loss), "grant list on "+gap.Kind.String()+" in all namespaces"))
+		}
+	}
+	if slices.Contains(c.state.Gaps, cluster.Gap{Kind: cluster.Subscriptions}) && slices.Contains(c.state.Gaps, cluster.Gap{Kind: cluster.Extensions}) {
+		c.findings.Report(notChecked, about(wholeCluster, "OLM", "the cluster serves the API of neither OLM, so nothing was checked",
+			"check that this is the intended cluster"))
+	}
+	subscribed := len(c.state.Subscriptions) > 0
+	c.requireSaved(cluster.Subscriptions, slices.ContainsFunc(c.state.CSVs, func(csv *cluster.CSV) bool { return csv.Name != "packageserver" }))
+	c.requireSaved(cluster.CSVs, slices.ContainsFunc(c.state.Subscriptions, func(sub *cluster.Subscription) bool {
+		return sub.Status.InstalledCSV != ""
+	}))
+	c.requireSaved(cluster.OperatorGroups, subscribed)
+	c.requireSaved(cluster.CatalogSources, subscribed)
+	c.requireSaved(cluster.ClusterCatalogs, len(c.state.Extensions) > 0)
+	c.requireSaved(cluster.InstallPlans, slices.ContainsFunc(c.state.Subscriptions, func(sub *cluster.Subscription) bool {
+		return sub.Status.InstallPlanRef.Name != "" && sub.Status.CurrentCSV != c.state.InstalledCSV(sub)
+	}))
+	if c.updating() {
+		c.checkNextCatalogs()
+	}
+}
+
+// requireSaved reports a kind that other objects imply, and that the saved objects lack.
+func (c *checker) requireSaved(kind cluster.Kind, implied bool) {
+	if c.state.Saved && implied && !c.state.Knows(kind) {
+		c.findings.Report(notChecked, about(wholeCluster, kind.Resource,
+			fmt.Sprintf("the saved objects include no %s, so %s", kind.Name, losses[kind]),
+			fmt.Sprintf(`add the output of "kubectl get %s -A -o yaml"`, kind)))
+	}
+}
+
+func (c *checker) checkNextCatalogs() {
+	if c.next == nil {
+		c.findings.Report(notChecked, about(wholeCluster, "next catalogs",
+			fmt.Sprintf("without the next catalogs, only what blocks the update to %s was judged, and not what happens after it", c.ToVersion),
+			"give --next-catalog NAME=SOURCE for each catalog that changes with the cluster"))
+		return
+	}
+	var unchanged []string
+	used := func(id CatalogID) {
+		if c.Next[id] == nil && c.Catalogs[id] != nil {
+			unchanged = append(unchanged, id.String())
+		}
+	}
+	for _, sub := range c.state.Subscriptions {
+		used(sourceOf(sub))
+	}
+	for _, op := range c.today.operators {
+		if ext, ok := op.start.(*extensionAt); ok {
+			for _, source := range ext.sources {
+				if source.Catalog.Package(op.pkg) != nil {
+					used(CatalogID{Name: source.Name})
+				}
+			}
+		}
+	}
+	slices.Sort(unchanged)
+	if unchanged = slices.Compact(unchanged); len(unchanged) > 0 {
+		c.findings.Report(notChecked, about(wholeCluster, "next catalogs",
+			fmt.Sprintf("no next catalog was given for %s, so the prediction holds only if the update leaves that content as it is",
+				phrase.Few(unchanged, 5)),
+			"give --next-catalog for each, with today's source if it does not change"))
+	}
+}
