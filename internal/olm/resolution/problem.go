@@ -234,8 +234,9 @@ func (p *problem) candidatesFor(c *choice) []*node {
 		}
 		found := from.Content.providers(*c.requirement)
 		evaluated = evaluated && found.evaluated
-		if found.broken != nil {
+		if found.broken != nil { // the stand-in keeps the requirement from being blamed too
 			p.fail(found.broken.failure(from))
+			list = append(list, p.standIn(nil, &Doubt{}))
 		}
 		for _, e := range found.entries {
 			list = append(list, p.nodeOf(from, e))

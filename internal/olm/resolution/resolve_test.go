@@ -115,12 +115,12 @@ func TestResolve(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := story(resolution.Resolve(namespace(c.namespace, market(t, "main", c.channels...))))
-			rest, ok := got, strings.Count(got, "|") >= strings.Count(c.want, "|")
+			rest, ok := got, strings.Count(got, " | ") >= strings.Count(c.want, " | ")
 			for i, part := range strings.Split(c.want, " ... ") {
 				before, after, found := strings.Cut(rest, part)
 				rest, ok = after, ok && found && (i > 0 || before == "")
 			}
-			if !ok || strings.Contains(rest, "|") || c.want == "" && got != "" {
+			if !ok || strings.Contains(rest, " | ") || c.want == "" && got != "" {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})
