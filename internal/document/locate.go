@@ -40,6 +40,27 @@ func (d Document) Locator() func(path ...string) diag.Pos {
 	}
 }
 
+// Literal returns the scalar at path as it is written, without any quotes: "4.20" where YAML reads the number 4.2.
+// It reports false if there is none, or if it comes from a merge key.
+func (d Document) Literal(path ...string) (string, bool) {
+	var node *yamlnode.Node
+	if d.IsJSON {
+		node = jsonTree(d.Text, true)
+	} else {
+		node = d.tree()
+	}
+	for _, step := range path {
+		node, _ = child(node, step, false)
+	}
+	if node != nil && node.Kind == yamlnode.AliasNode {
+		node = node.Alias
+	}
+	if node == nil || node.Kind != yamlnode.ScalarNode {
+		return "", false
+	}
+	return node.Value, true
+}
+
 // tree returns the document's root node, or nil if it does not parse.
 func (d Document) tree() *yamlnode.Node {
 	var doc yamlnode.Node
