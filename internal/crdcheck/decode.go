@@ -45,3 +45,9 @@ func Decode(apiVersion string, data []byte) (*apiextensionsv1.CustomResourceDefi
 	}
 	return result, apiextensionsv1.Convert_apiextensions_CustomResourceDefinition_To_v1_CustomResourceDefinition(&internal, result, nil)
 }
+
+// DecodeExact reads the JSON of a v1 CRD, and fails for an unknown field too.
+func DecodeExact(data []byte) (*apiextensionsv1.CustomResourceDefinition, error) {
+	result := &crd{}
+	return result, json.Unmarshal(data, result, lenient, inOnePass, json.RejectUnknownMembers(true))
+}

@@ -25,7 +25,7 @@ type CRD struct {
 	Namespaced  bool
 	Identity    crdcheck.Identity
 	versions    func() []crdVersion
-	validators  func() map[string]*crdcheck.Validator
+	validators  map[string]*crdcheck.Validator
 }
 
 type crdVersion struct {
@@ -85,8 +85,7 @@ func NewCRD(m *payload.Manifest) (*CRD, error) {
 		}
 		return body.Spec.Versions
 	})
-	validators := sync.OnceValue(func() map[string]*crdcheck.Validator { return validatorsOf(m) })
-	return &CRD{m, id.Group, id.Names.Kind, id.Scope != "Cluster", id, versions, validators}, nil
+	return &CRD{m, id.Group, id.Names.Kind, id.Scope != "Cluster", id, versions, nil}, nil
 }
 
 // Serves reports whether objects of the given version can exist, as far as we can tell.

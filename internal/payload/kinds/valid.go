@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,18 +38,44 @@ const (
 	ByApply Refuser = "`payload apply`"
 )
 
-// Refusals returns what is wrong with m by rules that hold on every cluster: those on metadata, on CRDs, and the
-// long-standing ones of the kinds that payloads are mostly made of. The rest is for a real server to judge.
-// The pod is that of m, if it is a workload. Values of the wrong type are left to [Kind.CheckFields].
-func (d Definitions) Refusals(m *payload.Manifest, pod *workload.Pod, release cvo.Version) []Refusal {
-	var r refusals
+// Inspection is what is wrong with a manifest by the rules that hold on every cluster.
+type Inspection struct {
+	// Fields is the result of [Kind.CheckFields].
+	Fields []FieldProblem
+	// Refusals has the rest: the rules on metadata and on CRDs, and the long-standing ones
+	// of the kinds that payloads are mostly made of. A real server has more.
+	Refusals []Refusal
+	// Definition is the content of a CRD that is well formed.
+	Definition *apiextensionsv1.CustomResourceDefinition
+}
+
+// Inspect checks m, whose pod is given if it is a workload. It is safe for concurrent use.
+func (d Definitions) Inspect(m *payload.Manifest, pod *workload.Pod, release cvo.Version) Inspection {
 	if annotation.IsCRD(m.ID) && m.Version() == "v1" {
-		if crd, err := crdcheck.Decode("v1", m.JSON()); err == nil {
-			r.metadata(crd.ObjectMeta)
-			r.addAll(crdcheck.Violations(crd))
-		}
-		return r
+		return inspectCRD(m)
 	}
+	return Inspection{Fields: Lookup(GVKOf(m)).CheckFields(m), Refusals: d.refusals(m, pod, release)}
+}
+
+// inspectCRD reads m only once if its fields are in order. CRDs are most of a release's text.
+func inspectCRD(m *payload.Manifest) Inspection {
+	var result Inspection
+	crd, err := crdcheck.DecodeExact(m.JSON())
+	if err != nil {
+		result.Fields = Lookup(GVKOf(m)).CheckFields(m)
+		crd, err = crdcheck.Decode(m.Version(), m.JSON())
+	}
+	if err == nil {
+		var r refusals
+		r.metadata(crd.ObjectMeta)
+		r.addAll(crdcheck.Violations(crd))
+		result.Refusals, result.Definition = r, crd
+	}
+	return result
+}
+
+func (d Definitions) refusals(m *payload.Manifest, pod *workload.Pod, release cvo.Version) []Refusal {
+	var r refusals
 	r.identity(m, d, release)
 	var resource anyResource
 	if m.Decode(&resource) == nil {

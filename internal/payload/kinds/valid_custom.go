@@ -9,25 +9,18 @@ import (
 	"github.com/purser/purser/payload"
 )
 
-// validatorsOf has none for a CRD that is malformed or older than v1.
-func validatorsOf(m *payload.Manifest) map[string]*crdcheck.Validator {
-	crd, err := crdcheck.Decode(m.Version(), m.JSON())
-	if err != nil || m.Version() != "v1" {
-		return nil
+// Prepare readies the CRD for [CRD.Refusals], given its [Inspection]. Different CRDs may be prepared at once.
+func (c *CRD) Prepare(inspected Inspection) {
+	if inspected.Definition == nil {
+		return
 	}
-	validators := map[string]*crdcheck.Validator{}
-	for _, version := range crd.Spec.Versions {
-		if validator, err := crdcheck.NewValidator(version); err == nil {
-			validators[version.Name] = validator
+	c.versions()
+	c.validators = map[string]*crdcheck.Validator{}
+	for _, version := range inspected.Definition.Spec.Versions {
+		if validator, err := crdcheck.NewValidator(version); err == nil { // else the inspection has the reason
+			c.validators[version.Name] = validator
 		}
 	}
-	return validators
-}
-
-// Prepare does ahead of time the work that the first custom resource would cause. It is safe for concurrent use.
-func (c *CRD) Prepare() {
-	c.versions()
-	c.validators()
 }
 
 // Refusals returns the fields of m that the CRD refuses, except for the wrong types that [CRD.Check] finds.
@@ -44,7 +37,7 @@ func (c *CRD) Refusals(m *payload.Manifest) (found []Refusal, hasCEL bool) {
 		r.add(Path{"apiVersion"}, "must be a version that is served (%s)", cmp.Or(strings.Join(served, ", "), "none is"))
 		return r, false
 	}
-	validator, version := c.validators()[m.Version()], c.version(m.Version())
+	validator, version := c.validators[m.Version()], c.version(m.Version())
 	row := Lookup(GVKOf(m))
 	if row == nil {
 		row = &Kind{}
@@ -58,6 +51,9 @@ func (c *CRD) Refusals(m *payload.Manifest) (found []Refusal, hasCEL bool) {
 		delete(content, "status")
 	}
 	r.addAll(validator.Check(content).Invalid)
+	if len(r) == 0 {
+		return nil, validator.HasCEL()
+	}
 	mistyped, _ := c.Check(m)
 	mistyped = append(mistyped, row.CheckFields(m)...)
 	return slices.DeleteFunc(r, func(refusal Refusal) bool {

@@ -71,7 +71,7 @@ var validManifests = map[string][]edit{
 		{"additionalPrinterColumns.0", "served:", "additionalPrinterColumns: [{name: A, type: text, jsonPath: .a}], served:"},
 		{"size.type", "type: string", "description: none"}, {"", "type: string", "x-kubernetes-int-or-string: true"},
 		{"size.type", "string", "text"}, {"size.items", "string", "array"}, {"pattern", "string", `string, pattern: "(?!a)"`},
-		{"openAPIV3Schema", "type: string", "$ref: other"}, {"anyOf.0.type", "string", "string, anyOf: [{type: string}]"},
+		{"properties.size", "type: string", "$ref: other"}, {"anyOf.0.type", "string", "string, anyOf: [{type: string}]"},
 		{"default", "string", "string, default: 1"}, {"default", "string", "string, enum: [a], default: b"}, {"", "string", "string, default: b"},
 		{"default", "array,", "array, default: [{}],"}, {"default", "array,", "array, default: [{k: 1, u: 1}],"}, {"", "array,", "array, default: [{k: 1}],"},
 		{"uniqueItems", "array,", "array, uniqueItems: true,"}, {"additionalProperties", "required:", "additionalProperties: false, required:"},
@@ -89,7 +89,7 @@ func TestRefusalsAgreeWithServer(t *testing.T) {
 				t.Fatalf("%s lacks %q", valid, e.old)
 			}
 			m := parse(t, "# edited\n---\n"+strings.ReplaceAll(strings.ReplaceAll(valid, "\t", " "), e.old, e.new))
-			found := kinds.Definitions{}.Refusals(m, workload.PodOf(m.Manifest), cvo.Version{})
+			found := kinds.Definitions{}.Inspect(m, workload.PodOf(m.Manifest), cvo.Version{}).Refusals
 			err := server.Create(t.Context(), testenv.Object(t, string(m.JSON())), client.DryRunAll)
 			// A dry run does not reach the storage, which is what refuses a resourceVersion.
 			if (err != nil) != (e.field != "") && e.field != "resourceVersion" {

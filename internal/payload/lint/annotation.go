@@ -22,7 +22,7 @@ var badAnnotation = checker[*pass]{
 	func(p *pass) {
 		var found causes
 		for _, m := range p.Manifests {
-			for _, problem := range slices.Concat(p.annotationProblems(m), misplaced(m)) {
+			for _, problem := range slices.Concat(p.annotationProblems(m), p.facts[m].misplaced) {
 				f, asked := p.about(m, diag.Finding{
 					Severity: problem.severity, Pos: m.Locate("metadata", problem.section, problem.key),
 					Object: m.ID.String() + " " + problem.key, Remedy: problem.remedy,

@@ -1,6 +1,9 @@
 package lint
 
 import (
+	"strings"
+
+	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/payload"
 )
 
@@ -20,6 +23,26 @@ func (p *pass) componentOf(m *payload.Manifest) string {
 		return "."
 	}
 	return m.Component
+}
+
+// goesWherever reports that the annotations alone show that each cluster which gets other gets m,
+// unless it lacks a capability. That is the usual case, and spares a search.
+func (p *pass) goesWherever(m, other *payload.Manifest) bool {
+	if m.Own || m.Annotations == nil {
+		return false
+	}
+	for key, value := range other.Annotations {
+		if strings.HasPrefix(key, annotation.ProfilePrefix) && value == "true" && m.Annotations[key] != value {
+			return false
+		}
+	}
+	for key, value := range m.Annotations {
+		narrows := annotation.Selects(key) && key != annotation.CapabilityKey && !strings.HasPrefix(key, annotation.ProfilePrefix)
+		if same, has := other.Annotations[key]; narrows && (!has || same != value) {
+			return false
+		}
+	}
+	return true
 }
 
 // group collects values by a key, and keeps the keys in the order of their first use.

@@ -11,9 +11,10 @@ import (
 // facts is what rules need to know of a manifest's content. Decoding is most of
 // their work and needs no configuration, so it is done beforehand, on all cores.
 type facts struct {
-	pod      *workload.Pod
-	fields   []kinds.FieldProblem
-	refusals []kinds.Refusal
+	pod       *workload.Pod
+	fields    []kinds.FieldProblem
+	refusals  []kinds.Refusal
+	misplaced []annotationProblem
 	// references and selector point at other objects, and defines has those that a controller makes for this one.
 	references []reference
 	selector   *selector
@@ -22,7 +23,7 @@ type facts struct {
 	judgedByCEL bool
 }
 
-// readFacts reads only what a manifest defines if no cluster gets it, and nothing of a deletion marker.
+// readFacts does not inspect a manifest that is never sent to a server.
 func (p *pass) readFacts() {
 	used := map[kinds.GroupKind]bool{}
 	for _, m := range p.Manifests {
@@ -35,7 +36,7 @@ func (p *pass) readFacts() {
 		}
 	}
 	all := parallel.Map(p.Manifests, func(m *payload.Manifest) *facts {
-		f := &facts{}
+		f := &facts{misplaced: misplaced(m)}
 		if m.Deletes() {
 			return f
 		}
@@ -43,11 +44,11 @@ func (p *pass) readFacts() {
 		if p.gets[m] == nil {
 			return f
 		}
+		inspected := p.crds.Inspect(m, f.pod, p.CVO)
+		f.fields, f.refusals = inspected.Fields, inspected.Refusals
 		if crd := inUse[m]; crd != nil {
-			crd.Prepare()
+			crd.Prepare(inspected)
 		}
-		f.fields = kinds.Lookup(kinds.GVKOf(m)).CheckFields(m)
-		f.refusals = p.crds.Refusals(m, f.pod, p.CVO)
 		f.references, f.selector = referencesOf(m, f.pod), selectorOf(m)
 		return f
 	})

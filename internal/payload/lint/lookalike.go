@@ -102,7 +102,13 @@ func misplaced(m *payload.Manifest) []annotationProblem {
 			Labels map[string]any `json:"labels"`
 		} `json:"metadata"`
 	}
-	if !bytes.Contains(m.JSON(), []byte(`"labels"`)) || m.Decode(&object) != nil {
+	// Decoding is needless if the annotations account for each mention of such a key.
+	annotated := 0
+	for key := range m.Annotations {
+		annotated += strings.Count(key, "release.openshift.io/") + strings.Count(key, annotation.CapabilityKey)
+	}
+	written := bytes.Count(m.JSON(), []byte("release.openshift.io/")) + bytes.Count(m.JSON(), []byte(annotation.CapabilityKey))
+	if written == annotated || m.Decode(&object) != nil {
 		return nil
 	}
 	var problems []annotationProblem

@@ -121,33 +121,41 @@ func (c component) findLack(among *configspace.Space, m *payload.Manifest) (part
 		among = among.Only(isHosted)
 	}
 	for _, w := range c.anchors(m) {
+		if slices.ContainsFunc(variants, func(variant *payload.Manifest) bool { return c.goesWherever(variant, w) }) {
+			continue
+		}
 		ignored := []payload.Rule{payload.RuleFeatureGates}
 		if c.isPreview(m) && !c.isPreview(w) {
 			ignored = append(ignored, payload.RuleFeatureSet)
 		}
 		witness := among.Find(append(c.lacking(variants, ignored...), c.Gets(w))...)
-		if witness != nil && !c.isAccountedFor(m, c.Resolve(*witness)) {
+		if witness != nil && c.goesWithAny(m, w) && !c.isAccountedFor(m, c.Resolve(*witness)) {
 			return part{anchor: w, witness: witness}, true
 		}
 	}
 	return part{}, false
 }
 
-// anchors returns the manifests whose presence shows that a cluster should get m: the workloads, if it
-// goes with one, and for a binding its own role and subjects, which hosted clusters get without a workload.
+// anchors returns the manifests whose presence shows that a cluster should get m: the workloads,
+// and for a binding its own role and subjects, which hosted clusters get without a workload.
 func (c component) anchors(m *payload.Manifest) []*payload.Manifest {
-	var anchors []*payload.Manifest
-	if slices.ContainsFunc(c.workloads, func(w *payload.Manifest) bool { return c.accompanies(m, w) }) {
-		anchors = slices.Clone(c.workloads)
-	}
+	anchors := slices.Clone(c.workloads)
 	for _, ref := range c.facts[m].references {
 		if ref.kind == grantee || ref.kind == grantedRole && ref.target.Kind == "Role" && len(c.usersOf(ref.target)) == 1 {
 			anchors = append(anchors, filter(c.variants[ref.target], func(other *payload.Manifest) bool {
-				return creates(other) && c.componentOf(other) == c.componentOf(m) && c.accompanies(m, other)
+				return creates(other) && c.componentOf(other) == c.componentOf(m)
 			})...)
 		}
 	}
 	return anchors
+}
+
+// goesWithAny reports whether some cluster gets m with the anchor or, if that is a workload, with any workload.
+func (c component) goesWithAny(m, anchor *payload.Manifest) bool {
+	if c.facts[anchor].pod == nil {
+		return c.accompanies(m, anchor)
+	}
+	return slices.ContainsFunc(c.workloads, func(w *payload.Manifest) bool { return c.accompanies(m, w) })
 }
 
 // accompanies reports whether some cluster gets m together with a variant of other.
@@ -209,6 +217,9 @@ func (c component) isGrantedOn(m *payload.Manifest, includes func(*payload.Manif
 // findStray finds a cluster that gets m and none of the component's workloads.
 func (c component) findStray(among *configspace.Space, m *payload.Manifest) (part, bool) {
 	if len(c.workloads) == 0 || c.gets[m] == nil || c.standsAlone(m) {
+		return part{}, false
+	}
+	if slices.ContainsFunc(c.workloads, func(w *payload.Manifest) bool { return c.goesWherever(w, m) }) {
 		return part{}, false
 	}
 	if m.ID.Kind != "ClusterOperator" { // HyperShift runs many operators itself, outside the cluster

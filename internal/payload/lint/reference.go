@@ -110,6 +110,11 @@ func (p *pass) gapsOf(m *payload.Manifest, ref reference, defined *definitions) 
 
 // gapAmong returns g with a witness that has one of the profiles, or nothing.
 func (p *pass) gapAmong(profiles func(string) bool, g gap) []gap {
+	if slices.ContainsFunc(g.providers, func(m *payload.Manifest) bool {
+		return p.goesWherever(m, g.user) && len(without(p.Conditions(m).Capabilities, p.Conditions(g.user).Capabilities)) == 0
+	}) {
+		return nil
+	}
 	g.witness = p.without(p.usableSpace().Only(profiles), g.user, g.needed, g.providers)
 	if g.witness == nil && len(p.unusable) > 0 {
 		g.witness, g.unusedProfile = p.without(p.space.Only(profiles), g.user, g.needed, g.providers), true
