@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/payload/taskgraph"
+	"github.com/purser/purser/payload"
 )
 
 // node is a run of manifests with one run level and component, applied in order.
@@ -12,26 +14,22 @@ type node []*task
 // stage is nodes that run at once. The next stage waits for all of them.
 type stage []node
 
-// stages orders tasks as the CVO does. A Job is a stage of its own in every
-// mode. In an update so is each run level, and each file whose name has none.
+// stages puts tasks in the order of the CVO's task graph.
 func stages(tasks []*task, mode Mode) []stage {
-	var all []stage
+	manifests := make([]*payload.Manifest, len(tasks))
+	taskOf := map[*payload.Manifest]*task{}
 	for i, t := range tasks {
-		if i == 0 {
-			all = []stage{{{t}}}
-			continue
+		manifests[i], taskOf[t.Manifest] = t.Manifest, t
+	}
+	var all []stage
+	for _, nodes := range taskgraph.New(manifests, taskgraph.Mode(mode)).Stages {
+		s := make(stage, len(nodes))
+		for i, n := range nodes {
+			for _, m := range n {
+				s[i] = append(s[i], taskOf[m])
+			}
 		}
-		previous, current := tasks[i-1], &all[len(all)-1]
-		sameLevel := t.Level == previous.Level && (t.Level != "" || t.File == previous.File)
-		switch {
-		case t.isJob() || previous.isJob() || mode == Update && !sameLevel:
-			all = append(all, stage{{t}})
-		case sameLevel && t.Component == previous.Component:
-			last := &(*current)[len(*current)-1]
-			*last = append(*last, t)
-		default:
-			*current = append(*current, node{t})
-		}
+		all = append(all, s)
 	}
 	return all
 }
