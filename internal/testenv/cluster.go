@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,11 +11,10 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/purser/purser/internal/apply/scratch"
 )
 
 // Access is one way into a cluster, for the code under test.
@@ -34,14 +34,14 @@ type Cluster struct {
 	Client    client.WithWatch
 	Unaudited Access
 
-	env *envtest.Environment
-	dir string
+	server *scratch.Server
+	dir    string
 }
 
 // StartCluster starts a cluster that is stopped when the test ends.
 func StartCluster(t testing.TB) *Cluster {
 	t.Helper()
-	c, err := startCluster(program(t, "kube-apiserver"), program(t, "etcd"))
+	c, err := startCluster(ServerPrograms(t))
 	if err != nil {
 		t.Fatalf("start a cluster: %v", err)
 	}
@@ -65,7 +65,7 @@ func CommonCluster(t testing.TB) *Cluster {
 	common.Lock()
 	defer common.Unlock()
 	if common.cluster == nil {
-		c, err := startCluster(program(t, "kube-apiserver"), program(t, "etcd"))
+		c, err := startCluster(ServerPrograms(t))
 		if err != nil {
 			t.Fatalf("start a cluster: %v", err)
 		}
@@ -86,17 +86,23 @@ func StopCommonCluster() {
 
 var silenceLogs = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
 
-func startCluster(apiServer, etcd string) (_ *Cluster, err error) {
+// ServerPrograms returns a real kube-apiserver and etcd, which are in one directory.
+func ServerPrograms(t testing.TB) scratch.Programs {
+	t.Helper()
+	programs, err := scratch.Find(filepath.Dir(program(t, "kube-apiserver")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return programs
+}
+
+func startCluster(programs scratch.Programs) (_ *Cluster, err error) {
 	silenceLogs()
 	dir, err := os.MkdirTemp("", "purser-cluster-")
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, env: &envtest.Environment{
-		UseExistingCluster:       new(false),
-		ControlPlaneStartTimeout: 3 * time.Minute,
-		ControlPlaneStopTimeout:  time.Minute,
-	}}
+	c := &Cluster{dir: dir}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, c.stop())
@@ -106,24 +112,15 @@ func startCluster(apiServer, etcd string) (_ *Cluster, err error) {
 	if err := os.WriteFile(policy, []byte(auditPolicy), 0o600); err != nil {
 		return nil, err
 	}
-	c.env.ControlPlane.Etcd = &envtest.Etcd{Path: etcd}
-	server := c.env.ControlPlane.GetAPIServer()
-	server.Path = apiServer
-	server.Configure().
-		// With these three, a webhook's Service is never dialled.
-		Set("enable-aggregator-routing", "true").
-		Set("advertise-address", "127.0.0.1").
-		Set("endpoint-reconciler-type", "none").
-		Set("service-cluster-ip-range", "172.30.0.0/16").
-		Set("shutdown-watch-termination-grace-period", "1s").
-		Set("audit-policy-file", policy).
-		Set("audit-log-path", c.auditLog()).
-		Set("audit-log-maxsize", "0")
-	config, err := c.env.Start()
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
+	c.server, err = scratch.Start(ctx, scratch.Options{Programs: programs, Flags: []string{
+		"--audit-policy-file=" + policy, "--audit-log-path=" + c.auditLog(), "--audit-log-maxsize=0",
+	}})
 	if err != nil {
 		return nil, err
 	}
-	if c.Access, err = newAccess(dir, config); err != nil {
+	if c.Access, err = c.addUser("admin", "system:masters"); err != nil {
 		return nil, err
 	}
 	if c.Unaudited, err = c.addUser(unauditedUser, "system:masters"); err != nil {
@@ -134,7 +131,11 @@ func startCluster(apiServer, etcd string) (_ *Cluster, err error) {
 }
 
 func (c *Cluster) stop() error {
-	return errors.Join(c.env.Stop(), os.RemoveAll(c.dir))
+	var err error
+	if c.server != nil {
+		err = c.server.Stop()
+	}
+	return errors.Join(err, os.RemoveAll(c.dir))
 }
 
 // User returns access as a new user. With the group "system:masters" it is an
@@ -148,17 +149,12 @@ func (c *Cluster) User(t testing.TB, name string, groups ...string) Access {
 	return access
 }
 
-// Issuing a certificate advances a serial number that envtest does not guard.
-var issuing sync.Mutex
-
 func (c *Cluster) addUser(name string, groups ...string) (Access, error) {
-	issuing.Lock()
-	defer issuing.Unlock()
-	user, err := c.env.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{QPS: -1, WarningHandler: rest.NoWarnings{}})
+	config, err := c.server.User(name, groups...)
 	if err != nil {
 		return Access{}, err
 	}
-	return newAccess(c.dir, user.Config())
+	return newAccess(c.dir, config)
 }
 
 // newAccess writes config as a new kubeconfig file in dir.
@@ -168,12 +164,5 @@ func newAccess(dir string, config *rest.Config) (Access, error) {
 		return Access{}, err
 	}
 	path := filepath.Join(dir, "kubeconfig")
-	return Access{Config: config, Kubeconfig: path}, clientcmd.WriteToFile(clientcmdapi.Config{
-		CurrentContext: "test",
-		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
-		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos: map[string]*clientcmdapi.AuthInfo{"test": {
-			ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken,
-		}},
-	}, path)
+	return Access{Config: config, Kubeconfig: path}, scratch.WriteKubeconfig(path, config)
 }
