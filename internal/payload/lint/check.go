@@ -10,7 +10,7 @@ import (
 
 var checkRules = []checker[*pass]{
 	duplicateObject, neverSelected, badAnnotation, missingDependency, fileName, templateRule, parseRule, layoutRule, releaseBuild,
-	unsupportedKind, unknownField, invalidField, hotLoop, repeatedKey,
+	applyOrder, unsupportedKind, unknownField, invalidField, hotLoop, repeatedKey,
 	invalidObject, celNotEvaluated, unreplacedImage, danglingReference, unknownResource, partialComponent,
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
-	"github.com/purser/purser/internal/payload/workload"
+	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -25,10 +25,13 @@ var missingDependency = checker[*pass]{
 			if p.gets[m] == nil || m.Deletes() {
 				continue
 			}
-			for _, id := range p.needs(m) {
-				g, found := p.findGap(usable, m, id)
+			for _, w := range p.order().Waits(m) {
+				if !isDirect(w) {
+					continue
+				}
+				g, found := p.findGap(usable, m, w)
 				if !found && unusable != nil {
-					g, found = p.findGap(p.space, m, id)
+					g, found = p.findGap(p.space, m, w)
 					g.unusedProfile = true
 				}
 				if found {
@@ -51,61 +54,23 @@ var missingDependency = checker[*pass]{
 
 const rbacGroup = "rbac.authorization.k8s.io"
 
-// needs returns the objects that m cannot be created, or cannot work, without.
-func (r *release) needs(m *payload.Manifest) []manifest.ID {
-	var ids []manifest.ID
-	namespace := r.crds.Identity(m).Namespace
-	if namespace != "" {
-		ids = append(ids, manifest.ID{Kind: "Namespace", Name: namespace})
-	}
-	if crds := r.crds.Of(m); crds != nil {
-		ids = append(ids, r.crds.Identity(crds[0].Manifest))
-	}
-	switch {
-	case m.ID.Group == rbacGroup:
-		if role := boundRole(m); role.Name != "" {
-			ids = append(ids, role)
-		}
-	case workload.Is(m.ID):
-		if name := workload.PodOf(m.Manifest).ServiceAccount(); name != "default" {
-			ids = append(ids, manifest.ID{Kind: "ServiceAccount", Namespace: namespace, Name: name})
-		}
-	}
-	return ids
+// isDirect picks what a manifest names itself, and cannot be created or cannot work without.
+func isDirect(w depend.Wait) bool {
+	return w.Via == nil && (w.Reason == depend.Storage || w.Reason == depend.Role || w.Reason == depend.Account)
 }
 
-// usersOf returns the manifests that need the object.
-func (r *release) usersOf(id manifest.ID) []*payload.Manifest {
-	if r.users == nil {
-		r.users = map[manifest.ID][]*payload.Manifest{}
-		for _, m := range filter(r.Manifests, creates) {
-			for _, needed := range r.needs(m) {
-				r.users[needed] = append(r.users[needed], m)
-			}
-		}
-	}
-	return r.users[id]
+// comesInTime is false if provider is at a later run level than user, unless apply-order has more to say.
+func (p *pass) comesInTime(provider, user *payload.Manifest, w depend.Wait) bool {
+	return !p.order().atLaterLevel(provider, user) || w.Reason != depend.Role && p.order().install.Before(user, provider)
 }
 
-// boundRole leaves a malformed manifest to the rules on fields.
-func boundRole(m *payload.Manifest) manifest.ID {
-	var binding struct {
-		RoleRef manifest.ID `json:"roleRef"`
-	}
-	_ = m.Decode(&binding)
-	role := manifest.ID{Group: rbacGroup, Kind: binding.RoleRef.Kind, Name: binding.RoleRef.Name}
-	if role.Kind == "Role" {
-		role.Namespace = m.ID.Namespace
-	}
-	return role
-}
-
-func (p *pass) findGap(among *configspace.Space, user *payload.Manifest, needed manifest.ID) (gap, bool) {
-	g := gap{user: user, needed: needed, providers: filter(p.variants[needed], creates)}
+func (p *pass) findGap(among *configspace.Space, user *payload.Manifest, w depend.Wait) (gap, bool) {
+	needed := w.Needed
+	g := gap{user: user, needed: needed, providers: p.order().Providers(needed)}
 	if len(g.providers) == 0 {
 		return g, false
 	}
-	inTime := filter(g.providers, func(m *payload.Manifest) bool { return comesInTime(m, user) })
+	inTime := filter(g.providers, func(m *payload.Manifest) bool { return p.comesInTime(m, user, w) })
 	if g.witness = p.without(among, user, needed, g.providers); g.witness != nil || len(inTime) == len(g.providers) {
 		return g, g.witness != nil
 	}
@@ -126,7 +91,7 @@ func (p *pass) without(among *configspace.Space, user *payload.Manifest, needed 
 		return p.originals[m] == nil || !slices.Contains(providers, p.originals[m])
 	})
 	standalone := among.Only(func(profile string) bool { return !isHosted(profile) })
-	if found := standalone.Find(append(p.lacksAll(providers), p.Gets(user))...); found != nil || hyperShiftProvides(needed) {
+	if found := standalone.Find(append(p.lacksAll(providers), p.Gets(user))...); found != nil || depend.HyperShiftProvides(needed) {
 		return found
 	}
 	demands := p.lacksAll(providers)

@@ -1,71 +1,95 @@
 package lint
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
 
 var lateDependency = checker[*update]{
 	diag.Rule{ID: "missing-dependency", Severity: diag.Error,
-		Doc: "The update first brings both an object and, at a later run level, its Namespace, CRD or ServiceAccount, so it " +
-			"never gets past the object. A late role is a warning, since the server takes the binding without it. If the " +
-			"old release already relied on the dependency, something else provides it, and nothing is reported."},
+		Doc: "The update first brings something that a manifest waits for only after that manifest, so it never gets there. " +
+			"What waits for what is as in `apply-order` of `check`. It is a warning if the update can go on, as with a " +
+			"late role, or if an operator can make the object. If the old release already relied on the dependency, " +
+			"something else provides it, and nothing is reported."},
 	func(u *update) {
-		var gaps []gap
-		for _, m := range filter(u.after.Manifests, creates) {
-			for _, needed := range u.after.needs(m) {
-				if g, found := u.lateGap(m, needed); found {
-					gaps = append(gaps, g)
+		var found lateGaps
+		absent := u.absentBefore()
+		for _, m := range u.after.Manifests {
+			for _, w := range u.after.order().Waits(m) {
+				g, late := u.after.lateGap(u.space, u.after.order().update, m, w, func() []configspace.Demand {
+					switch {
+					case w.Renews():
+						return nil
+					case w.Reason == depend.Admission: // the webhook is known to be called only for a new object
+						return append(absent(w.Needed), absent(u.after.crds.Identity(m))...)
+					}
+					return absent(w.Needed)
+				})
+				if !late || !u.concerns(slices.Concat(w.Via, []*payload.Manifest{m, g.late})...) {
+					continue
+				}
+				if result, matters := u.outcomeOf(g, w); matters {
+					found.add(g, result)
 				}
 			}
 		}
-		slices.SortStableFunc(gaps, func(a, b gap) int { return byUpdatable(a.witness, b.witness) })
-		for _, c := range groupGaps(gaps) {
-			f := c.finding()
-			switch {
-			case u.kind == indirectUpdate:
-				f.Severity = diag.Note
-				f.Message += "; the update stalls there unless a release in between brings the dependency"
-			case !slices.ContainsFunc(c.needed, func(id manifest.ID) bool { return id.Group != rbacGroup }):
-				f.Severity = diag.Warning
-				f.Message += "; this update first brings both, so the binding grants nothing until that level"
-			default:
-				f.Message += fmt.Sprintf("; this update first brings both, so it stalls at %s", c.gaps[0].user.File)
+		found.reportTo(u.after.order(), u.report)
+		for _, c := range u.after.circles(u.space, u.after.order().update, absent) {
+			if slices.ContainsFunc(c, func(g gap) bool { return u.concerns(g.user, g.late) }) {
+				u.report(c.finding(u.stall(c...).severity, "the update stalls"))
 			}
-			u.report(f)
 		}
 	},
 }
 
-// lateGap finds a cluster to which the update brings user first and needed only later.
-func (u *update) lateGap(user *payload.Manifest, needed manifest.ID) (gap, bool) {
-	providers := filter(u.after.variants[needed], creates)
-	inTime := filter(providers, func(m *payload.Manifest) bool { return comesInTime(m, user) })
-	if len(inTime) == len(providers) || isConfigNamespace(needed) {
-		return gap{}, false
-	}
-	among := u.space
-	if hyperShiftProvides(needed) {
-		among = among.Only(func(profile string) bool { return !isHosted(profile) })
-	}
-	demands := slices.Concat(
-		[]configspace.Demand{u.after.Gets(user)},
-		u.after.lacksAll(inTime),
-		u.before.lacksAll(filter(u.before.variants[needed], creates)),
-		u.before.lacksAll(u.before.usersOf(needed)),
-	)
-	for _, late := range providers {
-		if slices.Contains(inTime, late) || !u.concerns(user, late) {
-			continue
+// absentBefore returns a function that demands a cluster which cannot have an object from the old release,
+// because that neither defines it nor relies on something else to.
+func (u *update) absentBefore() func(manifest.ID) []configspace.Demand {
+	var users map[manifest.ID][]*payload.Manifest
+	return func(id manifest.ID) []configspace.Demand {
+		old := u.before.order()
+		if users == nil {
+			users = map[manifest.ID][]*payload.Manifest{}
+			for _, m := range u.before.Manifests {
+				for _, w := range old.Waits(m) {
+					if w.Via == nil {
+						users[w.Needed] = append(users[w.Needed], m)
+					}
+				}
+			}
 		}
-		if witness := among.Find(append(demands, u.after.Gets(late))...); witness != nil {
-			return gap{user: user, needed: needed, providers: providers, late: late, witness: witness}, true
-		}
+		return u.before.lacksAll(slices.Concat(old.Providers(id), users[id]))
 	}
-	return gap{}, false
+}
+
+func (u *update) outcomeOf(g gap, w depend.Wait) (result outcome, matters bool) {
+	atOnce := slices.Contains(u.after.order().install.NodeOf(g.user), g.late)
+	switch {
+	case w.Renews():
+		return outcome{diag.Error, "the old operator never reports the new version, so the update stalls", true}, true
+	case !w.Blocks(g.user) && (atOnce || !w.Starves(g.user)):
+		result = outcome{severity: diag.Warning, effect: "this update first brings both, so " + lesserEffect(w)}
+		if u.kind == indirectUpdate {
+			result.severity = diag.Note
+		}
+		return result, !atOnce || w.Reason != depend.Role && w.Reason != depend.Startup
+	case w.Doubtful && u.kind != indirectUpdate:
+		return outcome{diag.Warning, "this update first brings both, so it stalls there unless the operator can do without", true}, true
+	}
+	return u.stall(g), true
+}
+
+func (u *update) stall(gaps ...gap) outcome {
+	switch {
+	case u.kind == indirectUpdate:
+		return outcome{diag.Note, "the update stalls there unless a release in between brings the dependency", true}
+	case slices.ContainsFunc(gaps, func(g gap) bool { return depend.MadeElsewhere(g.needed, isHosted(g.witness.Profile)) }):
+		return outcome{diag.Warning, "this update first brings both, so it stalls there unless the installer or an operator has made that", true}
+	}
+	return outcome{diag.Error, "this update first brings both, so it stalls there", true}
 }

@@ -132,22 +132,12 @@ func (p *pass) duplicateRemedy(d *duplicate) string {
 	} else if d.Conflicts() {
 		drop = "put the right values in the earlier copy, then " + drop
 	}
-	switch {
-	case runsBefore(d.first, d.again):
-		return fmt.Sprintf("%s: the copy at the earlier run level %s is always there first", drop, d.first.Level)
+	switch update := p.order().update; {
+	case !update.Before(d.first, d.again) || update.Separators(d.first, d.again) != nil && d.first.Own == d.again.Own:
 	case d.first.Level == d.again.Level && d.first.Component == d.again.Component:
 		return drop + ": the earlier one of the same component is always there first"
+	default:
+		return fmt.Sprintf("%s: the copy at the earlier run level %s is always there first", drop, d.first.Level)
 	}
 	return "keep one copy, at a lower run level than its users: the two share a level and run in parallel, so neither is sure to be there first"
-}
-
-// runsBefore reports whether an update finishes a's run level before it starts b's.
-func runsBefore(a, b *payload.Manifest) bool {
-	switch {
-	case a.Own != b.Own:
-		return a.Own
-	case a.Level == "" || b.Level == "":
-		return a.File < b.File
-	}
-	return a.Level+"_" < b.Level+"_" // as the files sort
 }

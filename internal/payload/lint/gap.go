@@ -21,6 +21,8 @@ type gap struct {
 	// late is the provider that comes too late, or nil if none comes at all.
 	late    *payload.Manifest
 	witness *payload.Target
+	// via are the manifests through which user needs the object, if it does not name it itself.
+	via []*payload.Manifest
 	// unusedProfile marks a gap that only a profile has which makes no cluster.
 	unusedProfile bool
 }

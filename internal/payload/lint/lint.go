@@ -36,8 +36,8 @@ type release struct {
 	// variants has the manifests of each object, and objects the keys, both in order.
 	variants map[manifest.ID][]*payload.Manifest
 	objects  []manifest.ID
-	// users has the manifests that need each object; see [release.usersOf].
-	users map[manifest.ID][]*payload.Manifest
+	// ordered is made by [release.order].
+	ordered *ordering
 }
 
 func newRelease(p *payload.Payload, profiles []string) *release {

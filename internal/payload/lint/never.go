@@ -8,6 +8,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/payload"
 )
 
@@ -69,7 +70,7 @@ func otherReader(m *payload.Manifest) string {
 		}
 	}
 	switch {
-	case m.Annotations[bootstrapRequiredKey] == "true", annotation.IsFeatureGate(m.ID):
+	case depend.BootstrapRequired(m), annotation.IsFeatureGate(m.ID):
 		return "the installer"
 	case m.ID.Group == "config.openshift.io" && m.ID.Kind == "TestReporting":
 		return "the test suite"

@@ -5,34 +5,12 @@ import (
 
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
-	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/payload"
 )
 
-// What reaches a cluster by other ways than the CVO.
-var (
-	// Both the installer and the hosted bootstrap make these.
-	configNamespaces = []string{"openshift-config", "openshift-config-managed"}
-	// HyperShift's hosted-cluster config operator makes these.
-	hostedNamespaces = []string{
-		"openshift-apiserver", "openshift-authentication", "openshift-cloud-controller-manager", "openshift-controller-manager",
-		"openshift-etcd", "openshift-infra", "openshift-kube-apiserver", "openshift-kube-controller-manager",
-		"openshift-kube-scheduler", "openshift-route-controller-manager",
-	}
-)
-
-const bootstrapRequiredKey = "release.openshift.io/bootstrap-required"
-
 func isHosted(profile string) bool {
 	return profile == payload.HostedProfile || profile == "hypershift"
-}
-
-func hyperShiftProvides(id manifest.ID) bool {
-	return isConfigNamespace(id) || id.Kind == "Namespace" && slices.Contains(hostedNamespaces, id.Name)
-}
-
-func isConfigNamespace(id manifest.ID) bool {
-	return id.Kind == "Namespace" && slices.Contains(configNamespaces, id.Name)
 }
 
 // reachesHostedClusters reports one of the CVO's own manifests, which the hosted
@@ -70,12 +48,5 @@ func (p *pass) unusableProfiles() []string {
 // presentFromTheStart reports an object that exists before the CVO first runs,
 // whatever its run level.
 func presentFromTheStart(m *payload.Manifest) bool {
-	return m.Annotations[bootstrapRequiredKey] == "true" || isConfigNamespace(m.ID)
-}
-
-// comesInTime reports whether provider is at no later run level than user. The
-// CVO's own files run first whatever their level, but its authors choose that
-// level as everyone does, and nothing in the payload could come earlier.
-func comesInTime(provider, user *payload.Manifest) bool {
-	return !runsBefore(user, provider) || user.Own && user.Level >= provider.Level
+	return depend.BootstrapRequired(m) || depend.OnEveryCluster(m.ID)
 }

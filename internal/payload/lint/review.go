@@ -32,12 +32,17 @@ func Review(before, after *payload.Payload, opts Options) (*Summary, []diag.Find
 	}
 	summary, updates := Diff(before, after, opts.Narrow)
 	summary.Clusters = clusterChanges(before, after, opts.Narrow)
-	// Of a late dependency that the change brings, the update's verdict replaces the note.
+	// Of a late dependency that the change brings, only the graver verdict stays.
+	sameAs := func(f diag.Finding) func(diag.Finding) bool {
+		return func(other diag.Finding) bool {
+			return isAboutOrder(f) && isAboutOrder(other) && other.Object == f.Object
+		}
+	}
 	found = slices.DeleteFunc(found, func(f diag.Finding) bool {
-		return slices.ContainsFunc(updates, func(other diag.Finding) bool {
-			return f.Severity == diag.Note && other.Rule == f.Rule && other.Object == f.Object
-		})
+		i := slices.IndexFunc(updates, sameAs(f))
+		return i >= 0 && (f.Severity == diag.Note || f.Severity == diag.Warning && updates[i].Severity == diag.Error)
 	})
+	updates = slices.DeleteFunc(updates, func(f diag.Finding) bool { return slices.ContainsFunc(found, sameAs(f)) })
 	return summary, append(found, updates...)
 }
 

@@ -1,0 +1,77 @@
+package depend
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/payload"
+)
+
+// The namespaces that reach a cluster by other ways than the CVO.
+var (
+	kubernetesNamespaces = []string{"default", "kube-node-lease", "kube-public", "kube-system"}
+	// Both the installer and the hosted bootstrap make these.
+	configNamespaces = []string{"openshift-config", "openshift-config-managed"}
+	// HyperShift's hosted-cluster config operator makes these.
+	hostedNamespaces = []string{
+		"openshift-apiserver", "openshift-authentication", "openshift-cloud-controller-manager", "openshift-controller-manager",
+		"openshift-etcd", "openshift-infra", "openshift-kube-apiserver", "openshift-kube-controller-manager",
+		"openshift-kube-scheduler", "openshift-route-controller-manager",
+	}
+	// The installer makes these, mostly by running an operator's render command on the bootstrap machine.
+	installerNamespaces = []string{
+		"openshift-cloud-credential-operator", "openshift-etcd", "openshift-infra", "openshift-ingress-operator",
+		"openshift-kube-apiserver", "openshift-kube-apiserver-operator", "openshift-kube-controller-manager",
+		"openshift-kube-controller-manager-operator", "openshift-kube-scheduler", "openshift-machine-config-operator",
+	}
+	// Operators and servers make these once they run.
+	operandNamespaces = []string{
+		"openshift", "openshift-apiserver", "openshift-authentication", "openshift-catalogd", "openshift-controller-manager",
+		"openshift-dns", "openshift-host-network", "openshift-ingress", "openshift-ingress-canary",
+		"openshift-kube-storage-version-migrator", "openshift-multus", "openshift-network-console",
+		"openshift-network-diagnostics", "openshift-network-node-identity", "openshift-node", "openshift-oauth-apiserver",
+		"openshift-operator-controller", "openshift-ovn-kubernetes", "openshift-route-controller-manager", "openshift-sdn",
+		"openshift-service-ca",
+	}
+)
+
+// renderedGroups are those whose CRDs the installer applies, also in releases from before bootstrapRequiredKey.
+var renderedGroups = []string{
+	"authorization.openshift.io", "cloudcredential.openshift.io", "config.openshift.io", "quota.openshift.io",
+	"security.internal.openshift.io", "security.openshift.io",
+}
+
+const bootstrapRequiredKey = "release.openshift.io/bootstrap-required"
+
+func isAmong(id manifest.ID, lists ...[]string) bool {
+	return id == Namespace(id.Name) && slices.ContainsFunc(lists, func(names []string) bool { return slices.Contains(names, id.Name) })
+}
+
+// OnEveryCluster reports an object that exists before any CVO first runs.
+func OnEveryCluster(id manifest.ID) bool { return isAmong(id, kubernetesNamespaces, configNamespaces) }
+
+// HyperShiftProvides reports an object that a hosted cluster has without the payload.
+func HyperShiftProvides(id manifest.ID) bool {
+	return OnEveryCluster(id) || isAmong(id, hostedNamespaces)
+}
+
+// MadeElsewhere reports an object that the installer, HyperShift or an operator is known to make.
+func MadeElsewhere(id manifest.ID, hosted bool) bool {
+	if hosted {
+		return HyperShiftProvides(id) || isAmong(id, operandNamespaces)
+	}
+	return OnEveryCluster(id) || isAmong(id, installerNamespaces, operandNamespaces)
+}
+
+// BootstrapRequired reports a manifest that is marked for the installer to apply.
+func BootstrapRequired(m *payload.Manifest) bool {
+	return m.Annotations[bootstrapRequiredKey] == "true"
+}
+
+// Rendered reports a manifest that the installer applies itself, before the CVO first runs. That does not help an update.
+func Rendered(m *payload.Manifest) bool {
+	_, group, _ := strings.Cut(m.ID.Name, ".")
+	return m.Own || BootstrapRequired(m) || annotation.IsCRD(m.ID) && slices.Contains(renderedGroups, group)
+}
