@@ -19,6 +19,10 @@ type payloadFlags struct {
 
 func (f *payloadFlags) add(cmd *cobra.Command) {
 	f.target.add(cmd)
+	f.addSource(cmd)
+}
+
+func (f *payloadFlags) addSource(cmd *cobra.Command) {
 	f.source.Add(cmd)
 	cmd.Flags().StringVar(&f.source.ReleaseVersion, "release-version", "",
 		"use the rules of this `VERSION` of the CVO, such as 4.21 (default: the payload's own, or else the newest)")

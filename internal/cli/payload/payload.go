@@ -16,6 +16,7 @@ func NewCommand() *cobra.Command {
 		newPayloadCheckCommand(),
 		newPayloadKindsCommand(),
 		newPayloadDiffCommand(),
+		newPayloadRehearseCommand(),
 		newPayloadBootstrapCommand(),
 		newPayloadApplyCommand(),
 	)

@@ -34,6 +34,19 @@ type targetFlags struct {
 
 // add registers the flags. What f holds becomes their defaults.
 func (f *targetFlags) add(cmd *cobra.Command) {
+	f.addOffline(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.fromCluster, "from-cluster", f.fromCluster, "take the profile, feature set, gates, capabilities and overrides from the live cluster")
+	f.cluster.Add(cmd)
+	writes := f.cluster.Timeout != 0
+	f.cluster.AddTimeout(cmd, cmp.Or(f.cluster.Timeout, time.Minute))
+	if !writes {
+		flags.Lookup("timeout").Usage = "with --from-cluster, how long to keep trying the cluster; 0 means no limit"
+	}
+}
+
+// addOffline registers the flags that name no live cluster.
+func (f *targetFlags) addOffline(cmd *cobra.Command) {
 	flags, t := cmd.Flags(), &f.given
 	f.pipes = settings.Pipes{}
 	flags.StringVar(&t.Profile, "profile", t.Profile, "cluster `PROFILE`"+unlessSet(t.Profile, payload.DefaultProfile))
@@ -49,13 +62,6 @@ func (f *targetFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.featureGateFile, "feature-gate-file", "", "take the feature set and gates from the FeatureGate in this `FILE`")
 	flags.StringVar(&f.clusterVersionFile, "cluster-version", "", "take capabilities and overrides from the ClusterVersion in this `FILE`")
 	flags.StringVar(&f.installConfigFile, "install-config", "", "take the feature set, gates and capabilities from this install config `FILE`")
-	flags.BoolVar(&f.fromCluster, "from-cluster", f.fromCluster, "take the profile, feature set, gates, capabilities and overrides from the live cluster")
-	f.cluster.Add(cmd)
-	writes := f.cluster.Timeout != 0
-	f.cluster.AddTimeout(cmd, cmp.Or(f.cluster.Timeout, time.Minute))
-	if !writes {
-		flags.Lookup("timeout").Usage = "with --from-cluster, how long to keep trying the cluster; 0 means no limit"
-	}
 }
 
 // used reports whether any flag says which cluster is meant.

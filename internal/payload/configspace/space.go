@@ -46,6 +46,11 @@ func Profiles(p *payload.Payload) []string {
 	return []string{payload.DefaultProfile}
 }
 
+// MakesNoCluster reports the profiles that manifests name although no installer uses them.
+func MakesNoCluster(profile string) bool {
+	return profile == "single-node-developer" || profile == "hypershift"
+}
+
 // featureSets returns a payload's feature sets from the most to the least usual.
 func featureSets(p *payload.Payload) []string {
 	sets := preferring(p.Names().FeatureSets, payload.DefaultFeatureSet, techPreview)
@@ -145,6 +150,15 @@ func (r *Release) majors(narrow payload.Target) []uint64 {
 	slices.Sort(named)
 	named = append(slices.Compact(named), slices.Max(named)+1)
 	return slices.DeleteFunc(named, func(major uint64) bool { return major == 0 })
+}
+
+// Bases returns one configuration for each profile and feature set of s.
+func (s *Space) Bases() []payload.Target {
+	targets := make([]payload.Target, len(s.bases))
+	for i, b := range s.bases {
+		targets[i] = b.target
+	}
+	return targets
 }
 
 // Only returns the part of s whose profiles satisfy keep.

@@ -49,6 +49,9 @@ func isAmong(id manifest.ID, lists ...[]string) bool {
 	return id == Namespace(id.Name) && slices.ContainsFunc(lists, func(names []string) bool { return slices.Contains(names, id.Name) })
 }
 
+// InKubernetes reports a namespace that the API server makes itself.
+func InKubernetes(id manifest.ID) bool { return isAmong(id, kubernetesNamespaces) }
+
 // OnEveryCluster reports an object that exists before any CVO first runs.
 func OnEveryCluster(id manifest.ID) bool { return isAmong(id, kubernetesNamespaces, configNamespaces) }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
 )
@@ -87,7 +88,7 @@ func (p *pass) valueProblems(m *payload.Manifest, key string) []annotationProble
 
 // losesProfile is the severity of a mistake that leaves a manifest out of the profile of the given key.
 func losesProfile(key string) diag.Severity {
-	if makesNoCluster(strings.TrimPrefix(key, annotation.ProfilePrefix)) {
+	if configspace.MakesNoCluster(strings.TrimPrefix(key, annotation.ProfilePrefix)) {
 		return diag.Note
 	}
 	return diag.Error

@@ -19,11 +19,6 @@ func reachesHostedClusters(m *payload.Manifest) bool {
 	return m.Own && m.Annotations[annotation.ProfilePrefix+payload.DefaultProfile] == "true"
 }
 
-// makesNoCluster reports the profiles that manifests name although no installer uses them.
-func makesNoCluster(profile string) bool {
-	return profile == "single-node-developer" || profile == "hypershift"
-}
-
 // unusableProfiles returns the profiles that make no cluster: those known for it, and any other, except
 // for HyperShift's, that gets neither the CVO's Namespace nor its Deployment where the default one does.
 // A profile that the user named is taken at their word.
@@ -38,7 +33,7 @@ func (p *pass) unusableProfiles() []string {
 		if p.Narrow.Profile != "" || profile == payload.HostedProfile {
 			continue
 		}
-		if makesNoCluster(profile) || !installsCVO(profile) && installsCVO(payload.DefaultProfile) {
+		if configspace.MakesNoCluster(profile) || !installsCVO(profile) && installsCVO(payload.DefaultProfile) {
 			unusable = append(unusable, profile)
 		}
 	}

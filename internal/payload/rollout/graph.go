@@ -14,19 +14,24 @@ type node []*task
 // stage is nodes that run at once. The next stage waits for all of them.
 type stage []node
 
-// stages puts tasks in the order of the CVO's task graph.
-func stages(tasks []*task, mode Mode) []stage {
-	manifests := make([]*payload.Manifest, len(tasks))
+// stages puts the tasks in the order of the CVO's task graph.
+func (w *Work) stages(mode Mode) []stage {
 	taskOf := map[*payload.Manifest]*task{}
-	for i, t := range tasks {
-		manifests[i], taskOf[t.Manifest] = t.Manifest, t
+	for _, t := range w.tasks {
+		taskOf[t.Manifest] = t
 	}
 	var all []stage
-	for _, nodes := range taskgraph.New(manifests, taskgraph.Mode(mode)).Stages {
-		s := make(stage, len(nodes))
-		for i, n := range nodes {
-			for _, m := range n {
-				s[i] = append(s[i], taskOf[m])
+	for _, nodes := range taskgraph.Of(w.selection, mode).Stages {
+		var s stage
+		for _, manifests := range nodes {
+			var n node
+			for _, m := range manifests {
+				if t := taskOf[m]; t != nil {
+					n = append(n, t)
+				}
+			}
+			if n != nil {
+				s = append(s, n)
 			}
 		}
 		all = append(all, s)

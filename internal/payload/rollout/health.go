@@ -67,10 +67,12 @@ func jobHealth(live *unstructured.Unstructured) error {
 	return nil
 }
 
+var errNoVersions = errors.New("its manifest lists no status.versions to wait for")
+
 func operatorHealth(desired, live *unstructured.Unstructured, mode Mode) (warning string, err error) {
 	wanted, reported := operatorStatus(desired).Versions, operatorStatus(live).Versions
 	if len(wanted) == 0 {
-		return "", errors.New("its manifest lists no status.versions to wait for")
+		return "", errNoVersions
 	}
 	if available := apply.ConditionOf(live, "Available"); available.Status != "True" {
 		return "", errors.New("it is not Available" + because(available))

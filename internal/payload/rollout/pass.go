@@ -84,7 +84,7 @@ func (w *Work) Pass(ctx context.Context, engine *apply.Engine) error {
 	}
 	w.begun = true
 	var blocker *task
-	for _, s := range stages(w.tasks, p.Mode) {
+	for _, s := range w.stages(p.Mode) {
 		if blocker != nil {
 			hold(slices.Concat(s...), blocker)
 			continue

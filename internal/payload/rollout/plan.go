@@ -27,7 +27,7 @@ func (w *Work) Plan(ctx context.Context, engine *apply.Engine) (apply.Results, e
 			planned[t] = &results[i]
 		}
 	}
-	order := newRunOrder(w.tasks, p.Mode)
+	order := newRunOrder(w.stages(p.Mode), p.Mode)
 	plan := engine.PlanInOrder(ctx, objects, func(provider, user int) bool { return order.precedes(tried[provider], tried[user]) })
 	written := map[*unstructured.Unstructured]bool{} // copies of an object share their content
 	for i, r := range plan.Results {
@@ -68,8 +68,8 @@ type turn struct {
 	foundation         bool
 }
 
-func newRunOrder(tasks []*task, mode Mode) runOrder {
-	o := runOrder{mode, stages(tasks, mode), map[*task]turn{}}
+func newRunOrder(stages []stage, mode Mode) runOrder {
+	o := runOrder{mode, stages, map[*task]turn{}}
 	for i, s := range o.stages {
 		first := s.foundations(mode)
 		for j, n := range s {

@@ -48,7 +48,7 @@ func TestStages(t *testing.T) {
 		Reconcile: "[[12 3 4] [5] [6 7 8]]",
 	} {
 		var got [][]string
-		for _, s := range stages(work.tasks, mode) {
+		for _, s := range work.stages(mode) {
 			nodes := make([]string, len(s))
 			for i, n := range s {
 				for _, task := range n {

@@ -12,18 +12,19 @@ import (
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/internal/payload/kinds"
+	"github.com/purser/purser/internal/payload/taskgraph"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
 
 // Mode is one of the CVO's ways of applying a payload.
-type Mode string
+type Mode = taskgraph.Mode
 
 // The modes.
 const (
-	Install   Mode = "install"
-	Update    Mode = "update"
-	Reconcile Mode = "reconcile"
+	Install   = taskgraph.Install
+	Update    = taskgraph.Update
+	Reconcile = taskgraph.Reconcile
 )
 
 // Options say how a payload is applied.
@@ -50,9 +51,10 @@ type Work struct {
 	// Unsupported are the manifests of kinds that are not supported.
 	Unsupported []*payload.Manifest
 
-	options Options
-	tasks   []*task // in the CVO's order
-	begun   bool
+	options   Options
+	selection *payload.Selection
+	tasks     []*task // in the CVO's order
+	begun     bool
 }
 
 // task is the work on one manifest.
@@ -74,7 +76,7 @@ type task struct {
 // that fails [RequireReleaseImage]. With such an error it still returns a Work,
 // of which only Unsupported may be used.
 func NewWork(selection *payload.Selection, options Options) (*Work, error) {
-	w := &Work{options: options}
+	w := &Work{options: options, selection: selection}
 	definitions := kinds.Define(selection.Included)
 	var refusals []error
 	var supported []*task
