@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -26,6 +27,7 @@ var scriptUsers atomic.Int32
 // clusterCommand gives scripts a real API server:
 //
 //	cluster common|own        sets $KUBECONFIG; on the common one, keep to names of your own
+//	cluster programs          sets $KUBEBUILDER_ASSETS, for a command that starts a server itself
 //	cluster kubectl ARGS...   runs kubectl, whose writes are not counted
 //	cluster writes            prints "VERB RESOURCE NAME" for each write since it was last called
 //	cluster faulty            makes $KUBECONFIG lead through a proxy that spoils every fifth request
@@ -40,6 +42,8 @@ func clusterCommand(ts *testscript.TestScript, negated bool, args []string) {
 		c.cluster = cluster
 		ts.Setenv("KUBECONFIG", c.access.Kubeconfig)
 		ts.Setenv("UNAUDITED", cluster.Unaudited.Kubeconfig)
+	case "programs":
+		ts.Setenv("KUBEBUILDER_ASSETS", filepath.Dir(testenv.ServerPrograms(t).APIServer))
 	case "kubectl":
 		flags := []string{"--kubeconfig", ts.Getenv("UNAUDITED"), "--cache-dir", ts.MkAbs(".kube")}
 		if err := ts.Exec(testenv.Kubectl(t), append(flags, args[1:]...)...); (err != nil) != negated {

@@ -64,6 +64,7 @@ type Index struct {
 	crds       kinds.Definitions
 	providers  map[manifest.ID][]*payload.Manifest
 	pods       map[*payload.Manifest]*workload.Pod
+	position   map[*payload.Manifest]int
 	statusesOf map[string][]*payload.Manifest // ClusterOperators, by component
 	// The maps below have only the first of manifests that are exactly alike.
 	workloadsIn map[string][]*payload.Manifest // by namespace
@@ -84,10 +85,11 @@ func NewIndex(manifests []*payload.Manifest, crds kinds.Definitions) *Index {
 		workloadsIn: map[string][]*payload.Manifest{}, workloadsOf: map[string][]*payload.Manifest{},
 		operators: map[string][]*payload.Manifest{}, bindings: map[manifest.ID][]binding{},
 		makers: map[manifest.ID][]*payload.Manifest{}, webhooks: map[*payload.Manifest][]webhook{},
-		statusesOf: map[string][]*payload.Manifest{}, waits: map[*payload.Manifest][]Wait{},
+		statusesOf: map[string][]*payload.Manifest{}, position: map[*payload.Manifest]int{}, waits: map[*payload.Manifest][]Wait{},
 	}
 	seen := map[string]bool{}
-	for _, m := range manifests {
+	for i, m := range manifests {
+		x.position[m] = i
 		if m.Deletes() {
 			continue
 		}

@@ -53,6 +53,11 @@ func isOneObject(variants []*payload.Manifest) bool {
 func (x *Index) operatorWaits(operator *payload.Manifest) []Wait {
 	var waits []Wait
 	deployments, sure := x.deploymentsOf(operator)
+	// Of several, those that come first are the likely ones. Only if there is none does the operator surely come late.
+	earlier := keep(deployments, func(m *payload.Manifest) bool { return x.position[m] < x.position[operator] })
+	if len(earlier) > 0 && !isOneObject(deployments) {
+		deployments = earlier
+	}
 	for _, deployment := range deployments {
 		waits = append(waits, Wait{Needed: deployment.ID, Reason: Operator, Doubtful: !sure})
 		for _, w := range x.Waits(deployment) {

@@ -99,12 +99,13 @@ func (x *Index) addMaker(m *payload.Manifest) bool {
 func (x *Index) podWaits(m *payload.Manifest) []Wait {
 	pod := x.pod(m)
 	var waits []Wait
-	for _, required := range pod.Requires() {
+	certain := pod.Requires()
+	for i, required := range slices.Concat(certain, pod.Unmounted()) {
 		reason := Startup
 		if required.ID.Kind == rbacv1.ServiceAccountKind {
 			reason = Account
 		}
-		waits = append(waits, Wait{Needed: required.ID, Reason: reason})
+		waits = append(waits, Wait{Needed: required.ID, Reason: reason, Doubtful: i >= len(certain)})
 		if x.providers[required.ID] != nil {
 			continue
 		}

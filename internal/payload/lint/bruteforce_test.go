@@ -130,6 +130,11 @@ func faultsOn(p *payload.Payload, target payload.Target) []string {
 		if !isNamespace(m) && slices.ContainsFunc(all, isNamespace) && !slices.ContainsFunc(selected, inTime) {
 			problems = append(problems, "missing-dependency "+m.File)
 		}
+		namespaces := filter(selected, isNamespace)
+		canComeFirst := func(other *payload.Manifest) bool { return other.Level != m.Level || other.File < m.File }
+		if !isNamespace(m) && len(namespaces) > 0 && !slices.ContainsFunc(namespaces, canComeFirst) {
+			problems = append(problems, "apply-order "+m.File)
+		}
 	}
 	return problems
 }
@@ -168,7 +173,7 @@ func TestCheckEqualsBruteForce(t *testing.T) {
 			}
 			// The other victims of a missing Namespace are among the related locations.
 			for _, m := range all {
-				if f.Rule == "missing-dependency" && m.ID.Kind == "ConfigMap" && slices.Contains(f.Related, m.Pos) {
+				if isAboutOrder(f) && m.ID.Kind == "ConfigMap" && slices.Contains(f.Related, m.Pos) {
 					got[f.Rule+" "+m.File] = true
 				}
 			}
@@ -177,8 +182,8 @@ func TestCheckEqualsBruteForce(t *testing.T) {
 			t.Fatalf("check: %v\nbrute force: %v", slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)))
 		}
 	})
-	if len(fired) != 3 {
-		t.Errorf("the payloads should show all three rules, but show %v", fired)
+	if len(fired) != 4 {
+		t.Errorf("the payloads should show all four rules, but show %v", fired)
 	}
 }
 

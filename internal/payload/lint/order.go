@@ -57,11 +57,11 @@ func (p *pass) judgeWait(among *configspace.Space, m *payload.Manifest, w depend
 			// The kubelet tries again, so a ConfigMap a moment later does no harm.
 			return g, outcome{severity: diag.Warning, effect: lesserEffect(w)}, w.Reason != depend.Startup
 		case w.Doubtful:
-			return g, outcome{diag.Warning, "an install never gets past it, unless it can do without", true}, true
+			return g, outcome{diag.Warning, "an install stalls there unless the operator can do without", true}, true
 		case madeElsewhere(g):
 			return g, outcome{diag.Warning, "an install gets past it only because the installer or an operator makes that too", true}, true
 		}
-		return g, outcome{diag.Error, "the CVO stops at the first failure, so an install never gets there", true}, true
+		return g, outcome{diag.Error, "the CVO stops at the first failure, so an install stalls there", true}, true
 	}
 	if isDirect(w) { // missing-dependency has the note
 		return gap{}, outcome{}, false

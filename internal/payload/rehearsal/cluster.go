@@ -88,6 +88,7 @@ func (c *cluster) bring(ctx context.Context, s *script, release *side, mode roll
 	if err := p.run(ctx, append([]taskgraph.Stage{ahead}, p.graph.Stages...)); err != nil {
 		return nil, err
 	}
+	p.reportBootstrap(release.bootstrapErr)
 	p.reportFailures()
 	c.phases = append(c.phases, p.count())
 	return p, nil

@@ -81,6 +81,26 @@ func (p *phase) unexplained(m *payload.Manifest, what, object string) diag.Findi
 	})
 }
 
+// reportBootstrap reports each reason why the hosted bootstrap refuses the release.
+func (p *phase) reportBootstrap(err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, part := range joined.Unwrap() {
+			p.reportBootstrap(part)
+		}
+		return
+	}
+	if err == nil {
+		return
+	}
+	pos := diag.Pos{File: "manifests"}
+	if located, ok := errors.AsType[*diag.PosError](err); ok {
+		pos, err = located.Pos, located.Err
+	}
+	p.report(refused, diag.Finding{
+		Pos: pos, Object: "bootstrap of " + pos.File, Message: "the hosted bootstrap fails: " + brief(err), Remedy: "correct the manifest",
+	})
+}
+
 // cause is the failures that one change would end. The finding is that of the first.
 type cause struct {
 	rule    diag.Rule

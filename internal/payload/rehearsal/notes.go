@@ -8,6 +8,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/internal/payload/workload"
+	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
 )
 
@@ -30,7 +31,10 @@ func (c *cluster) noteAssumptions(release *side) {
 	}
 	add(assumed, "namespaces", c.namespacesAssumed, "these namespaces were provided, as the installer, operators or other components would: %s",
 		"nothing, if a real cluster has them")
-	add(assumed, "rendered manifests", c.rendered, "these were applied ahead of their turn, as the installer would: %s", "nothing")
+	if len(c.rendered) > 0 {
+		c.findings = append(c.findings, note(assumed, "rendered manifests",
+			"these were applied ahead of their turn, as the installer would: "+phrase.Few(c.rendered, maxNames), "nothing, if the installer does"))
+	}
 	add(assumed, "APIs", apis, "these kinds were served by CRDs with no schema, so their objects were not validated: %s",
 		"try those objects on a real cluster")
 	if slices.ContainsFunc(release.Included, func(m *payload.Manifest) bool { return workload.Is(m.ID) || depend.IsClusterOperator(m.ID) }) {

@@ -30,7 +30,8 @@ type side struct {
 	old     bool
 	hosted  bool
 	// bootstrap has what a hosted cluster gets before its CVO starts.
-	bootstrap []*payload.Manifest
+	bootstrap    []*payload.Manifest
+	bootstrapErr error
 
 	// What follows is made by prepare.
 	crds  kinds.Definitions
@@ -57,7 +58,7 @@ func newScripts(before, after *Release, opts Options) ([]*script, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(s.after.Included) > 0 {
+		if slices.ContainsFunc(s.after.Included, func(m *payload.Manifest) bool { return m.File != cvo.CleanupFile }) {
 			scripts = append(scripts, s)
 		}
 	}
@@ -118,10 +119,9 @@ func newSide(release *Release, target payload.Target) (*side, error) {
 	s.hosted = selection.Cluster.Target.Profile == payload.HostedProfile
 	if s.hosted && slices.ContainsFunc(selection.All, func(m *payload.Manifest) bool { return m.Own }) {
 		bootstrap, err := rollout.NewBootstrap(release.Files, selection, s.cvo, rollout.ClusterVersion{})
-		if err != nil {
-			return nil, fmt.Errorf("the hosted bootstrap: %w", err)
+		if s.bootstrapErr = err; err == nil {
+			s.bootstrap = bootstrap.Manifests
 		}
-		s.bootstrap = bootstrap.Manifests
 	}
 	return s, nil
 }

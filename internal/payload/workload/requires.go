@@ -101,3 +101,15 @@ func (r *requirements) addEnvironment(container Container) {
 		}
 	}
 }
+
+// Unmounted returns the ConfigMaps and Secrets that only volumes name which no container uses.
+func (p *Pod) Unmounted() []Requirement {
+	r := requirements{namespace: p.namespace, seen: map[manifest.ID]bool{}}
+	for _, required := range p.Requires() {
+		r.seen[required.ID] = true
+	}
+	for i, volume := range p.Spec.Volumes {
+		r.addVolume(volume.VolumeSource, p.At("spec", "volumes", strconv.Itoa(i)))
+	}
+	return r.list
+}
