@@ -18,7 +18,7 @@ var lateDependency = checker[*update]{
 			"something else provides it, and nothing is reported."},
 	func(u *update) {
 		var found lateGaps
-		absent := u.absentBefore()
+		absent := u.absentBefore
 		for _, m := range u.after.Manifests {
 			for _, w := range u.after.order().Waits(m) {
 				g, late := u.after.lateGap(u.space, u.after.order().update, m, w, func() []configspace.Demand {
@@ -47,24 +47,10 @@ var lateDependency = checker[*update]{
 	},
 }
 
-// absentBefore returns a function that demands a cluster which cannot have an object from the old release,
+// absentBefore demands a cluster which cannot have an object from the old release,
 // because that neither defines it nor relies on something else to.
-func (u *update) absentBefore() func(manifest.ID) []configspace.Demand {
-	var users map[manifest.ID][]*payload.Manifest
-	return func(id manifest.ID) []configspace.Demand {
-		old := u.before.order()
-		if users == nil {
-			users = map[manifest.ID][]*payload.Manifest{}
-			for _, m := range u.before.Manifests {
-				for _, w := range old.Waits(m) {
-					if w.Via == nil {
-						users[w.Needed] = append(users[w.Needed], m)
-					}
-				}
-			}
-		}
-		return u.before.lacksAll(slices.Concat(old.Providers(id), users[id]))
-	}
+func (u *update) absentBefore(id manifest.ID) []configspace.Demand {
+	return u.before.lacksAll(slices.Concat(u.before.order().Providers(id), u.before.usersOf(id)))
 }
 
 func (u *update) outcomeOf(g gap, w depend.Wait) (result outcome, matters bool) {

@@ -19,16 +19,35 @@ import (
 type ordering struct {
 	*depend.Index
 	install, update *taskgraph.Graph
+	// users is made by [release.usersOf].
+	users map[manifest.ID][]*payload.Manifest
 }
 
 func (r *release) order() *ordering {
 	if r.ordered == nil {
 		r.ordered = &ordering{
-			depend.NewIndex(r.Manifests, r.crds),
-			taskgraph.New(r.Manifests, taskgraph.Install), taskgraph.New(r.Manifests, taskgraph.Update),
+			Index:   depend.NewIndex(r.Manifests, r.crds),
+			install: taskgraph.New(r.Manifests, taskgraph.Install),
+			update:  taskgraph.New(r.Manifests, taskgraph.Update),
 		}
 	}
 	return r.ordered
+}
+
+// usersOf returns the manifests that themselves name an object that they wait for.
+func (r *release) usersOf(id manifest.ID) []*payload.Manifest {
+	o := r.order()
+	if o.users == nil {
+		o.users = map[manifest.ID][]*payload.Manifest{}
+		for _, m := range filter(r.Manifests, creates) {
+			for _, w := range o.Waits(m) {
+				if w.Via == nil {
+					o.users[w.Needed] = append(o.users[w.Needed], m)
+				}
+			}
+		}
+	}
+	return o.users[id]
 }
 
 // atLaterLevel reports whether provider is at a later run level than user. The CVO's own files run first whatever
