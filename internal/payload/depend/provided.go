@@ -78,3 +78,6 @@ func Rendered(m *payload.Manifest) bool {
 	_, group, _ := strings.Cut(m.ID.Name, ".")
 	return m.Own || BootstrapRequired(m) || annotation.IsCRD(m.ID) && slices.Contains(renderedGroups, group)
 }
+
+// PlatformNamespaces returns the names of the namespaces that OpenShift's control plane has on every kind of cluster.
+func PlatformNamespaces() []string { return slices.Concat(configNamespaces, hostedNamespaces) }

@@ -8,6 +8,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -181,7 +182,7 @@ func (c component) hostedDoesWithout(m *payload.Manifest) bool {
 				other.Annotations[annotation.ProfilePrefix+payload.HostedProfile] == "true"
 		})
 	}
-	return m.ID.Kind == "CredentialsRequest" || m.ID.Kind == "PodDisruptionBudget" || hyperShiftProvides(m.ID) || m.Own
+	return m.ID.Kind == "CredentialsRequest" || m.ID.Kind == "PodDisruptionBudget" || depend.HyperShiftProvides(m.ID) || m.Own
 }
 
 // isAccountedFor reports that the cluster, which lacks m, gets another object in its

@@ -12,6 +12,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/manifest"
@@ -237,7 +238,7 @@ func wellKnown() []manifest.ID {
 		}
 	}
 	add("", "Namespace", "", "default", "kube-system", "kube-public", "openshift", "openshift-monitoring")
-	add("", "Namespace", "", slices.Concat(configNamespaces, hostedNamespaces)...)
+	add("", "Namespace", "", depend.PlatformNamespaces()...)
 	add("", "ServiceAccount", "openshift-monitoring", "prometheus-k8s")
 	add("", "Service", "default", "kubernetes")
 	add(rbacGroup, "Role", "kube-system", "extension-apiserver-authentication-reader")
