@@ -9,11 +9,12 @@ package bundle
 import (
 	"errors"
 	"io/fs"
-	"slices"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	registryv1 "github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/bundle/gate"
+	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/manifest"
 )
 
@@ -61,17 +62,31 @@ func Render(b *Bundle, opts RenderOptions) (catalog.Blob, error) {
 	return b.content.Blob(opts.Image)
 }
 
-// ValidateOptions configure [Validate]. The zero value checks every rule.
-type ValidateOptions struct{}
+// ValidateOptions say where a bundle must run. The zero value checks every rule, for OLMv0 on whichever
+// versions of OpenShift suit the bundle.
+type ValidateOptions struct {
+	// OLMv1 makes an error of what only OLMv1 refuses, which is otherwise a note.
+	OLMv1 bool
+	// OpenShiftVersion, such as "4.21", makes an error of what that version cannot install.
+	OpenShiftVersion string
+}
 
 // Validate returns the problems of the bundle at the root of fsys, in order of location. A bundle
 // that does not load is reported by findings, not by the error.
-func Validate(fsys fs.FS, _ ValidateOptions) ([]diag.Finding, error) {
+func Validate(fsys fs.FS, opts ValidateOptions) ([]diag.Finding, error) {
 	if fsys == nil {
 		return nil, registryv1.ErrNilFS
 	}
-	return registryv1.Validate(fsys), nil
+	target := gate.Options{OLMv1: opts.OLMv1}
+	if opts.OpenShiftVersion != "" {
+		version, err := openshift.ParseVersion(opts.OpenShiftVersion)
+		if err != nil {
+			return nil, err
+		}
+		target.OpenShift = version
+	}
+	return gate.Validate(fsys, target), nil
 }
 
 // Rules returns the rules of [Validate].
-func Rules() []diag.Rule { return slices.Clone(registryv1.Rules) }
+func Rules() []diag.Rule { return gate.Rules() }

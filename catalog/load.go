@@ -101,7 +101,9 @@ type record struct {
 	deprecations   []fbc.Deprecation
 }
 
-func newRecord(b *fbc.Blob) *record {
+func newRecord(b *fbc.Blob) *record { return inspectRecord(b, nil) }
+
+func inspectRecord(b *fbc.Blob, inspector fbc.Inspector) *record {
 	r := &record{schema: b.Schema, pkg: b.PackageName, name: b.Name, pos: b.Locate()}
 	switch {
 	case b.Package != nil:
@@ -111,7 +113,7 @@ func newRecord(b *fbc.Blob) *record {
 	case b.Deprecations != nil:
 		r.deprecations = b.Deprecations.Entries
 	case b.Bundle != nil:
-		r.facts = b.Bundle.Facts()
+		r.facts = b.Bundle.Inspect(inspector)
 		r.bundle = &Bundle{Name: r.name, Package: r.pkg, Image: b.Bundle.Image, Requires: r.facts.Requires,
 			SubstitutesFor: r.facts.SubstitutesFor, MinKubeVersion: r.facts.MinKubeVersion, Pos: r.pos}
 		r.bundle.Version, r.bundle.Err = version(r.facts)

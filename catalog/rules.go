@@ -5,10 +5,11 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/olm/bundle/check"
 )
 
 // Rules returns the rules of [Validate].
-func Rules() []diag.Rule { return slices.Clone(rules) }
+func Rules() []diag.Rule { return slices.Concat(rules, check.Rules(diag.Warning)) }
 
 var rules = []diag.Rule{
 	unreadableFile, strayFile, untidyFile, malformedBlob, misspelledField, document.RepeatedKey,

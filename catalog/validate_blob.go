@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/bundle/check"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/rule"
 )
@@ -31,7 +32,8 @@ type blobCheck struct {
 }
 
 func checkBlob(b *fbc.Blob) *checked {
-	c := blobCheck{&checked{record: newRecord(b)}, b}
+	var shown check.Blob
+	c := blobCheck{&checked{record: inspectRecord(b, &shown)}, b}
 	for _, problem := range slices.Concat(b.Problems, c.facts.Problems) {
 		reportProblem(&c.found, b, problem)
 	}
@@ -47,6 +49,7 @@ func checkBlob(b *fbc.Blob) *checked {
 	case fbc.SchemaBundle:
 		c.checkBundle()
 		c.checkRequirements()
+		c.checkContent(&shown)
 	case fbc.SchemaDeprecations:
 		c.require("package", c.pkg)
 		for i := range c.deprecations {
@@ -144,6 +147,17 @@ func (c blobCheck) checkBundle() {
 			"give it exactly one, with packageName and version")
 	} else if !c.facts.InvalidIdentity {
 		c.checkIdentity()
+	}
+}
+
+// checkContent reports what "bundle validate" would, as far as the blob shows it. opm accepts all of it.
+func (c blobCheck) checkContent(shown *check.Blob) {
+	for _, p := range shown.Problems(c.blob.Bundle) {
+		f := c.report(p.Rule, p.Path, ": "+p.Message, p.Remedy)
+		f.Object += "#" + p.Key
+		if f.Severity == diag.Error {
+			f.Severity = diag.Warning
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"os"
@@ -41,6 +42,14 @@ func requiring(pkg, versions string) string {
 // withProperties is the edit that gives the last bundle more properties.
 func withProperties(properties ...string) []string {
 	return []string{`"version": "2.0.0"}}`, `"version": "2.0.0"}}, ` + strings.Join(properties, ", ")}
+}
+
+func withProperty(propertyType, value string) []string {
+	return withProperties(fmt.Sprintf(`{"type": %q, "value": %s}`, propertyType, value))
+}
+
+func embedding(manifest string) []string {
+	return withProperty("olm.bundle.object", `{"data": "`+base64.StdEncoding.EncodeToString([]byte(manifest))+`"}`)
 }
 
 // validateCases change validDemo by the pairs in edit, and add a line. They want
@@ -107,6 +116,15 @@ var validateCases = []struct {
 	{name: "CEL", edit: withProperties(`{"type": "olm.constraint", "value": {"cel": {"rule": "false"}}}`), want: "10 note requirement-not-evaluated"},
 	{name: "CEL that the bundle itself may meet", edit: withProperties(`{"type": "olm.constraint", "value": {"all": {"constraints": [{"cel": {"rule": "true"}}, {"package": {"packageName": "demo", "versionRange": "2.0.0"}}]}}}`), want: "10 note requirement-not-evaluated"},
 	{name: "API twice", edit: withProperties(providing, providing, providing), want: "10 warning repeated-gvk"},
+	{name: "empty related image", edit: []string{`"r.example/d"`, `"r.example/d", "relatedImages": [{"name": "a", "image": ""}]`}, want: "10 warning related-image"},
+	{name: "version limit", edit: withProperty("olm.maxOpenShiftVersion", `4.18`)},
+	{name: "version limit that YAML changed", edit: withProperty("olm.maxOpenShiftVersion", `4.2`), want: "10 warning max-openshift-version", says: "4.20"},
+	{name: "summary without install modes", edit: withProperty("olm.csv.metadata", `{}`)},
+	{name: "no install mode", edit: withProperty("olm.csv.metadata", `{"installModes": [{"type": "OwnNamespace"}]}`), want: "10 warning install-modes"},
+	{name: "broken examples", edit: withProperty("olm.csv.metadata", `{"annotations": {"alm-examples": "[{"}}`), want: "10 warning invalid-examples"},
+	{name: "embedded CSV", edit: embedding(`{"kind": "ClusterServiceVersion", "spec": {"minKubeVersion": "1.25"}}`), want: "10 warning invalid-csv", says: `"1.25.0"`},
+	{name: "embedded Job", edit: embedding(`{"spec": {"kind": "Secret"}, "apiVersion": "batch/v1", "kind": "Job"}`), want: "10 warning unsupported-kind"},
+	{name: "embedded YAML of a removed API", edit: embedding("apiVersion: policy/v1beta1\nkind: PodDisruptionBudget"), want: "10 warning removed-api"},
 }
 
 func brief(findings []diag.Finding) (summary, text string) {

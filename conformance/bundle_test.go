@@ -38,7 +38,7 @@ kind: ClusterServiceVersion
 metadata:
   name: lighthouse-v1.1.0-2
   annotations:
-    olm.properties: '[{"type": "olm.maxOpenShiftVersion", "value": 4.20}, {"type": "z", "value": {"b": "<", "a": 1}}]'
+    olm.properties: '[{"type": "olm.maxOpenShiftVersion", "value": 4.18}, {"type": "y", "value": 4.20}, {"type": "z", "value": {"b": "<", "a": 1}}]'
 spec:
   version: 1.1.0
   release: "2"

@@ -129,3 +129,18 @@ func jsonTree(text []byte, values bool) *yamlnode.Node {
 		parent.Content = append(parent.Content, node)
 	}
 }
+
+// Unquoted returns the scalar at path as it is written, if that is without quotes. It parses the document again.
+func (d Document) Unquoted(path ...string) (string, bool) {
+	node := d.tree()
+	for _, step := range path {
+		node, _ = child(node, step, true)
+	}
+	if node != nil && node.Kind == yamlnode.AliasNode {
+		node = node.Alias
+	}
+	if node == nil || node.Kind != yamlnode.ScalarNode || node.Style != 0 {
+		return "", false
+	}
+	return node.Value, true
+}

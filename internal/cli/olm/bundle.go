@@ -11,9 +11,10 @@ import (
 
 // NewBundleCommand returns "purser bundle".
 func NewBundleCommand() *cobra.Command {
-	return command.NewGroup("bundle", "Check and re-release operator bundles",
+	return command.NewGroup("bundle", "Check, compare and re-release operator bundles",
 		"  purser bundle validate ./bundle\n  purser bundle rerelease ./bundle --to ./bundle-1",
 		newBundleValidateCommand(),
+		newBundleDiffCommand(),
 		newBundleRereleaseCommand(),
 	)
 }

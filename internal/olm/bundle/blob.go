@@ -30,8 +30,8 @@ func (b *Bundle) Blob(image string) (catalog.Blob, error) {
 	return catalog.Blob{Pos: b.CSV.Pos, Schema: blob.Schema, Package: b.Package, Name: b.Name, JSON: data}, err
 }
 
-// embedded reports whether opm puts m in a catalog.
-func (b *Bundle) embedded(m *manifest.Manifest) bool {
+// Embeds reports whether opm puts m in a catalog, which is also whether OLMv0 reads it.
+func (b *Bundle) Embeds(m *manifest.Manifest) bool {
 	return m == b.CSV || !b.later[m] && m.ID.Kind != fbc.KindCSV
 }
 
@@ -43,7 +43,7 @@ func (b *Bundle) LeftOut() []*diag.PosError {
 	}
 	for _, m := range b.Manifests {
 		switch {
-		case b.embedded(m):
+		case b.Embeds(m):
 		case m.ID.Kind == fbc.KindCSV:
 			add(m.Pos, "opm ignores a second "+fbc.KindCSV+"; the first is at "+b.CSV.Pos.String())
 		default:

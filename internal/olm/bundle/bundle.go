@@ -44,6 +44,8 @@ type Bundle struct {
 	// the directories. opm ignores both, and OLMv1 rejects the bundle.
 	Unreadable []*diag.PosError
 	Subdirs    []string
+	// Ignored lists the files of dependencies or properties that cannot be read. Only [LoadAsOPM] allows any.
+	Ignored []*diag.PosError
 
 	// later holds the manifests that are not in their file's first document.
 	later        map[*manifest.Manifest]bool
@@ -51,6 +53,11 @@ type Bundle struct {
 	hasRelease   bool
 	dependencies []property
 	properties   []property
+	// annotations are those of the metadata directory.
+	annotations      map[string]jsontext.Value
+	locateAnnotation fbc.Locator
+	// noManifest lists the files of the manifests directory that do not start with a manifest.
+	noManifest []string
 	// files holds the files that were understood, as they were read.
 	files map[string][]byte
 }
@@ -70,14 +77,45 @@ var ErrNilFS = errors.New("the file system of the bundle is nil")
 // Load reads the bundle at the root of fsys. It fails if the bundle has no CSV or
 // no package name; the error then joins one [*diag.PosError] for each cause.
 func Load(fsys fs.FS) (*Bundle, error) {
-	if fsys == nil {
-		return nil, ErrNilFS
+	b, err := LoadAsOPM(fsys)
+	if err != nil {
+		return nil, err
 	}
-	b := &Bundle{later: map[*manifest.Manifest]bool{}, files: map[string][]byte{}}
-	if err := errors.Join(b.readManifests(fsys), b.readMetadata(fsys)); err != nil {
+	if err := b.ignoredError(); err != nil {
 		return nil, err
 	}
 	return b, nil
+}
+
+func (b *Bundle) ignoredError() error {
+	errs := make([]error, len(b.Ignored))
+	for i, ignored := range b.Ignored {
+		errs[i] = ignored
+	}
+	return errors.Join(errs...)
+}
+
+// LoadAsOPM is [Load] for a bundle that is already published, and so has been rendered without any file of
+// dependencies or properties that cannot be read.
+func LoadAsOPM(fsys fs.FS) (*Bundle, error) {
+	if fsys == nil {
+		return nil, ErrNilFS
+	}
+	b, err := read(fsys)
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// read returns what it could read even with an error. CSV is then nil, unless it has been understood.
+func read(fsys fs.FS) (*Bundle, error) {
+	b := &Bundle{later: map[*manifest.Manifest]bool{}, files: map[string][]byte{}}
+	err := b.readManifests(fsys)
+	if err != nil {
+		b.CSV = nil
+	}
+	return b, errors.Join(err, b.readMetadata(fsys))
 }
 
 // list returns the files and directories in dir, following links.
@@ -141,10 +179,14 @@ func (b *Bundle) addManifests(name string, data []byte) {
 	b.Unreadable = append(b.Unreadable, LocatedErrors(name, err)...)
 	b.repeatedKeys = append(b.repeatedKeys, file.Warnings...)
 	if len(file.Manifests) == 0 {
+		b.noManifest = append(b.noManifest, name)
 		return
 	}
 	b.files[name] = data
 	stream, _ := document.Split(name, bytes.NewReader(data)) // any error is in Unreadable already
+	if len(stream.Documents) > 1 && file.Manifests[0].Pos.Line >= stream.Documents[1].Pos.Line {
+		b.noManifest = append(b.noManifest, name)
+	}
 	for i, m := range file.Manifests {
 		b.Manifests = append(b.Manifests, m)
 		b.later[m] = i > 0 && len(stream.Documents) > 1 && m.Pos.Line >= stream.Documents[1].Pos.Line
@@ -195,4 +237,6 @@ type property struct {
 	Type  string         `json:"type"`
 	Value jsontext.Value `json:"value"`
 	pos   diag.Pos
+	// written is the value of olm.maxOpenShiftVersion as it is in its file, before YAML made a number of it.
+	written string
 }

@@ -2,16 +2,20 @@ package bundle
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/openshift"
 )
 
 const packageAnnotation = "operators.operatorframework.io.bundle.package.v1"
@@ -35,9 +39,12 @@ func (b *Bundle) readMetadata(fsys fs.FS) error {
 		// opm ignores a file that it cannot read, and with it the bundle's
 		// dependencies. We do so only for files that are clearly something else.
 		err := b.readMetadataFile(fsys, name)
-		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-		if err != nil && slices.Contains([]string{"annotations", "dependencies", "properties"}, stem) {
+		switch stem := strings.TrimSuffix(path.Base(name), path.Ext(name)); {
+		case err == nil:
+		case stem == "annotations":
 			errs = append(errs, err)
+		case stem == "dependencies" || stem == "properties":
+			b.Ignored = append(b.Ignored, LocatedErrors(name, err)...)
 		}
 	}
 	if b.Package == "" && len(errs) == 0 {
@@ -71,6 +78,13 @@ func (b *Bundle) readMetadataFile(fsys fs.FS, name string) error {
 	}
 	if b.Package == "" && file.Annotations.Package != "" {
 		b.Package, b.files[name] = file.Annotations.Package, data
+		var all struct {
+			Annotations map[string]jsontext.Value `json:"annotations"`
+		}
+		if err := document.Unmarshal(text, &all, locate, fbc.Loose); err != nil {
+			return err
+		}
+		b.annotations, b.locateAnnotation = all.Annotations, locate.Under("annotations")
 	}
 	take := func(into *[]property, key string, found []property) {
 		if len(*into) > 0 || len(found) == 0 {
@@ -78,10 +92,27 @@ func (b *Bundle) readMetadataFile(fsys fs.FS, name string) error {
 		}
 		for i := range found {
 			found[i].pos = locate(key, strconv.Itoa(i))
+			if found[i].Type == openshift.MaxProperty {
+				written, _ := doc.Unquoted(key, strconv.Itoa(i), "value")
+				found[i].written = cmp.Or(written, string(found[i].Value))
+			}
 		}
 		*into, b.files[name] = found, data
 	}
 	take(&b.dependencies, "dependencies", file.Dependencies)
 	take(&b.properties, "properties", file.Properties)
 	return nil
+}
+
+// Annotation returns an annotation of the metadata directory, and where it is or belongs. A value that is not
+// a string is given as JSON, and null as an empty string.
+func (b *Bundle) Annotation(key string) (value string, pos diag.Pos, found bool) {
+	if b.annotations == nil {
+		return "", diag.Pos{File: metadataDir}, false
+	}
+	raw, found := b.annotations[key]
+	if found && json.Unmarshal(raw, &value) != nil {
+		value = string(raw)
+	}
+	return value, b.locateAnnotation(key), found
 }

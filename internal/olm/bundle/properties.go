@@ -10,6 +10,7 @@ import (
 	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/manifest"
 )
 
@@ -70,7 +71,7 @@ func (b *Bundle) catalogProperties() ([]fbc.Property, error) {
 	l.addDependencies(b.dependencies)
 	l.addAPIs(b, &csv)
 	for _, m := range b.Manifests {
-		if data, err := objectJSON(m); b.embedded(m) && l.check(err) {
+		if data, err := objectJSON(m); b.Embeds(m) && l.check(err) {
 			l.add(fbc.TypeObject, fbc.Object{Data: data})
 		}
 	}
@@ -91,10 +92,15 @@ func (b *Bundle) annotatedProperties() ([]property, error) {
 			"the annotation %s must be a JSON list of objects with a type and a value", propertiesAnnotation)
 	}
 	for i := range properties {
-		properties[i].pos = pos
+		properties[i].pos, properties[i].written = pos, string(properties[i].Value)
 	}
 	return properties, nil
 }
+
+// unquotedError is an olm.maxOpenShiftVersion that a catalog would change.
+type unquotedError struct{ cause error }
+
+func (e unquotedError) Error() string { return e.cause.Error() + "; put it in quotes" }
 
 func (l *propertyList) addDeclared(properties []property) {
 	for _, p := range properties {
@@ -108,6 +114,8 @@ func (l *propertyList) addDeclared(properties []property) {
 			if l.check(p.decode(&gvk)) {
 				l.provided[gvk] = true
 			}
+		case p.Type == openshift.MaxProperty && openshift.CheckUnquoted(p.written) != nil:
+			l.check(&diag.PosError{Pos: p.pos, Err: unquotedError{openshift.CheckUnquoted(p.written)}})
 		case !slices.ContainsFunc(l.list, same):
 			l.list = append(l.list, fbc.Property{Type: p.Type, Value: p.Value})
 		}
@@ -136,7 +144,7 @@ func (l *propertyList) addDependencies(dependencies []property) {
 func (l *propertyList) addAPIs(b *Bundle, csv *apis) {
 	served := map[servedAPI]bool{}
 	for _, m := range b.Manifests {
-		if m.ID.Kind == "CustomResourceDefinition" && b.embedded(m) {
+		if m.ID.Kind == "CustomResourceDefinition" && b.Embeds(m) {
 			l.check(addServed(served, m))
 		}
 	}
@@ -227,12 +235,14 @@ type Declaration struct {
 	Type  string
 	Value []byte // JSON
 	Pos   diag.Pos
+	// Written is set for olm.maxOpenShiftVersion, to the value as it is in its file.
+	Written string
 }
 
 func declarations(list []property) []Declaration {
 	declared := make([]Declaration, len(list))
 	for i, p := range list {
-		declared[i] = Declaration{p.Type, p.Value, p.pos}
+		declared[i] = Declaration{p.Type, p.Value, p.pos, p.written}
 	}
 	return declared
 }

@@ -1,9 +1,12 @@
 package bundle
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -11,8 +14,10 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/olm/bundle/check"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/rule"
+	"github.com/purser/purser/manifest"
 )
 
 // Rules lists what [Validate] checks.
@@ -25,9 +30,10 @@ var (
 	malformedBundle = diag.Rule{ID: "malformed-bundle", Severity: diag.Error,
 		Doc: "The bundle cannot be rendered for a catalog. It lacks a ClusterServiceVersion, a package name or " +
 			"a CRD that it owns, or a field has the wrong type, such as an unquoted release."}
-	ignoredManifest = diag.Rule{ID: "ignored-manifest", Severity: diag.Warning,
+	ignoredManifest = diag.Rule{ID: "ignored-manifest", Severity: diag.Error,
 		Doc: "Something in `manifests` is left out of the catalog. opm ignores subdirectories, files that it " +
-			"cannot read, a second ClusterServiceVersion and every document after the first in a file."}
+			"cannot read, a second ClusterServiceVersion and every document after the first in a file. " +
+			"A subdirectory and a file that does not start with a manifest are errors, and the rest are warnings."}
 	untidyFile = diag.Rule{ID: "untidy-file", Severity: diag.Error,
 		Doc: "opm would ignore or misread a file that purser can read. " +
 			"The usual causes are a comment above the first `---`, UTF-16 and a List."}
@@ -45,41 +51,67 @@ var (
 			"`spec.release`, and an `olm.package` in `olm.properties` overrides both fields."}
 )
 
-type check struct {
+type validation struct {
 	*Bundle
 	found rule.Findings
 }
 
-// Validate reports the problems of the bundle at the root of fsys.
-func Validate(fsys fs.FS) []diag.Finding {
-	b, err := Load(fsys)
-	c := check{Bundle: b}
-	if err == nil {
-		_, err = b.Blob("")
-		if err == nil {
-			err = decode(b.CSV, new(fbc.CSV)) // as migrating it would
+// Validate reports what keeps the bundle at the root of fsys from being rendered as it was meant. It also returns
+// as much of the bundle as could be read, for further checks: its CSV may be nil, and its Package empty.
+func Validate(fsys fs.FS) (*Bundle, []diag.Finding) {
+	b, err := read(fsys)
+	c := validation{Bundle: b}
+	if b.CSV != nil {
+		_, renderErr := b.Blob("")
+		if renderErr == nil {
+			renderErr = decode(b.CSV, new(fbc.CSV)) // as migrating it would
 		}
+		err = errors.Join(err, renderErr)
 		c.checkFiles()
+		c.checkHiddenFiles(fsys)
+	}
+	if b.CSV != nil && b.Package != "" {
 		c.checkIdentity()
 		c.checkAnnotations()
 	}
 	for _, problem := range LocatedErrors(".", err) {
+		if unquoted, ok := errors.AsType[unquotedError](problem); ok {
+			c.add(check.MaxOpenShift, problem.Pos, unquoted.cause.Error(), "put the version in quotes")
+			continue
+		}
 		c.add(malformedBundle, problem.Pos, problem.Err.Error(),
 			"fix the file; until then the bundle cannot be added to a catalog")
 	}
-	diag.Sort(c.found)
-	return c.found
+	for _, ignored := range b.Ignored {
+		c.add(malformedBundle, ignored.Pos, ignored.Err.Error(), "fix the file; opm ignores it, and so loses all that it declares")
+	}
+	return b, c.found
 }
 
-func (c *check) add(r diag.Rule, pos diag.Pos, message, remedy string) *diag.Finding {
+func (c *validation) add(r diag.Rule, pos diag.Pos, message, remedy string) *diag.Finding {
 	return c.found.Add(r, pos, pos.File, message, remedy)
 }
 
-func (c *check) checkFiles() {
+const oneManifest = "keep one valid manifest in each file, directly in " + manifestsDir
+
+func (c *validation) checkFiles() {
 	c.found = append(c.found, c.repeatedKeys...)
+	refused := map[string]bool{}
+	for _, name := range slices.Concat(c.Subdirs, c.noManifest) {
+		refused[name] = true
+	}
 	for _, ignored := range c.LeftOut() {
-		c.add(ignoredManifest, ignored.Pos, ignored.Err.Error(),
-			"keep one valid manifest in each file, directly in "+manifestsDir)
+		f := c.add(ignoredManifest, ignored.Pos, ignored.Err.Error(), oneManifest)
+		if slices.Contains(c.Subdirs, f.File) {
+			f.Message += ", and neither OLM installs a bundle that has one"
+		}
+		if !refused[f.File] {
+			f.Severity = diag.Warning
+		}
+		delete(refused, f.File)
+	}
+	for name := range refused {
+		c.add(ignoredManifest, diag.Pos{File: name}, "the file holds no manifest", oneManifest)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
 		if err := fbc.CheckFirstDocument(c.files[name]); err != nil {
@@ -89,7 +121,24 @@ func (c *check) checkFiles() {
 	}
 }
 
-func (c *check) checkIdentity() {
+// checkHiddenFiles reports what rendering passes over, and an image's other readers do not.
+func (c *validation) checkHiddenFiles(fsys fs.FS) {
+	entries, _ := fs.ReadDir(fsys, manifestsDir) // it has been read before
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") || entry.IsDir() {
+			continue
+		}
+		name := path.Join(manifestsDir, entry.Name())
+		data, _ := readFile(fsys, name) // a file that cannot be read holds no manifest
+		if file, _ := manifest.Read(name, bytes.NewReader(data)); len(file.Manifests) == 0 {
+			c.add(ignoredManifest, diag.Pos{File: name}, "the file holds no manifest", "remove the file")
+			continue
+		}
+		c.add(ignoredManifest, diag.Pos{File: name}, "opm leaves hidden files out of a catalog", "rename or remove the file").Severity = diag.Warning
+	}
+}
+
+func (c *validation) checkIdentity() {
 	// Locating a field parses the whole CSV again, so it waits for a finding.
 	at := c.CSV.Locate
 	if len(content.IsDNS1123Subdomain(c.Name)) > 0 {
@@ -124,7 +173,7 @@ func (c *check) checkIdentity() {
 	}
 }
 
-func (c *check) checkAnnotations() {
+func (c *validation) checkAnnotations() {
 	if c.Release != "" && c.CSV.Annotations[fbc.SubstitutesFor] != "" {
 		c.add(annotationConflict, c.CSV.Locate("metadata", "annotations", fbc.SubstitutesFor),
 			"the annotation "+fbc.SubstitutesFor+" cannot be combined with spec.release",

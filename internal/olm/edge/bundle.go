@@ -47,6 +47,9 @@ type Bundle struct {
 	// refusals are OLMv1's, except for those of dependencies and install modes.
 	refusals []*diag.PosError
 
+	// ignored says which documents could not be read.
+	ignored []*diag.PosError
+
 	source *manifest.Manifest // the CSV
 	// inFiles reports that the manifests have locations of their own. Otherwise everything is at Pos.
 	inFiles bool
@@ -101,7 +104,7 @@ type api struct {
 
 // FromBundle describes a bundle that was read from a directory or an image.
 func FromBundle(content *bundle.Bundle) (*Bundle, error) {
-	b := &Bundle{Name: content.Name, Pos: content.CSV.Pos, inFiles: true}
+	b := &Bundle{Name: content.Name, Pos: content.CSV.Pos, inFiles: true, ignored: slices.Concat(content.Unreadable, content.Ignored)}
 	if err := b.readContent(content); err != nil {
 		return nil, err
 	}
@@ -221,7 +224,8 @@ func (b *Bundle) readSummary(blob *fbc.Bundle) {
 	if summary == nil {
 		return
 	}
-	b.summarized, b.apiServices, b.crds = true, len(summary.APIServices.Owned) > 0, map[string]*crd{}
+	// One without install modes was written by hand, and what it leaves out proves nothing.
+	b.summarized, b.apiServices, b.crds = summary.InstallModes != nil, len(summary.APIServices.Owned) > 0, map[string]*crd{}
 	for _, mode := range summary.InstallModes {
 		if mode.Supported {
 			b.modes = append(b.modes, mode.Type)

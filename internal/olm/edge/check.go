@@ -30,6 +30,7 @@ type Cluster struct {
 	storedBy func(crd, version string) string
 	// everStored has the versions of each CRD to ask storedBy about, besides those that the old bundle lists.
 	everStored map[string][]string
+	schemas    schemaCache
 }
 
 // The install modes.

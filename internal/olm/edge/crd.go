@@ -67,10 +67,28 @@ func (c *crd) decode() (*apiextensionsv1.CustomResourceDefinition, error) {
 	return crdcheck.Decode(c.manifest.Version(), c.manifest.JSON())
 }
 
+// schemaCache holds the decoded CRDs of a bundle into which many edges lead. It may be nil.
+type schemaCache map[*crd]*apiextensionsv1.CustomResourceDefinition
+
+func (cache schemaCache) decode(c *crd) (*apiextensionsv1.CustomResourceDefinition, error) {
+	if decoded := cache[c]; decoded != nil {
+		return decoded, nil
+	}
+	decoded, err := c.decode()
+	if err == nil && cache != nil {
+		cache[c] = decoded
+	}
+	return decoded, err
+}
+
+func (c *crd) groupKind() [2]string {
+	_, group, _ := strings.Cut(c.name, ".")
+	return [2]string{group, c.kind}
+}
+
 // ships reports whether b may have the CRD. A summary names only those that the CSV owns.
 func (b *Bundle) ships(c *crd) bool {
-	_, group, _ := strings.Cut(c.name, ".")
-	return !b.summarized || b.crds[c.name] != nil || b.provided[[2]string{group, c.kind}] != nil
+	return !b.summarized || b.crds[c.name] != nil || b.provided[c.groupKind()] != nil
 }
 
 func (c *comparison) checkCRDs() {
@@ -186,7 +204,7 @@ func (c *comparison) checkSchema(was, now *crd) {
 	}
 	pos, subject := c.to.locate(now.manifest), "CRD "+now.name
 	before, beforeErr := was.decode()
-	after, afterErr := now.decode()
+	after, afterErr := c.on.schemas.decode(now)
 	if err := cmp.Or(beforeErr, afterErr); err != nil {
 		c.add(schemaChanged, pos, subject, fmt.Sprintf("may fail: the schemas of the CRD %s cannot be compared: %v", now.name, err),
 			`run "purser bundle validate" on both bundles`)

@@ -33,4 +33,6 @@ var (
 			"a note where OLMv1 cannot take the upgrade."}
 	olmv1Stops = diag.Rule{ID: "olmv1-upgrade-refused", Severity: diag.Warning,
 		Doc: "OLMv1 can install the old bundle and not the new one. The usual cause is a new dependency."}
+	unreadableBundle = diag.Rule{ID: "unreadable-bundle", Severity: diag.Warning,
+		Doc: "A bundle's image, directory or embedded manifests cannot be read, so its edges are judged only in part."}
 )

@@ -2,6 +2,7 @@ package fbc
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strconv"
@@ -77,8 +78,19 @@ type Facts struct {
 	Problems       []Problem
 }
 
+// Inspector is shown the large properties while they are decoded, as [Facts] does not keep them.
+type Inspector interface {
+	// Summary gets an olm.csv.metadata, and the path of its value in the blob.
+	Summary(csv *CSVMetadata, path []string)
+	// Manifest gets the JSON of an olm.bundle.object, which need not be valid.
+	Manifest(data []byte, path []string)
+}
+
 // Facts decodes every property of a known type.
-func (b *Bundle) Facts() Facts {
+func (b *Bundle) Facts() Facts { return b.Inspect(nil) }
+
+// Inspect is [Bundle.Facts] with an Inspector, which may be nil.
+func (b *Bundle) Inspect(inspector Inspector) Facts {
 	var f Facts
 	for i, p := range b.Properties {
 		path := []string{"properties", strconv.Itoa(i), "value"}
@@ -88,7 +100,7 @@ func (b *Bundle) Facts() Facts {
 					Remedy: "give it a value, or remove it"})
 			continue
 		}
-		f.read(p, path)
+		f.read(p, path, inspector)
 		dependency := p.Type == TypePackageRequired || p.Type == TypeGVKRequired || p.Type == TypeConstraint
 		if dependency && !slices.Contains(f.Requires, p.Type) {
 			f.Requires = append(f.Requires, p.Type)
@@ -97,7 +109,7 @@ func (b *Bundle) Facts() Facts {
 	return f
 }
 
-func (f *Facts) read(p Property, path []string) {
+func (f *Facts) read(p Property, path []string, inspector Inspector) {
 	switch p.Type {
 	case TypePackage:
 		identity, problems := DecodeAs[Identity](p.Value, path...)
@@ -114,15 +126,39 @@ func (f *Facts) read(p Property, path []string) {
 	case typeChannel:
 		readValue[channelPriority](f, p, path)
 	case TypeCSVMetadata:
-		metadata := readValue[CSVMetadata](f, p, path)
-		f.MinKubeVersion = strings.Clone(metadata.MinKubeVersion)
-		if base := metadata.Annotations[SubstitutesFor]; base != "" {
+		before := len(f.Problems)
+		csv := readValue[CSVMetadata](f, p, path)
+		f.MinKubeVersion = strings.Clone(csv.MinKubeVersion)
+		if base := csv.Annotations[SubstitutesFor]; base != "" {
 			f.SubstitutesFor = strings.Clone(base)
+		}
+		if inspector != nil && len(f.Problems) == before {
+			inspector.Summary(csv, path)
 		}
 	case TypeObject:
 		f.Objects++
-		f.readManifest(readValue[Object](f, p, path).Data, path)
+		data, ok := plainObject(p.Value)
+		if !ok {
+			data = readValue[Object](f, p, path).Data
+		}
+		f.readManifest(data, path, inspector)
 	}
+}
+
+// plainObject decodes an [Object] that is written as opm writes it. Such values are most of a catalog, and
+// this saves a pass over them.
+func plainObject(value []byte) ([]byte, bool) {
+	const space = " \t\r\n"
+	for _, token := range []string{`{`, `"data"`, `:`, `"`} {
+		rest, found := bytes.CutPrefix(bytes.TrimLeft(value, space), []byte(token))
+		if !found {
+			return nil, false
+		}
+		value = rest
+	}
+	text, rest, _ := bytes.Cut(value, []byte(`"`))
+	data, err := base64.StdEncoding.AppendDecode(nil, text)
+	return data, err == nil && string(bytes.Trim(rest, space)) == "}"
 }
 
 // Refused reports whether opm refuses the problem.
@@ -140,7 +176,7 @@ func readValue[T any](f *Facts, p Property, path []string) *T {
 	return v
 }
 
-func (f *Facts) readManifest(manifest []byte, path []string) {
+func (f *Facts) readManifest(manifest []byte, path []string, inspector Inspector) {
 	data, err := manifestJSON(manifest)
 	if err != nil {
 		f.Problems = append(f.Problems,
@@ -149,6 +185,9 @@ func (f *Facts) readManifest(manifest []byte, path []string) {
 	}
 	if version := minKubeVersion(data); version != "" {
 		f.MinKubeVersion = version
+	}
+	if inspector != nil {
+		inspector.Manifest(data, path)
 	}
 	if !bytes.Contains(data, []byte(SubstitutesFor)) {
 		return

@@ -59,3 +59,14 @@ func parseMax(text string) Max {
 func (m Max) Blocks(current Version) bool {
 	return m.Set && (m.Invalid != nil || m.Version.Compare(current) <= 0)
 }
+
+var endsInZero = regexp.MustCompile(`^\d+\.\d*0$`)
+
+// CheckUnquoted returns an error if a value of [MaxProperty], written as it is in a file, is a number that YAML changes.
+func CheckUnquoted(written string) error {
+	if !endsInZero.MatchString(written) {
+		return nil
+	}
+	read := strings.TrimSuffix(strings.TrimRight(written, "0"), ".")
+	return fmt.Errorf("%s %s is not in quotes, so YAML turns it into %s", MaxProperty, written, read)
+}

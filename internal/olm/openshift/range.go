@@ -36,3 +36,8 @@ func ParseRange(text string) (Range, error) {
 	}
 	return r, nil
 }
+
+// Contains reports whether v is in the range.
+func (r Range) Contains(v Version) bool {
+	return r.From.Compare(v) <= 0 && (r.To == Version{} || v.Compare(r.To) <= 0)
+}

@@ -1,0 +1,126 @@
+package check
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/openshift"
+	"github.com/purser/purser/internal/olm/requirement"
+)
+
+// Blob checks one olm.bundle of a catalog. It is an [fbc.Inspector], and the zero value is ready for use.
+// The paths of its problems lead into the blob.
+type Blob struct {
+	problems []Problem
+	hasCSV   bool
+	removed  []removedUse
+}
+
+type removedUse struct {
+	Removal
+	path  []string
+	kinds []string
+}
+
+func (b *Blob) add(p *Problem, path ...string) {
+	if p != nil && !slices.ContainsFunc(b.problems, func(q Problem) bool { return q.Message == p.Message }) {
+		p.Path = path
+		b.problems = append(b.problems, *p)
+	}
+}
+
+// Summary checks an olm.csv.metadata.
+func (b *Blob) Summary(csv *fbc.CSVMetadata, path []string) {
+	b.hasCSV = true
+	for _, p := range shownBy(csv) {
+		b.add(&p, slices.Concat(path, p.Path[1:])...)
+	}
+}
+
+// shownBy is [Summary] for a catalog, which may leave out the install modes: OLM reads them from the image.
+func shownBy(csv *fbc.CSVMetadata) []Problem {
+	return slices.DeleteFunc(Summary(csv), func(p Problem) bool { return p.Rule == InstallModes && csv.InstallModes == nil })
+}
+
+// Manifest checks the kind of an embedded manifest and, of the CSV, what [Blob.Summary] would.
+func (b *Blob) Manifest(data []byte, path []string) {
+	apiVersion, kind := typeOf(data)
+	if kind == "" {
+		return
+	}
+	if p := Kind(kind); p != nil {
+		b.add(p, path...)
+		return
+	}
+	if removal, is := Removed(apiVersion); is {
+		i := slices.IndexFunc(b.removed, func(use removedUse) bool { return use.Removal == removal })
+		if i < 0 {
+			i, b.removed = len(b.removed), append(b.removed, removedUse{Removal: removal, path: path})
+		}
+		if name := "a " + kind; !slices.Contains(b.removed[i].kinds, name) {
+			b.removed[i].kinds = append(b.removed[i].kinds, name)
+		}
+	}
+	if kind != fbc.KindCSV || b.hasCSV {
+		return
+	}
+	b.hasCSV = true
+	var csv fbc.CSV
+	if json.Unmarshal(data, &csv, fbc.Loose) != nil {
+		b.add(&Problem{Rule: InvalidCSV, Key: "type", Message: "the embedded " + fbc.KindCSV + " has a value of the wrong type",
+			Remedy: `run "purser bundle validate" on the bundle to locate it`}, path...)
+		return
+	}
+	for _, p := range shownBy(new(csv.Summary())) {
+		b.add(&p, path...)
+	}
+}
+
+// typeOf reads no further than it must: opm sorts the keys, so these two come before the spec.
+func typeOf(data []byte) (apiVersion, kind string) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '{' {
+		return "", ""
+	}
+	for (apiVersion == "" || kind == "") && decoder.PeekKind() == '"' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			break
+		}
+		switch token.String() {
+		case "apiVersion":
+			err = json.UnmarshalDecode(decoder, &apiVersion)
+		case "kind":
+			err = json.UnmarshalDecode(decoder, &kind)
+		default:
+			err = decoder.SkipValue()
+		}
+		if err != nil {
+			break
+		}
+	}
+	return apiVersion, kind
+}
+
+// Problems returns all the problems of the blob that b has inspected. An image that does not parse is not among
+// them, since opm refuses that too.
+func (b *Blob) Problems(blob *fbc.Bundle) []Problem {
+	for _, use := range b.removed {
+		b.add(new(use.Problem(use.kinds)), use.path...)
+	}
+	for i, related := range blob.RelatedImages {
+		if related.Image == "" {
+			b.add(Image(fmt.Sprintf("the related image %q", related.Name), ""), "relatedImages", strconv.Itoa(i))
+		}
+	}
+	if i := slices.IndexFunc(blob.Properties, func(p fbc.Property) bool { return p.Type == openshift.MaxProperty }); i >= 0 {
+		b.add(MaxVersion(requirement.Properties(blob.Properties)), "properties", strconv.Itoa(i))
+	}
+	return b.problems
+}
