@@ -13,14 +13,36 @@ import (
 // Violations returns reasons for which every API server refuses crd: its names, its versions, a schema
 // that is not structural, or a protected group without approval. It does not compile CEL rules.
 func Violations(crd *apiextensionsv1.CustomResourceDefinition) []Violation {
-	var found violations
-	found.names(crd)
+	found := violationsInAnyVersion(crd)
 	found.approval(crd)
-	found.versions(crd.Spec.Versions)
-	found.conversion(crd.Spec.Conversion)
+	for i, version := range crd.Spec.Versions {
+		at := fmt.Sprintf("spec.versions[%d].schema.openAPIV3Schema", i)
+		if hasNoSchema(version) {
+			found.add(at, "is required")
+		} else {
+			found.schema(at, version.Schema.OpenAPIV3Schema)
+		}
+	}
 	if crd.Spec.PreserveUnknownFields {
 		found.add("spec.preserveUnknownFields", "must be false; set x-kubernetes-preserve-unknown-fields in the schema instead")
 	}
+	return found
+}
+
+// LegacyViolations is [Violations] for a CRD that was written as v1beta1, and so needs no schema and no approval.
+func LegacyViolations(crd *apiextensionsv1.CustomResourceDefinition) []Violation {
+	found := violationsInAnyVersion(crd)
+	if c := crd.Spec.Conversion; c != nil && c.Strategy == apiextensionsv1.WebhookConverter && crd.Spec.PreserveUnknownFields {
+		found.add("spec.preserveUnknownFields", "must be false if a webhook converts the objects")
+	}
+	return found
+}
+
+func violationsInAnyVersion(crd *apiextensionsv1.CustomResourceDefinition) violations {
+	var found violations
+	found.names(crd)
+	found.versions(crd.Spec.Versions)
+	found.conversion(crd.Spec.Conversion)
 	return found
 }
 
@@ -57,8 +79,13 @@ func (v *violations) names(crd *apiextensionsv1.CustomResourceDefinition) {
 	for i, name := range names.ShortNames {
 		v.label(fmt.Sprintf("spec.names.shortNames[%d]", i), name)
 	}
+	for i, name := range names.Categories {
+		v.label(fmt.Sprintf("spec.names.categories[%d]", i), name)
+	}
 	if names.Kind != "" && names.ListKind == names.Kind {
 		v.add("spec.names.listKind", "must differ from the kind")
+	} else if names.ListKind != "" {
+		v.label("spec.names.listKind", strings.ToLower(names.ListKind))
 	}
 }
 
@@ -70,7 +97,10 @@ func (v *violations) approval(crd *apiextensionsv1.CustomResourceDefinition) {
 	}
 }
 
-var columnTypes = []string{"boolean", "date", "integer", "number", "string"}
+var (
+	columnTypes   = []string{"boolean", "date", "integer", "number", "string"}
+	columnFormats = []string{"byte", "date", "date-time", "double", "float", "int32", "int64", "password"}
+)
 
 func (v *violations) versions(versions []apiextensionsv1.CustomResourceDefinitionVersion) {
 	stored, seen := 0, map[string]bool{}
@@ -85,19 +115,26 @@ func (v *violations) versions(versions []apiextensionsv1.CustomResourceDefinitio
 			stored++
 		}
 		for j, column := range version.AdditionalPrinterColumns {
-			if column.Name == "" || !strings.HasPrefix(column.JSONPath, ".") || !slices.Contains(columnTypes, column.Type) {
-				v.add(fmt.Sprintf("%s.additionalPrinterColumns[%d]", at, j),
-					"must have a name, a jsonPath that starts with a dot, and one of the types %s", strings.Join(columnTypes, ", "))
-			}
+			v.column(fmt.Sprintf("%s.additionalPrinterColumns[%d]", at, j), column)
 		}
-		if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
-			v.add(at+".schema.openAPIV3Schema", "is required")
-		} else {
-			v.schema(at+".schema.openAPIV3Schema", version.Schema.OpenAPIV3Schema)
+		if version.Subresources != nil && version.Subresources.Scale != nil {
+			scale := version.Subresources.Scale
+			if !strings.HasPrefix(scale.SpecReplicasPath, ".spec.") || !strings.HasPrefix(scale.StatusReplicasPath, ".status.") {
+				v.add(at+".subresources.scale", "must have a specReplicasPath under .spec and a statusReplicasPath under .status")
+			}
 		}
 	}
 	if stored != 1 {
 		v.add("spec.versions", "must have exactly one version with storage: true, not %d", stored)
+	}
+}
+
+func (v *violations) column(at string, column apiextensionsv1.CustomResourceColumnDefinition) {
+	if column.Name == "" || !strings.HasPrefix(column.JSONPath, ".") || !slices.Contains(columnTypes, column.Type) {
+		v.add(at, "must have a name, a jsonPath that starts with a dot, and one of the types %s", strings.Join(columnTypes, ", "))
+	}
+	if column.Format != "" && !slices.Contains(columnFormats, column.Format) {
+		v.add(at+".format", "must be one of %s", strings.Join(columnFormats, ", "))
 	}
 }
 
@@ -114,5 +151,11 @@ func (v *violations) conversion(conversion *apiextensionsv1.CustomResourceConver
 		v.add("spec.conversion.strategy", "must be None or Webhook")
 	case webhook == nil || webhook.ClientConfig == nil || len(webhook.ConversionReviewVersions) == 0:
 		v.add("spec.conversion.webhook", "must have a clientConfig and conversionReviewVersions")
+	case !slices.Contains(webhook.ConversionReviewVersions, "v1") && !slices.Contains(webhook.ConversionReviewVersions, "v1beta1"):
+		v.add("spec.conversion.webhook.conversionReviewVersions", "must include v1 or v1beta1")
+	case (webhook.ClientConfig.URL == nil) == (webhook.ClientConfig.Service == nil):
+		v.add("spec.conversion.webhook.clientConfig", "must have either a url or a service")
+	case webhook.ClientConfig.Service != nil && (webhook.ClientConfig.Service.Name == "" || webhook.ClientConfig.Service.Namespace == ""):
+		v.add("spec.conversion.webhook.clientConfig.service", "must have a name and a namespace")
 	}
 }

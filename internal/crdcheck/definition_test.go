@@ -26,7 +26,7 @@ spec:
     schema: {openAPIV3Schema: {type: object, properties: {size: {type: string}}}}
 `
 
-func TestDefectsAreWhatAServerRefuses(t *testing.T) {
+func TestViolationsAreWhatAServerRefuses(t *testing.T) {
 	cluster := testenv.StartCluster(t)
 	const size, scope = "size: {type: string}", "  scope:"
 	conversion := func(text string) []string { return []string{scope, "  conversion: " + text + "\n" + scope} }
@@ -67,8 +67,8 @@ func TestDefectsAreWhatAServerRefuses(t *testing.T) {
 		if refusal != nil && !apierrors.IsInvalid(refusal) {
 			t.Fatal(refusal)
 		}
-		if defects := crdcheck.Defects("v1", crd); (refusal != nil) != (len(defects) > 0) {
-			t.Errorf("%q: the server says %v, and we say %v", edits, refusal, defects)
+		if found := crdcheck.Violations(crd); (refusal != nil) != (len(found) > 0) {
+			t.Errorf("%q: the server says %v, and we say %v", edits, refusal, found)
 		}
 		if refusal != nil {
 			refused++

@@ -45,6 +45,23 @@ type Violation struct {
 
 func (v Violation) String() string { return cmp.Or(v.Path, "the object") + " " + v.Reason }
 
+// Steps returns the keys and list indexes of the path.
+func (v Violation) Steps() []string {
+	var steps []string
+	for text := v.Path; text != ""; {
+		var step string
+		if inner, bracketed := strings.CutPrefix(text, "["); bracketed {
+			step, text, _ = strings.Cut(inner, "]")
+		} else if end := strings.IndexAny(text, ".["); end >= 0 {
+			step, text = text[:end], text[end:]
+		} else {
+			step, text = text, ""
+		}
+		steps, text = append(steps, step), strings.TrimPrefix(text, ".")
+	}
+	return steps
+}
+
 // NewValidator prepares the schema of a version.
 func NewValidator(version apiextensionsv1.CustomResourceDefinitionVersion) (*Validator, error) {
 	if hasNoSchema(version) {

@@ -26,23 +26,41 @@ func (f *sourceFlags) AddWithBundles(cmd *cobra.Command) {
 		"use the bundles already rendered in this `CATALOG`, and do not pull them (repeatable)")
 }
 
-// bundles returns where the bundle of an image is found, by --bundle-dir, --reuse and the registry.
-func (f *sourceFlags) bundles() (*compose.Bundles, error) {
-	bundles := &compose.Bundles{Dirs: map[string]fs.FS{}}
+// openBundleDirs returns the directories of --bundle-dir, by image.
+func (f *sourceFlags) openBundleDirs() (map[string]fs.FS, error) {
+	dirs := map[string]fs.FS{}
 	for _, pair := range f.bundleDirs {
 		ref, dir, _ := strings.Cut(pair, "=")
 		if ref == "" || dir == "" {
 			return nil, command.Usagef("--bundle-dir %s must have the form IMAGE=DIR", pair)
 		}
-		if bundles.Dirs[ref] != nil {
+		if dirs[ref] != nil {
 			return nil, command.Usagef("--bundle-dir names %s twice", ref)
 		}
 		fsys, err := openDir(dir)
 		if err != nil {
 			return nil, err
 		}
-		bundles.Dirs[ref] = fsys
+		dirs[ref] = fsys
 	}
+	return dirs, nil
+}
+
+func (f *sourceFlags) pullBundle(ctx context.Context, ref string) (fs.FS, io.Closer, error) {
+	img, err := f.Pull(ctx, ref, image.Bundle)
+	if err != nil {
+		return nil, nil, err
+	}
+	return img.FS, img, nil
+}
+
+// bundles returns where the bundle of an image is found, by --bundle-dir, --reuse and the registry.
+func (f *sourceFlags) bundles() (*compose.Bundles, error) {
+	dirs, err := f.openBundleDirs()
+	if err != nil {
+		return nil, err
+	}
+	bundles := &compose.Bundles{Dirs: dirs, Open: f.pullBundle}
 	for _, arg := range f.reuse {
 		src, err := f.openCatalog(arg)
 		if err != nil {
@@ -53,13 +71,6 @@ func (f *sourceFlags) bundles() (*compose.Bundles, error) {
 			return nil, unreadableSource(arg, err)
 		}
 		bundles.Reuse = append(bundles.Reuse, blobs...)
-	}
-	bundles.Open = func(ctx context.Context, ref string) (fs.FS, io.Closer, error) {
-		img, err := f.Pull(ctx, ref, image.Bundle)
-		if err != nil {
-			return nil, nil, err
-		}
-		return img.FS, img, nil
 	}
 	var progress *report.Progress
 	bundles.Progress = func(done, total int) {

@@ -1,42 +1,77 @@
 package olm
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/diff"
+	"github.com/purser/purser/internal/olm/edge"
 	"github.com/purser/purser/internal/report"
 )
 
+type catalogDiffer struct {
+	sources  sourceFlags
+	findings command.FindingFlags
+	edges    edgeFlags
+}
+
 func newCatalogDiffCommand() *cobra.Command {
-	var sources sourceFlags
-	var findings command.FindingFlags
+	var d catalogDiffer
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Report what a new catalog does to clusters that use the old one",
 		Long: `Take every bundle of every channel in OLD as installed, and follow it through
-NEW, along edges only, for OLMv0 and OLMv1.
+NEW, along edges only, for OLMv0 and OLMv1. The two bundles of each new edge
+are compared as "purser bundle diff" does.
 
 The summary lists new versions and new releases separately, where upgrades now end,
 and changed edges, deprecations, dependencies and version limits. NEW must be valid.
-Findings are located in NEW, except for a removed package.`,
-		Example: "  purser catalog diff quay.io/example/catalog:published ./catalog\n  purser catalog diff ./old ./new -o markdown",
+Findings are located in NEW, except for what only OLD has.`,
+		Example: "  purser catalog diff quay.io/example/catalog:published ./catalog\n  purser catalog diff ./old ./new --pull -o markdown",
 		Args:    cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			before, oldSource, err := sources.loadCatalog(args[0])
-			if err != nil {
-				return err
-			}
-			after, validation, newSource, err := sources.inspectCatalog(args[1])
-			if err != nil {
-				return err
-			}
-			summary, found := diff.Compare(before, after)
-			found = append(found, diff.Invalid(validation)...)
-			return findings.Write(cmd, report.Findings{List: found, Summary: summary, Path: newSource.Path, OldPath: oldSource.Path})
-		},
+		RunE:    d.run,
 	}
-	sources.AddWithBundles(cmd)
-	findings.Add(cmd, diff.Rules())
+	d.sources.AddWithBundles(cmd)
+	d.edges.add(cmd)
+	d.findings.Add(cmd, slices.Concat(diff.Rules(), edge.CatalogRules(diag.Error)))
 	return cmd
+}
+
+func (d *catalogDiffer) run(cmd *cobra.Command, args []string) error {
+	images, err := d.edges.images(&d.sources)
+	if err != nil {
+		return err
+	}
+	defer command.CollectLess()()
+	oldSource, err := d.sources.openSource(args[0])
+	if err != nil {
+		return err
+	}
+	before, err := oldSource.load()
+	if err != nil {
+		return err
+	}
+	newSource, err := d.sources.openSource(args[1])
+	if err != nil {
+		return err
+	}
+	after, validation, err := newSource.inspect()
+	if err != nil {
+		return err
+	}
+	summary, found := diff.Compare(before, after)
+	ofEdges, coverage, err := edge.CheckNew(cmd.Context(), oldSource.forEdges(before), newSource.forEdges(after), images)
+	if err != nil {
+		return err
+	}
+	if coverage.Edges > 0 {
+		d.edges.noteCoverage(cmd, coverage)
+	}
+	return d.findings.Write(cmd, report.Findings{
+		List:    slices.Concat(found, diff.Invalid(validation), ofEdges),
+		Summary: diffSummary{summary, coverage}, Path: newSource.Path, OldPath: oldSource.Path,
+	})
 }

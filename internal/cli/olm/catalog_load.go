@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
-	"github.com/purser/purser/diag"
 	"github.com/purser/purser/image"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/bundle"
@@ -106,17 +105,6 @@ func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, *command.Source
 	defer command.CollectLess()()
 	c, err := src.load()
 	return c, src.Source, err
-}
-
-// inspectCatalog is loadCatalog that also validates.
-func (f *sourceFlags) inspectCatalog(arg string) (*catalog.Catalog, []diag.Finding, *command.Source, error) {
-	src, err := f.openSource(arg)
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	defer command.CollectLess()()
-	c, found, err := src.inspect()
-	return c, found, src.Source, err
 }
 
 // readCatalog reads every blob of a catalog, and warns of the fields that it drops.

@@ -23,6 +23,9 @@ type catalogSource struct {
 	// template is nil for a catalog.
 	template     *compose.Template
 	templateName string // in FS
+	// expansion is set once a template has been expanded, and model once a catalog has been validated.
+	expansion *compose.Expansion
+	model     *catalog.Catalog
 }
 
 // openSource opens a catalog or a template.
@@ -76,6 +79,7 @@ func (s *catalogSource) expand() (*compose.Expansion, error) {
 		return nil, explainFetch(err)
 	}
 	printNotes(s.flags.cmd.ErrOrStderr(), x.Notes)
+	s.expansion = x
 	return x, nil
 }
 
@@ -109,7 +113,8 @@ func (s *catalogSource) load() (*catalog.Catalog, error) {
 // validate may return findings with an error: those of a template whose bundles cannot be read.
 func (s *catalogSource) validate(options catalog.InspectOptions) ([]diag.Finding, error) {
 	if s.template == nil {
-		_, found, err := catalog.Inspect(s.FS, options)
+		model, found, err := catalog.Inspect(s.FS, options)
+		s.model = model
 		return found, unreadableSource(s.arg, err)
 	}
 	x, err := s.expand()

@@ -116,25 +116,8 @@ func (r *refusals) check(path Path, value string, complaints []string) {
 
 func (r *refusals) addAll(violations []crdcheck.Violation) {
 	for _, v := range violations {
-		r.add(splitPath(v.Path), "%s", v.Reason)
+		r.add(v.Steps(), "%s", v.Reason)
 	}
-}
-
-// splitPath reads a path as the server writes it, such as spec.ports[0].name or labels[a.b/c].
-func splitPath(text string) Path {
-	var path Path
-	for text != "" {
-		var step string
-		if inner, bracketed := strings.CutPrefix(text, "["); bracketed {
-			step, text, _ = strings.Cut(inner, "]")
-		} else if end := strings.IndexAny(text, ".["); end >= 0 {
-			step, text = text[:end], text[end:]
-		} else {
-			step, text = text, ""
-		}
-		path, text = append(path, step), strings.TrimPrefix(text, ".")
-	}
-	return path
 }
 
 func (r *refusals) identity(m *payload.Manifest, d Definitions, release cvo.Version) {

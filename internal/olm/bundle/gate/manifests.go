@@ -135,18 +135,22 @@ func (g *gate) checkCRD(m *manifest.Manifest) {
 		}
 		return
 	}
-	defects := crdcheck.Defects(m.Version(), crd)
+	violationsOf := crdcheck.Violations
+	if m.Version() == "v1beta1" {
+		violationsOf = crdcheck.LegacyViolations
+	}
+	defects := violationsOf(crd)
 	if len(defects) == 0 {
 		return
 	}
 	reasons := make([]string, len(defects))
 	for i, defect := range defects {
-		reasons[i] = defect.Reason
+		reasons[i] = defect.String()
 	}
 	reasons = slices.Compact(reasons)
 	message := fmt.Sprintf("the API server refuses the CRD %s: %s", m.ID.Name, strings.Join(reasons[:min(len(reasons), 3)], "; "))
 	if len(reasons) > 3 {
 		message += "; and " + phrase.Count(len(reasons)-3, "more problem")
 	}
-	g.add(invalidCRD, m.Locate(defects[0].Path...), m.ID.Name, message, "correct the CRD")
+	g.add(invalidCRD, m.Locate(defects[0].Steps()...), m.ID.Name, message, "correct the CRD")
 }

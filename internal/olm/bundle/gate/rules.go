@@ -40,7 +40,7 @@ var (
 			"is a note if the CRD names the Service that OLM creates."}
 	invalidCRD = diag.Rule{ID: "invalid-crd", Severity: diag.Error,
 		Doc: "The API server refuses a CRD for its names, scope, versions, conversion, printer columns or schema. " +
-			"CEL rules and default values are not checked."}
+			"CEL rules are not checked."}
 	invalidObject = diag.Rule{ID: "invalid-object", Severity: diag.Error,
 		Doc: "The API server refuses a manifest's name, labels or annotations. It is a warning if two manifests define one object."}
 	openShiftVersion = diag.Rule{ID: "openshift-version", Severity: diag.Error,
