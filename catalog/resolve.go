@@ -92,6 +92,13 @@ type offer struct {
 	pkg *Package
 }
 
+func newOffer(req Request, f filter, s Source, p *Package) offer {
+	if req.OLM == OLMv0 {
+		return offer{s, newV0Chooser(req, p), p}
+	}
+	return offer{s, newV1Chooser(req, f, p), p}
+}
+
 // Resolve says which bundle the request leads to, and why no other does. The
 // error is a [*ResolveError], unless [Request.Validate] fails or a source has no catalog.
 //
@@ -112,10 +119,8 @@ func Resolve(req Request, sources ...Source) (*Resolution, error) {
 		switch p := s.Catalog.Package(req.Package); {
 		case s.Catalog == nil: // treating it as empty could install from a catalog of lower priority
 			return nil, fmt.Errorf("source %q has no catalog", s.Name)
-		case p != nil && req.OLM == OLMv0:
-			r.offers = append(r.offers, offer{s, newV0Chooser(req, p), p})
 		case p != nil:
-			r.offers = append(r.offers, offer{s, newV1Chooser(req, f, p), p})
+			r.offers = append(r.offers, newOffer(req, f, s, p))
 		}
 	}
 	won, failure := r.step(req.Installed)

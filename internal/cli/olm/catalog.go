@@ -23,5 +23,6 @@ func NewCatalogCommand() *cobra.Command {
 		newCatalogGraphCommand(),
 		newCatalogResolveCommand(),
 		newCatalogDiffCommand(),
+		newCatalogAffectedCommand(),
 	)
 }

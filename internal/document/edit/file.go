@@ -65,6 +65,20 @@ func Open(name string, data []byte, toYAML func([]byte) ([]byte, error)) (*File,
 	return f, nil
 }
 
+// Text changes a file that need not be YAML or JSON. change gets and returns UTF-8, whatever the file's encoding.
+func Text(data []byte, change func(string) (string, error)) ([]byte, error) {
+	encoding := encodingOf(data)
+	old, err := encoding.NewDecoder().String(string(data))
+	if err != nil {
+		return nil, err
+	}
+	text, err := change(old)
+	if err != nil || text == old {
+		return data, err
+	}
+	return encoding.NewEncoder().Bytes([]byte(text))
+}
+
 func encodingOf(data []byte) encoding.Encoding {
 	switch {
 	case bytes.HasPrefix(data, []byte{0xef, 0xbb, 0xbf}):

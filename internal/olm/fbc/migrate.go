@@ -44,7 +44,7 @@ func (b *Bundle) CSV() (*CSV, error) {
 		if err := json.Unmarshal(p.Value, &object, Loose); err != nil {
 			return nil, fmt.Errorf("read an embedded manifest: %w", err)
 		}
-		data, err := manifestJSON(object.Data)
+		data, err := ManifestJSON(object.Data)
 		var head struct {
 			Kind string `json:"kind"`
 		}

@@ -177,7 +177,7 @@ func readValue[T any](f *Facts, p Property, path []string) *T {
 }
 
 func (f *Facts) readManifest(manifest []byte, path []string, inspector Inspector) {
-	data, err := manifestJSON(manifest)
+	data, err := ManifestJSON(manifest)
 	if err != nil {
 		f.Problems = append(f.Problems,
 			Problem{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
@@ -215,8 +215,8 @@ func minKubeVersion(manifest []byte) string {
 	return ""
 }
 
-// manifestJSON takes whatever opens with a brace for JSON, as opm does.
-func manifestJSON(manifest []byte) ([]byte, error) {
+// ManifestJSON returns an embedded manifest as JSON. It takes whatever opens with a brace for JSON, as opm does.
+func ManifestJSON(manifest []byte) ([]byte, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(manifest), []byte("{")) {
 		return manifest, nil
 	}
