@@ -44,6 +44,9 @@ func TestAnySequenceOfRereleasesStrandsNobody(t *testing.T) {
 				if err != nil && deprecate && strings.Contains(err.Error(), "could not upgrade to the channel head under OLMv1") {
 					continue
 				}
+				if err != nil && strings.Contains(err.Error(), "under OLMv1 [stranded]") && invitesADowngrade(before, version) {
+					continue
+				}
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -55,6 +58,22 @@ func TestAnySequenceOfRereleasesStrandsNobody(t *testing.T) {
 			}
 		})
 	}
+}
+
+// invitesADowngrade reports whether an edge leads down to version from a deprecated
+// bundle, which OLMv1 would leave for a supported re-release.
+func invitesADowngrade(pkg *catalog.Package, version string) bool {
+	for _, c := range pkg.Channels {
+		for _, to := range c.Entries {
+			for _, from := range c.Entries {
+				if to.Bundle.Version.Base().String() == version && from.Bundle.Deprecation != "" &&
+					from.Bundle.Version.Semver.GT(to.Bundle.Version.Semver) && to.Succeeds(from.Bundle) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func compareChannels(t *testing.T, before, after *catalog.Channel, added *catalog.Bundle, pkg *catalog.Package) {
@@ -128,5 +147,25 @@ func TestASupportedReleaseCanUpgradePastADeprecatedVersion(t *testing.T) {
 	pkg := loadValid(t, fsys)
 	if next := catalogtest.Next(catalog.OLMv1, pkg.Channels[0], pkg.Bundle("demo-v1.0.0-1")); next.Name != "demo.v1.0.2" {
 		t.Errorf("the re-release goes to %s", next.Name)
+	}
+}
+
+func TestARereleaseBelowADeprecatedHeadIsNoDeadEnd(t *testing.T) {
+	c := catalogtest.Chain(5)
+	entries := c.Channels[0].Entries
+	for i := range entries {
+		entries[i].SkipRange = ""
+	}
+	for _, i := range []int{0, 1, 4} {
+		reference := fbc.Reference{Schema: fbc.SchemaBundle, Name: entries[i].Name}
+		c.Deprecations = append(c.Deprecations, fbc.Deprecation{Reference: reference, Message: "has a CVE"})
+	}
+	fsys, err := catalogtest.Rerelease(t.Context(), c.FS("yaml"), "1.0.0", "1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pkg := loadValid(t, fsys)
+	if end := pkg.Channels[0].Graph().End(catalog.OLMv1, pkg.Bundle("demo.v1.0.0")); end.Name != "demo.v1.0.3" {
+		t.Errorf("the original ends on %s", end.Name)
 	}
 }

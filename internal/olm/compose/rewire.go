@@ -23,6 +23,7 @@ type substituted struct{ base, next *catalog.Bundle }
 type rewiredChannel struct {
 	*wiring
 	strandedBefore map[stranding]bool
+	endsBefore     map[*catalog.Bundle]*catalog.Bundle // under OLMv1
 	made           []substituted
 }
 
@@ -53,7 +54,7 @@ func (r *rewiring) bundle(name string) *catalog.Bundle {
 
 func (r *rewiring) wiringOf(c *catalog.Channel) *rewiredChannel {
 	if r.channels[c] == nil {
-		r.channels[c] = &rewiredChannel{wiring: newWiring(c), strandedBefore: strandedIn(c)}
+		r.channels[c] = &rewiredChannel{wiring: newWiring(c), strandedBefore: strandedIn(c), endsBefore: endsIn(c)}
 	}
 	return r.channels[c]
 }
@@ -108,6 +109,7 @@ func (r *rewiring) verifyChannel(w *rewiredChannel) (*catalog.Bundle, error) {
 			"first add %q to the package's deprecations, or add a later bundle that is not deprecated",
 			s.bundle.Name, s.olm, culprit.Name)
 	}
+	r.restoreEnds(w.channel, w.endsBefore)
 	head := w.channel.Graph().Head()
 	if head == nil || head.Bundle == nil {
 		return nil, nil

@@ -3,6 +3,7 @@ package compose
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/purser/purser/catalog"
 )
@@ -65,6 +66,43 @@ func (d *draft) addMissingEdges(c *catalog.Channel, matters func(stranding) bool
 		}
 	}
 	return left
+}
+
+// endsIn returns where OLMv1 takes each entry of a channel.
+func endsIn(c *catalog.Channel) map[*catalog.Bundle]*catalog.Bundle {
+	g, ends := c.Graph(), map[*catalog.Bundle]*catalog.Bundle{}
+	for _, e := range c.Entries {
+		if versioned(e) {
+			ends[e.Bundle] = g.End(catalog.OLMv1, e.Bundle)
+		}
+	}
+	return ends
+}
+
+// restoreEnds adds edges until OLMv1 takes no entry less far than before, or no edge helps. Below a deprecated
+// head nobody counts as newly stranded, yet a supported re-release of a deprecated bundle can be a new dead end.
+func (d *draft) restoreEnds(c *catalog.Channel, before map[*catalog.Bundle]*catalog.Bundle) {
+	tried := map[*catalog.Bundle]bool{}
+	for g, i := c.Graph(), 0; i < len(c.Entries); i++ {
+		b := c.Entries[i].Bundle
+		was, now := before[b], g.End(catalog.OLMv1, b)
+		if was == nil || now.Version.Compare(was.Version) >= 0 || tried[now] {
+			continue
+		}
+		tried[now] = true
+		for _, to := range c.Ascending() {
+			if !versioned(to) || to.Bundle.Deprecation != "" || to.Bundle.Version.Compare(now.Version) <= 0 ||
+				g.End(catalog.OLMv1, to.Bundle).Version.Compare(was.Version) < 0 {
+				continue
+			}
+			// A skip could cut the replaces chain.
+			edge := catalog.Edge{Entry: to.Name, SkipRange: strings.TrimPrefix(to.SkipRange+" || ", " || ") + now.Version.Base().String()}
+			addEdge(c, edge)
+			d.notef("channel %q: so that %q still upgrades to %q under OLMv1, purser had to %s", c.Name, b.Name, was.Name, edge)
+			g, d.changed[c] = c.Graph(), true
+			break
+		}
+	}
 }
 
 func addEdge(c *catalog.Channel, edge catalog.Edge) {
