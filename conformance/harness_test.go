@@ -59,8 +59,8 @@ func purser(tb testing.TB, args ...string) process {
 
 // sample is what one run took.
 type sample struct {
-	wall    time.Duration
-	peakKiB int
+	wall, cpu time.Duration
+	peakKiB   int
 }
 
 func (p process) run(tb testing.TB) sample {
@@ -75,7 +75,7 @@ func (p process) run(tb testing.TB) sample {
 	var s sample
 	var exit int
 	if err == nil {
-		_, err = fmt.Sscan(string(out), &exit, &s.wall, &s.peakKiB)
+		_, err = fmt.Sscan(string(out), &exit, &s.wall, &s.cpu, &s.peakKiB)
 	}
 	if err != nil || exit != p.exit {
 		tb.Fatalf("%q: exit code %d, want %d: %v\n%s", p.args, exit, p.exit, err, &stderr)
@@ -93,6 +93,10 @@ func race(b *testing.B, ours, theirs process) {
 // measure runs the processes in turn, reports the medians of each under its
 // name, and returns the times in milliseconds.
 func measure(b *testing.B, processes map[string]process) map[string]float64 {
+	return measureBy(b, processes, "ms", func(s sample) time.Duration { return s.wall })
+}
+
+func measureBy(b *testing.B, processes map[string]process, unit string, clock func(sample) time.Duration) map[string]float64 {
 	samples := map[string][]sample{}
 	for b.Loop() {
 		for name, p := range processes {
@@ -102,8 +106,8 @@ func measure(b *testing.B, processes map[string]process) map[string]float64 {
 	b.ReportMetric(0, "ns/op")
 	ms := map[string]float64{}
 	for name, runs := range samples {
-		ms[name] = median(runs, func(s sample) float64 { return s.wall.Seconds() * 1000 })
-		b.ReportMetric(ms[name], name+"-ms")
+		ms[name] = median(runs, func(s sample) float64 { return clock(s).Seconds() * 1000 })
+		b.ReportMetric(ms[name], name+"-"+unit)
 		b.ReportMetric(median(runs, func(s sample) float64 { return float64(s.peakKiB) / 1024 }), name+"-MiB")
 	}
 	return ms
@@ -114,9 +118,9 @@ func median(runs []sample, of func(sample) float64) float64 {
 	return of(runs[len(runs)/2])
 }
 
-// scale reports how many times as long large takes as usual, whose input is a tenth of the size.
+// scale reports how many times the CPU time large takes of usual, whose input is a tenth of the size.
 func scale(b *testing.B, usual, large process) {
-	ms := measure(b, map[string]process{"1x": usual, "10x": large})
+	ms := measureBy(b, map[string]process{"1x": usual, "10x": large}, "cpu-ms", func(s sample) time.Duration { return s.cpu })
 	b.ReportMetric(ms["10x"]/ms["1x"], "times-as-long")
 }
 

@@ -38,7 +38,7 @@ type Options struct {
 
 // Load reads the payload at the root of fsys. Problems in the content do not fail
 // it: [Payload.Select] reports them all. It fails if a directory cannot be read,
-// or holds no manifest file.
+// holds no manifest file, or as a whole is past a limit on size.
 func Load(fsys fs.FS, opts Options) (*Payload, error) {
 	if fsys == nil {
 		return nil, errors.New("the payload's file system is nil")
@@ -65,11 +65,16 @@ func load(fsys fs.FS, opts Options, parsed map[string]*file) (*Payload, error) {
 		}
 	}
 	var errs []error
+	var budget document.Budget
 	p.files, errs = parallel.TryMap(files, func(f located) (*file, error) {
 		if known := parsed[f.path]; known != nil && !f.overlaid {
 			return known, nil
 		}
-		return f.file, p.read(f, opts.OwnOnly)
+		f.budget = &budget
+		if err := budget.Err(); err != nil {
+			return nil, err
+		}
+		return f.file, cmp.Or(p.read(f, opts.OwnOnly), budget.Err())
 	})
 	if len(errs) > 0 {
 		return nil, errs[0]
@@ -85,6 +90,8 @@ type located struct {
 	*file
 	fsys fs.FS
 	at   string
+	// budget, if set, is that of the payload.
+	budget *document.Budget
 }
 
 // list finds the manifest files, in the CVO's order, and reads the metadata.
@@ -145,7 +152,7 @@ func manifestFiles(fsys fs.FS, dir string) ([]located, error) {
 	for _, entry := range entries {
 		if !entry.IsDir() && isManifestExt(strings.ToLower(path.Ext(entry.Name()))) {
 			at := path.Join(dir, entry.Name())
-			files = append(files, located{&file{path: at, name: entry.Name(), own: dir == ownDir}, fsys, at})
+			files = append(files, located{file: &file{path: at, name: entry.Name(), own: dir == ownDir}, fsys: fsys, at: at})
 		}
 	}
 	return files, nil
@@ -198,7 +205,7 @@ func (p *Payload) read(f located, ownOnly bool) error {
 		return p.readComponentFile(f, in)
 	}
 	if !f.own && !ownOnly {
-		f.manifests, f.problems = f.parse(in)
+		f.manifests, f.problems = f.parse(f.budget.Count(in))
 		return nil
 	}
 	raw, err := io.ReadAll(io.LimitReader(in, document.MaxSize+1))
@@ -211,9 +218,9 @@ func (p *Payload) read(f located, ownOnly bool) error {
 		f.problems = append(f.problems, unreadable(diag.Pos{File: f.path}, errTemplateTooLarge))
 	case f.own && bytes.Contains(text, []byte("{{")):
 		f.template = newTemplate(f.path, raw)
-		f.manifests, f.problems = f.render(p.templateData(Target{}))
+		f.manifests, f.problems = f.render(p.templateData(Target{}), f.budget)
 	case f.own || mayListGates(text):
-		f.manifests, f.problems = f.parse(bytes.NewReader(raw))
+		f.manifests, f.problems = f.parse(f.budget.Count(bytes.NewReader(raw)))
 	}
 	return nil
 }

@@ -202,7 +202,7 @@ func (p *Payload) readComponentFile(f located, in io.Reader) error {
 	if f.build != nil {
 		built = f.build.replace(raw)
 	}
-	f.manifests, f.problems = f.parse(io.MultiReader(bytes.NewReader(built), in))
+	f.manifests, f.problems = f.parse(f.budget.Count(io.MultiReader(bytes.NewReader(built), in)))
 	if fatalError(f.problems) == nil {
 		f.problems = append(f.problems, p.buildProblems(f.path, document.UTF8(raw))...)
 		f.pullSpecs = f.references.uncovered(document.UTF8(raw), f.manifests)

@@ -61,7 +61,7 @@ func (p *Payload) render(t Target) ([]*Manifest, []problem) {
 		manifests, found := f.manifests, f.problems
 		// A template that ran into a limit is not given the time to do so again.
 		if f.template != nil && again && !slices.ContainsFunc(found, func(f problem) bool { return f.endless }) {
-			manifests, found = f.render(data)
+			manifests, found = f.render(data, nil)
 		}
 		all = append(all, manifests...)
 		if !cluster.removesFile(f.name, f.own) {

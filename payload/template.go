@@ -77,7 +77,7 @@ func newTemplate(path string, raw []byte) *fileTemplate {
 	return t
 }
 
-func (f *file) render(data templateData) ([]*Manifest, []problem) {
+func (f *file) render(data templateData, budget *document.Budget) ([]*Manifest, []problem) {
 	var text []byte
 	err := f.template.err
 	if err == nil {
@@ -86,7 +86,7 @@ func (f *file) render(data templateData) ([]*Manifest, []problem) {
 	if err != nil {
 		return nil, []problem{f.templateProblem(err, data.cvo)}
 	}
-	manifests, problems := f.parse(bytes.NewReader(text))
+	manifests, problems := f.parse(budget.Count(bytes.NewReader(text)))
 	if f.template.utf16 {
 		problems = append(problems, misread(&diag.PosError{
 			Pos: diag.Pos{File: f.path, Line: 1},

@@ -10,7 +10,6 @@ package document
 import (
 	"bytes"
 	"slices"
-	"sync"
 
 	"sigs.k8s.io/yaml"
 
@@ -27,10 +26,6 @@ type Document struct {
 	IsJSON bool
 }
 
-// parsingLarge lets one large document be parsed at a time, so that memory does
-// not grow with the number of cores.
-var parsingLarge sync.Mutex
-
 // JSON returns the document as JSON; for a JSON document that is Text itself.
 // The error is a [*diag.PosError].
 func (d Document) JSON() ([]byte, error) {
@@ -43,26 +38,27 @@ func (d Document) JSON() ([]byte, error) {
 // EmbeddedJSON converts YAML that is a value within another document. No stream
 // reader comes between, so its last line stays as it is.
 func EmbeddedJSON(text []byte) ([]byte, error) {
-	return Document{Text: text}.convert()
+	doc := Document{Text: text}
+	if tooManyEntries(text) {
+		return nil, &diag.PosError{Err: errTooMany}
+	}
+	if err := new(Budget).spend(doc.Pos, doc.aliased(), extent{}); err != nil {
+		return nil, err
+	}
+	return doc.convert()
 }
 
 func (d Document) convert() ([]byte, error) {
 	data := d.Text
 	if !d.IsJSON {
-		if len(d.Text) > MaxSize/8 {
-			parsingLarge.Lock()
-			defer parsingLarge.Unlock()
-		}
-		if err := d.checkAliases(); err != nil {
-			return nil, err
-		}
+		defer startParsing(d.Text)()
 		var err error
 		if data, err = yaml.YAMLToJSON(d.Text); err != nil {
 			return nil, d.yamlError(err)
 		}
 	}
-	if tooDeep(data) {
-		return nil, &diag.PosError{Pos: d.Pos, Err: errTooDeep}
+	if err := checkNesting(data); err != nil {
+		return nil, &diag.PosError{Pos: d.Pos, Err: err}
 	}
 	return data, nil
 }

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,14 +28,15 @@ func (d Document) Locator() func(path ...string) diag.Pos {
 	} else {
 		root = d.tree()
 	}
+	fields := outlineOf(root, map[*yamlnode.Node][]place{})
 	return func(path ...string) diag.Pos {
-		pos, node := d.Pos, root
+		pos, within := d.Pos, fields
 		for _, step := range path {
-			line := 0
-			if node, line = child(node, step, true); node == nil {
+			found := find(within, step)
+			if found == nil {
 				break
 			}
-			pos.Line = d.Pos.Line + line - 1
+			pos.Line, within = d.Pos.Line+int(found.line)-1, found.within
 		}
 		return pos
 	}
@@ -61,39 +63,67 @@ func (d Document) Literal(path ...string) (string, bool) {
 	return node.Value, true
 }
 
+// place is a field or list item. It takes a sixth of the memory of the parser's nodes, which a locator would else keep.
+type place struct {
+	key    string
+	line   int32
+	isItem bool
+	within []place
+}
+
+func outlineOf(n *yamlnode.Node, anchors map[*yamlnode.Node][]place) (places []place) {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == yamlnode.AliasNode:
+		return anchors[n.Alias]
+	case n.Kind == yamlnode.MappingNode:
+		places = make([]place, 0, len(n.Content)/2)
+		for pair := range slices.Chunk(n.Content, 2) {
+			places = append(places, place{key: pair[0].Value, line: lineOf(pair[0]), within: outlineOf(pair[1], anchors)})
+		}
+	case n.Kind == yamlnode.SequenceNode:
+		places = make([]place, 0, len(n.Content))
+		for _, item := range n.Content {
+			places = append(places, place{isItem: true, line: lineOf(item), within: outlineOf(item, anchors)})
+		}
+	}
+	if n.Anchor != "" {
+		anchors[n] = places
+	}
+	return places
+}
+
+func lineOf(n *yamlnode.Node) int32 { return int32(n.Line) } //nolint:gosec // a document has at most MaxSize lines
+
+func find(places []place, step string) *place {
+	if len(places) > 0 && places[0].isItem {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(places) {
+			return &places[i]
+		}
+		return nil
+	}
+	// Of a repeated key, the last counts.
+	for i := range slices.Backward(places) {
+		if places[i].key == step {
+			return &places[i]
+		}
+	}
+	// opm reads keys in any letter case, and semver templates are written with capitals.
+	if i := slices.IndexFunc(places, func(p place) bool { return strings.EqualFold(p.key, step) }); i >= 0 {
+		return &places[i]
+	}
+	return nil
+}
+
 // tree returns the document's root node, or nil if it does not parse.
 func (d Document) tree() *yamlnode.Node {
+	defer startParsing(d.Text)()
 	var doc yamlnode.Node
 	if yamlnode.Unmarshal(d.Text, &doc) != nil || len(doc.Content) == 0 {
 		return nil
 	}
 	return doc.Content[0]
-}
-
-func child(n *yamlnode.Node, step string, anyCase bool) (value *yamlnode.Node, line int) {
-	switch {
-	case n == nil:
-	case n.Kind == yamlnode.AliasNode:
-		return child(n.Alias, step, anyCase)
-	case n.Kind == yamlnode.MappingNode:
-		// Of a repeated key, the last counts.
-		for i := len(n.Content) - 2; i >= 0; i -= 2 {
-			if n.Content[i].Value == step {
-				return n.Content[i+1], n.Content[i].Line
-			}
-		}
-		// opm reads keys in any letter case, and semver templates are written with capitals.
-		for i := 0; i+1 < len(n.Content); i += 2 {
-			if anyCase && strings.EqualFold(n.Content[i].Value, step) {
-				return n.Content[i+1], n.Content[i].Line
-			}
-		}
-	case n.Kind == yamlnode.SequenceNode:
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Content) {
-			return n.Content[i], n.Content[i].Line
-		}
-	}
-	return nil, 0
 }
 
 // jsonTree builds the same tree from JSON, some of which a YAML parser refuses.

@@ -24,8 +24,11 @@ var errBareCR = errors.New("lines end in a carriage return alone; save the file 
 // Reader cuts a stream into documents, leaving out the empty ones.
 type Reader struct {
 	window
-	file  string
-	quirk *Quirk
+	file   string
+	quirk  *Quirk
+	budget *Budget
+	// keeps reports that the caller holds on to every document.
+	keeps bool
 	// afterJSON and afterEnd say what came since the last "---".
 	afterJSON, afterEnd bool
 	// marked reports that there was one.
@@ -35,7 +38,7 @@ type Reader struct {
 // NewReader reads r, which is called file in positions.
 func NewReader(file string, r io.Reader) *Reader {
 	buffered := bufio.NewReader(r)
-	reader := &Reader{file: file, window: window{src: buffered, line: 1}}
+	reader := &Reader{file: file, budget: budgetOf(r), window: window{src: buffered, line: 1}}
 	if head, _ := buffered.Peek(1); len(head) == 1 && head[0] >= 0xef {
 		reader.src = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
 		if head[0] == 0xef {
@@ -63,6 +66,13 @@ func (r *Reader) pos() diag.Pos { return diag.Pos{File: r.file, Line: r.line} }
 // A document stays valid after later calls.
 func (r *Reader) Next() (Document, error) {
 	doc, err := r.next()
+	if err == nil {
+		var kept extent
+		if r.keeps {
+			kept = extent{len(doc.Text), entries(doc.Text)}
+		}
+		err = r.budget.spend(doc.Pos, doc.aliased(), kept)
+	}
 	if _, placed := errors.AsType[*diag.PosError](err); err != nil && !placed && !errors.Is(err, io.EOF) {
 		err = &diag.PosError{Pos: r.pos(), Err: err}
 	}
@@ -181,6 +191,7 @@ func (d Document) checkWhole() error {
 	if strings.IndexByte(" {[", d.Text[0]) < 0 {
 		return nil
 	}
+	defer startParsing(d.Text)()
 	dec := yamlnode.NewDecoder(bytes.NewReader(d.Text))
 	var first, second yamlnode.Node
 	if dec.Decode(&first) == nil && !errors.Is(dec.Decode(&second), io.EOF) {

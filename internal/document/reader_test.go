@@ -128,9 +128,14 @@ func TestRefusals(t *testing.T) {
 		{"very deep JSON", text(strings.Repeat(`{"a":`, 50000)), "limit of 1000 levels"},
 		{"deep YAML", text("a: " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000)), "limit of 1000 levels"},
 		{"very deep YAML", text("a: " + strings.Repeat("[", 50000)), "limit of 1000 levels"},
-		{"dense YAML", text("a: |\n  x\nb:\n" + strings.Repeat("- 1\n", MaxEntries)), "limit of 3 million"},
-		{"dense flow mapping", text("{a: [" + strings.Repeat("1,", MaxEntries+1) + "1]}"), "limit of 3 million"},
-		{"dense JSON", text(`{"a":[` + strings.Repeat("1,", MaxEntries+1) + "1]}"), "limit of 3 million"},
+		{"dense YAML", text("a: |\n  x\nb:\n" + strings.Repeat("- 1\n", MaxEntries)), "limit of 1 million"},
+		{"dense flow mapping", text("{a: [" + strings.Repeat("1,", MaxEntries+1) + "1]}"), "limit of 1 million"},
+		{"dense JSON", text(`{"a":[` + strings.Repeat("1,", MaxEntries+1) + "1]}"), "limit of 1 million"},
+		{"lists within lists", text("a:\n" + strings.Repeat(strings.Repeat("- ", 200)+"a\n", 6000)), "limit of 1 million"},
+		{"many deep lists", text(`{"a":[` + strings.Repeat(strings.Repeat("[", 900)+strings.Repeat("]", 900)+",", 100) + "1]}"), "16 million levels"},
+		{"aliases of many documents", text(strings.Repeat("---\na: &a "+strings.Repeat("x", 1<<16)+"\nb: ["+strings.Repeat("*a,", 100)+"]\n", 3)), "aliases expanded"},
+		{"many documents", text(strings.Repeat("---\na: b\n", 100_001)), "as a whole has more than the limit of 100000 documents"},
+		{"many dense documents", text(strings.Repeat("---\na: ["+strings.Repeat("1,", 2000)+"]\n", 4000)), "as a whole has more than the limit of 8 million"},
 		{"aliases of a large value", text("a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 100) + "]"), "aliases expanded"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

@@ -59,13 +59,27 @@ func fieldsOf(root *yamlnode.Node) func(...string) string {
 	return func(path ...string) string {
 		node := root
 		for _, step := range path {
-			node, _ = child(node, step, false)
+			node = child(node, step)
 		}
 		if node == nil {
 			return ""
 		}
 		return cmp.Or(node.Alias, node).Value
 	}
+}
+
+// child returns the last value of a key, or nil.
+func child(n *yamlnode.Node, key string) *yamlnode.Node {
+	if n == nil {
+		return nil
+	}
+	n = cmp.Or(n.Alias, n)
+	for i := len(n.Content) - 2; i >= 0 && n.Kind == yamlnode.MappingNode; i -= 2 {
+		if n.Content[i].Value == key {
+			return n.Content[i+1]
+		}
+	}
+	return nil
 }
 
 // Repeats returns the locations where top-level keys start over, except where they

@@ -29,7 +29,8 @@ type Stream struct {
 func Split(file string, r io.Reader) (Stream, error) {
 	var raw bytes.Buffer
 	var stream Stream
-	reader := NewReader(file, io.TeeReader(r, &raw))
+	reader := NewReader(file, budgetOf(r).Count(io.TeeReader(r, &raw)))
+	reader.keeps = true
 	for {
 		doc, err := reader.Next()
 		if errors.Is(err, io.EOF) {

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Measure runs a command and prints its exit code, wall time in nanoseconds and
+// Measure runs a command and prints its exit code, wall and CPU time in nanoseconds, and
 // peak memory in KiB. A child's peak starts at its parent's size, so the large
 // benchmark process cannot measure one itself.
 package main
@@ -27,5 +27,6 @@ func main() {
 	if runtime.GOOS == "darwin" {
 		peak >>= 10
 	}
-	fmt.Println(cmd.ProcessState.ExitCode(), elapsed.Nanoseconds(), peak)
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	fmt.Println(cmd.ProcessState.ExitCode(), elapsed.Nanoseconds(), cpu.Nanoseconds(), peak)
 }

@@ -9,7 +9,7 @@ import (
 // much time. The soft limit makes the collector catch up on a very large input.
 const (
 	parseGCPercent   = 250
-	parseMemoryLimit = 900 << 20
+	parseMemoryLimit = 768 << 20
 )
 
 // CollectLess trades memory for time until restore is called, unless the user has set GOGC or GOMEMLIMIT.

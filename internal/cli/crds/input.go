@@ -1,6 +1,7 @@
 package crds
 
 import (
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/purser/purser/internal/crds/chart"
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/manifest"
@@ -28,9 +30,10 @@ func readPaths(stdin io.Reader, stderr io.Writer, paths []string) ([]*manifest.M
 		}
 		files = append(files, slices.DeleteFunc(found, func(file string) bool { return slices.Contains(files, file) })...)
 	}
-	read, errs := parallel.TryMap(files, func(path string) (manifest.File, error) { return readManifests(stdin, path) })
+	var budget document.Budget
+	read, errs := parallel.TryMap(files, func(path string) (manifest.File, error) { return readManifests(stdin, path, &budget) })
 	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+		return nil, cmp.Or(budget.Err(), errors.Join(errs...))
 	}
 	var manifests []*manifest.Manifest
 	for _, file := range read {
@@ -98,9 +101,9 @@ func walkManifests(dir string, entered map[string]bool) ([]string, error) {
 	return files, nil
 }
 
-func readManifests(stdin io.Reader, path string) (manifest.File, error) {
+func readManifests(stdin io.Reader, path string, budget *document.Budget) (manifest.File, error) {
 	if path == "-" {
-		return manifest.Read("stdin", stdin)
+		return manifest.Read("stdin", budget.Count(stdin))
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -108,14 +111,14 @@ func readManifests(stdin io.Reader, path string) (manifest.File, error) {
 	}
 	defer f.Close()
 	if filepath.Ext(path) != ".gz" {
-		return manifest.Read(path, f)
+		return manifest.Read(path, budget.Count(f))
 	}
 	unpacked, err := gzip.NewReader(f)
 	if err != nil {
 		return manifest.File{}, fmt.Errorf("%s: %w", path, err)
 	}
 	// This is the one reader in the standard library that fails, rather than ends, at its limit.
-	file, err := manifest.Read(path, http.MaxBytesReader(nil, unpacked, chart.MaxInput))
+	file, err := manifest.Read(path, budget.Count(http.MaxBytesReader(nil, unpacked, chart.MaxInput)))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = fmt.Errorf("%s unpacks to more than the limit of %d MiB", path, chart.MaxInput>>20)
 	}

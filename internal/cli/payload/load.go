@@ -1,11 +1,13 @@
 package payload
 
 import (
+	"errors"
 	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/payload"
@@ -51,6 +53,9 @@ func loadPayload(cmd *cobra.Command, flags *command.SourceFlags, arg string, opt
 	defer command.CollectLess()()
 	opts.ReleaseVersion = flags.ReleaseVersion
 	p, err := payload.Load(src.FS, opts)
+	if _, inContent := errors.AsType[*diag.PosError](err); inContent {
+		return nil, fmt.Errorf("%s: %w", arg, err)
+	}
 	if err != nil {
 		return nil, command.NotStarted(fmt.Errorf("%s: %w", arg, err))
 	}

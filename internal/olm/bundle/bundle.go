@@ -59,7 +59,8 @@ type Bundle struct {
 	// noManifest lists the files of the manifests directory that do not start with a manifest.
 	noManifest []string
 	// files holds the files that were understood, as they were read.
-	files map[string][]byte
+	files  map[string][]byte
+	budget *document.Budget
 }
 
 // Is reports whether fsys is laid out as a bundle.
@@ -110,7 +111,7 @@ func LoadAsOPM(fsys fs.FS) (*Bundle, error) {
 
 // read returns what it could read even with an error. CSV is then nil, unless it has been understood.
 func read(fsys fs.FS) (*Bundle, error) {
-	b := &Bundle{later: map[*manifest.Manifest]bool{}, files: map[string][]byte{}}
+	b := &Bundle{later: map[*manifest.Manifest]bool{}, files: map[string][]byte{}, budget: &document.Budget{}}
 	err := b.readManifests(fsys)
 	if err != nil {
 		b.CSV = nil
@@ -163,6 +164,9 @@ func (b *Bundle) readManifests(fsys fs.FS) error {
 			return err
 		}
 		b.addManifests(name, data)
+		if err := b.budget.Err(); err != nil {
+			return err
+		}
 	}
 	if b.CSV == nil {
 		errs := []error{diag.Errorf(diag.Pos{File: manifestsDir}, "the bundle has no %s", fbc.KindCSV)}
@@ -175,7 +179,7 @@ func (b *Bundle) readManifests(fsys fs.FS) error {
 }
 
 func (b *Bundle) addManifests(name string, data []byte) {
-	file, err := manifest.Read(name, bytes.NewReader(data))
+	file, err := manifest.Read(name, b.budget.Count(bytes.NewReader(data)))
 	b.Unreadable = append(b.Unreadable, LocatedErrors(name, err)...)
 	b.repeatedKeys = append(b.repeatedKeys, file.Warnings...)
 	if len(file.Manifests) == 0 {

@@ -71,10 +71,11 @@ func Scan[T any](fsys fs.FS, names []string, visit func(*Blob) T) []File[T] {
 		})
 	}
 	files := make([]File[T], len(names))
+	var budget document.Budget
 	for i, name := range names {
 		file := &files[i]
 		file.Name = name
-		err := split(fsys, name, &file.Layout, func(doc document.Document) {
+		err := split(fsys, name, &budget, &file.Layout, func(doc document.Document) {
 			result := &scanned[T]{}
 			file.documents = append(file.documents, result)
 			work <- func() { result.fill(doc, visit) }
@@ -91,14 +92,14 @@ func Scan[T any](fsys fs.FS, names []string, visit func(*Blob) T) []File[T] {
 	return files
 }
 
-func split(fsys fs.FS, name string, layout *Layout, each func(document.Document)) error {
+func split(fsys fs.FS, name string, budget *document.Budget, layout *Layout, each func(document.Document)) error {
 	f, err := document.Open(fsys, name)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	counter := &lineCounter{r: f}
-	reader := document.NewReader(name, counter)
+	reader := document.NewReader(name, budget.Count(counter))
 	for {
 		doc, err := reader.Next()
 		if errors.Is(err, io.EOF) {

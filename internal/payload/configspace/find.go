@@ -50,6 +50,7 @@ func (s *Space) within(b base, demands []Demand) *payload.Target {
 	var needed []string
 	anyUnwanted := false
 	for _, d := range demands {
+		d.release.backtracks = 0
 		// The base alone settles every rule but these two.
 		possible := d.selects(all.cluster(d), payload.RuleFeatureGates, payload.RuleCapabilities)
 		if !possible && d.wanted {
@@ -72,7 +73,7 @@ func (s *Space) within(b base, demands []Demand) *payload.Target {
 			needed = append(needed, d.release.alwaysEnabled(d.manifest)...)
 		}
 	}
-	if found := all.search(nil); found != nil || s.fixedCapabilities || !anyUnwanted {
+	if found, _ := all.search(nil); found != nil || s.fixedCapabilities || !anyUnwanted {
 		return found
 	}
 	// A capability only ever adds manifests, so no choice of them does better
@@ -80,7 +81,8 @@ func (s *Space) within(b base, demands []Demand) *payload.Target {
 	slices.Sort(needed)
 	fewest := all
 	fewest.few, fewest.capabilities = true, slices.Compact(needed)
-	return fewest.search(nil)
+	found, _ := fewest.search(nil)
+	return found
 }
 
 // gatesUnknown reports that a gate bears on the demand, and that nothing says whether the cluster has it on.
@@ -111,41 +113,62 @@ type candidate struct {
 	capabilities []string
 }
 
-// search switches on gates, never one of off, until every demand is met.
-func (c candidate) search(off []string) *payload.Target {
-	var choices []string
-	met := true
-	for _, d := range c.demands {
+// MaxBacktracks bounds the choices of gates that one search may take back.
+const MaxBacktracks = 2000
+
+// search switches on gates, never one of off, until every demand is met. If that cannot be done,
+// it returns the gates that are to blame, so that a choice among other gates is not tried again.
+func (c candidate) search(off []string) (found *payload.Target, blamed []string) {
+	var unmet *Demand
+	var choices [][]string
+	for i, d := range c.demands {
 		if d.selects(c.cluster(d)) == d.wanted {
 			continue
 		}
 		if !c.freeGates {
-			return nil
+			return nil, nil
 		}
 		helpful, forced := c.helpfulGates(d, off)
 		if len(helpful) == 0 {
-			return nil
+			return nil, d.gates()
 		}
 		if forced {
-			c.gatesOn = slices.Concat(c.gatesOn, helpful)
-			return c.search(off)
+			unmet, choices = &c.demands[i], [][]string{helpful}
+			break
 		}
-		if met || len(helpful) < len(choices) {
-			choices, met = helpful, false
+		if unmet == nil || len(helpful) < len(choices) {
+			unmet, choices = &c.demands[i], slices.Collect(slices.Chunk(helpful, 1))
 		}
 	}
-	if met {
-		t := c.target()
-		return &t
+	if unmet == nil {
+		return new(c.target()), nil
 	}
-	for i, gate := range choices {
+	blamed = unmet.gates()
+	for i, gates := range choices {
+		if i > 0 && !unmet.release.mayBacktrack(unmet.manifest) {
+			return nil, nil
+		}
 		next := c
-		next.gatesOn = append(slices.Clip(c.gatesOn), gate)
-		if found := next.search(slices.Concat(off, choices[:i])); found != nil {
-			return found
+		next.gatesOn = slices.Concat(c.gatesOn, gates)
+		found, below := next.search(slices.Concat(off, slices.Concat(choices[:i]...)))
+		decided := slices.Concat(choices[:i+1]...)
+		if found != nil || !slices.ContainsFunc(decided, func(gate string) bool { return slices.Contains(below, gate) }) {
+			return found, below
 		}
+		blamed = append(blamed, below...)
 	}
-	return nil
+	slices.Sort(blamed)
+	return nil, slices.Compact(blamed)
+}
+
+func (d Demand) gates() []string { return d.release.conditions[d.manifest].DecidingGates() }
+
+func (r *Release) mayBacktrack(m *payload.Manifest) bool {
+	r.backtracks++
+	if r.backtracks > MaxBacktracks && r.Undecided == nil {
+		r.Undecided = m
+	}
+	return r.Undecided == nil
 }
 
 // helpfulGates returns the gates, now off and free to change, that could meet an

@@ -3,6 +3,7 @@ package configspace
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/purser/purser/diag"
@@ -22,11 +23,17 @@ type Release struct {
 	Manifests []*payload.Manifest
 	// Problems are those of the files, each once, with the profile that shows it.
 	Problems []diag.Finding
+	// Undecided is the manifest at which a search passed [MaxBacktracks]. From then on, finding nothing proves nothing.
+	Undecided *payload.Manifest
 
 	// renderedFor has the profiles for which each outcome of a template exists.
 	renderedFor map[*payload.Manifest][]string
 	conditions  map[*payload.Manifest]annotation.Set
 	clusters    map[string]*payload.Cluster
+	classes     map[*payload.Manifest]Class
+	// hostedRemovals has the files that HyperShift removes on some platform.
+	hostedRemovals map[string]bool
+	backtracks     int
 }
 
 // NewRelease renders p for each of profiles.
@@ -37,7 +44,10 @@ func NewRelease(p *payload.Payload, profiles []string) *Release {
 		renderedFor: map[*payload.Manifest][]string{},
 		conditions:  map[*payload.Manifest]annotation.Set{},
 		clusters:    map[string]*payload.Cluster{},
+		classes:     map[*payload.Manifest]Class{},
 	}
+	r.hostedRemovals = r.CVO.HostedRemovals("")
+	maps.Copy(r.hostedRemovals, r.CVO.HostedRemovals("IBMCloud"))
 	outcomes := map[outcomeKey][]*payload.Manifest{}
 	seenProblems := map[string]bool{}
 	for _, profile := range profiles {

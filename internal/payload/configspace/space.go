@@ -171,6 +171,19 @@ func (s *Space) Only(keep func(profile string) bool) *Space {
 	return &part
 }
 
+// WithFixedGates returns s without the configurations that switch gates by hand.
+func (s *Space) WithFixedGates() *Space {
+	part := *s
+	if s.preferred != nil {
+		part.preferred = s.preferred.WithFixedGates()
+	}
+	part.bases = slices.Clone(s.bases)
+	for i := range part.bases {
+		part.bases[i].freeGates = false
+	}
+	return &part
+}
+
 // GuessingNoGates returns s without the assumption that gates which nothing lists are off under Default.
 func (s *Space) GuessingNoGates() *Space {
 	strict := *s

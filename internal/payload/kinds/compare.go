@@ -2,6 +2,8 @@ package kinds
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -46,14 +48,19 @@ func (c Comparison) Conflicts() bool { return c.Effect > Merge }
 // and namespaces, which their identity has settled.
 func Compare(first, second *payload.Manifest) Comparison { return Comparer{}.Compare(first, second) }
 
-// Comparer compares many copies of one object, and decodes each of them once.
-type Comparer map[*payload.Manifest]object
+// Comparer compares many copies of one object, and decodes only the parts in which two differ.
+type Comparer map[*payload.Manifest]*document.Tree
 
-func (c Comparer) applied(m *payload.Manifest) object {
-	if c[m] == nil {
-		c[m] = applied(m)
+func (c Comparer) differences(first, second *payload.Manifest) []document.Difference {
+	for _, m := range []*payload.Manifest{first, second} {
+		if c[m] == nil {
+			c[m] = document.NewTree(m.JSON())
+		}
 	}
-	return c[m]
+	a, b := document.Unshared(c[first], c[second])
+	onlyFirst, _ := a.(object) // every manifest is a JSON object
+	onlySecond, _ := b.(object)
+	return document.Differences(applied(first, onlyFirst), applied(second, onlySecond), document.ByIndex)
 }
 
 // Compare gives the result of the function [Compare].
@@ -69,7 +76,7 @@ func (c Comparer) Compare(first, second *payload.Manifest) Comparison {
 	if row == nil {
 		row = &Kind{}
 	}
-	found := document.Differences(c.applied(first), c.applied(second), document.ByIndex)
+	found := c.differences(first, second)
 	effectOf := func(d document.Difference) Effect { return row.effect(d, first.CreateOnly() || second.CreateOnly()) }
 	slices.SortStableFunc(found, func(a, b document.Difference) int { return int(effectOf(b) - effectOf(a)) })
 	for _, d := range found {
@@ -80,10 +87,9 @@ func (c Comparer) Compare(first, second *payload.Manifest) Comparison {
 	return result
 }
 
-// applied is a manifest without what is never applied, and with each map that
+// applied is o, the fields of m, without what is never applied, and with each map that
 // merges by key present, so that a difference names the key.
-func applied(m *payload.Manifest) object {
-	o := objectOf(m)
+func applied(m *payload.Manifest, o object) object {
 	withoutBlanks(o)
 	delete(o, "apiVersion")
 	if m.ID.Kind != "ClusterOperator" {
@@ -146,7 +152,13 @@ func harmless(value any, path Path) (string, bool) {
 // Changed reports whether two manifests of one object state different things.
 func Changed(before, after *payload.Manifest) bool {
 	return before.APIVersion != after.APIVersion ||
-		!bytes.Equal(before.JSON(), after.JSON()) && len(document.Differences(applied(before), applied(after), document.ByIndex)) > 0
+		!bytes.Equal(before.JSON(), after.JSON()) && len(Comparer{}.differences(before, after)) > 0
+}
+
+// Content is a digest that is equal for two manifests unless [Changed] holds. The name is no part of it.
+func Content(m *payload.Manifest) string {
+	data, _ := json.Marshal(applied(m, objectOf(m))) // it was decoded from JSON
+	return fmt.Sprintf("%s %x", m.APIVersion, sha256.Sum256(data))
 }
 
 // ChangedFields returns the paths, and never the values, for which [Changed] holds.
@@ -155,7 +167,7 @@ func ChangedFields(before, after *payload.Manifest) []string {
 	if before.APIVersion != after.APIVersion {
 		fields = append(fields, "apiVersion")
 	}
-	for _, d := range document.Differences(applied(before), applied(after), document.ByIndex) {
+	for _, d := range (Comparer{}).differences(before, after) {
 		fields = append(fields, d.Path.String())
 	}
 	return fields

@@ -15,7 +15,7 @@ var checkRules = []checker[*pass]{
 }
 
 // CheckRules describes the rules of [Check].
-func CheckRules() []diag.Rule { return describe(checkRules) }
+func CheckRules() []diag.Rule { return append(describe(checkRules), searchLimit) }
 
 // Options adjust [Check].
 type Options struct {
@@ -41,9 +41,6 @@ type pass struct {
 	usable             *configspace.Space
 	unusable           []string
 	overlaidComponents map[string]bool
-	// originals has, for a manifest that repeats an earlier one exactly, the first
-	// of them. The same clusters get both, so a rule need not try each pairing.
-	originals map[*payload.Manifest]*payload.Manifest
 }
 
 // Check returns the problems of p, in no particular order.
@@ -59,7 +56,6 @@ func check(p *payload.Payload, opts Options) *pass {
 		gets:       map[*payload.Manifest]*payload.Target{},
 		lookAlikes: map[string]string{},
 		fieldCache: map[*payload.Manifest][]fieldProblem{},
-		originals:  findOriginals(r.variants),
 	}
 	for _, m := range r.Manifests {
 		run.gets[m] = run.space.Find(r.Gets(m))
@@ -79,6 +75,7 @@ func check(p *payload.Payload, opts Options) *pass {
 			c.run(run)
 		}
 	}
+	run.reportUndecided(r)
 	r.inVersion(run.findings)
 	return run
 }

@@ -87,9 +87,7 @@ func (p *pass) findGap(among *configspace.Space, user *payload.Manifest, w depen
 
 // without finds a cluster that gets user, and needed neither from providers nor from elsewhere.
 func (p *pass) without(among *configspace.Space, user *payload.Manifest, needed manifest.ID, providers []*payload.Manifest) *payload.Target {
-	providers = filter(providers, func(m *payload.Manifest) bool {
-		return p.originals[m] == nil || !slices.Contains(providers, p.originals[m])
-	})
+	providers = p.Distinct(providers)
 	standalone := among.Only(func(profile string) bool { return !isHosted(profile) })
 	if found := standalone.Find(append(p.lacksAll(providers), p.Gets(user))...); found != nil || depend.HyperShiftProvides(needed) {
 		return found

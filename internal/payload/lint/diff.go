@@ -2,7 +2,6 @@ package lint
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 
 	"github.com/purser/purser/diag"
@@ -14,7 +13,7 @@ import (
 var diffRules = []checker[*update]{implicitCapability, immutableField, orphanedObject, droppedMetadata, crdBreakingChange, newGenericKind, lateDependency, updateScope}
 
 // DiffRules describes the rules of [Diff].
-func DiffRules() []diag.Rule { return describe(diffRules) }
+func DiffRules() []diag.Rule { return append(describe(diffRules), searchLimit) }
 
 // update is one run of the rules over two payloads.
 type update struct {
@@ -29,6 +28,10 @@ type update struct {
 	// overlaid has the paths of the overlay's files, by their names in the release.
 	overlaid map[string]string
 	changes  []change
+	// successors and predecessors have, for a manifest, the one that plainly stands for it in the other release.
+	successors, predecessors map[*payload.Manifest]*payload.Manifest
+	// newObjects is the index of [update.renamed].
+	newObjects newObjects
 }
 
 // change is a pair of manifests that take one object through an update.
@@ -49,12 +52,15 @@ func Diff(before, after *payload.Payload, narrow payload.Target) (*Summary, []di
 		u.space = u.space.PreferringUpdatable()
 	}
 	u.dropUnmatchedOwn()
-	u.changes = slices.Collect(u.pairs())
+	u.matchVariants()
+	u.changes = u.pairs()
 	for _, c := range diffRules {
 		u.rule = c.Rule
 		c.run(u)
 	}
-	return u.summarise(), u.after.inVersion(u.findings)
+	summary := u.summarise()
+	u.reportUndecided(u.before, u.after)
+	return summary, u.after.inVersion(u.findings)
 }
 
 // updatedProfiles returns the profiles of before that have an update to after. A
@@ -74,34 +80,6 @@ func updatedProfiles(before, after *payload.Payload) []string {
 // concerns reports whether any of the manifests, from either release, is to be reported on.
 func (u *update) concerns(manifests ...*payload.Manifest) bool {
 	return len(u.overlaid) == 0 || slices.ContainsFunc(manifests, func(m *payload.Manifest) bool { return !m.Own && u.overlaid[m.File] != "" })
-}
-
-// pairs yields the manifests that differ and that some cluster gets one after the other.
-func (u *update) pairs() iter.Seq[change] {
-	return func(yield func(change) bool) {
-		for _, id := range u.after.objects {
-			for _, after := range u.after.variants[id] {
-				for _, before := range u.before.variants[id] {
-					if before.Deletes() || !u.concerns(before, after) || same(before)(after) {
-						continue
-					}
-					if witness := u.space.Find(u.moves(id, before, after)...); witness != nil && !yield(change{id, before, after, witness}) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
-
-// moves demands a cluster that goes from one manifest to the other. One that gets
-// both in either release has a duplicate, which is for check to report.
-func (u *update) moves(id manifest.ID, before, after *payload.Manifest) []configspace.Demand {
-	return slices.Concat(
-		[]configspace.Demand{u.before.Gets(before), u.after.Gets(after).OnUpdate()},
-		u.before.lacksAll(filter(u.before.variants[id], same(after))),
-		u.after.lacksAll(filter(u.after.variants[id], same(before))),
-	)
 }
 
 func same(m *payload.Manifest) func(*payload.Manifest) bool {

@@ -38,7 +38,7 @@ func (u *update) switchedOn(c *change) []string {
 	if len(without(has, had)) == 0 {
 		return nil
 	}
-	c.witness = u.space.Find(append(u.moves(c.id, c.before, c.after), u.after.Lacks(c.after))...)
+	c.witness = u.space.Find(append(u.moves(c.before, c.after), u.after.Lacks(c.after))...)
 	if c.witness == nil {
 		return nil
 	}

@@ -3,12 +3,10 @@ package lint
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
-	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -43,16 +41,21 @@ const (
 
 // findOrphan returns a manifest whose object the update leaves behind, and a cluster on which it does.
 func (u *update) findOrphan(id manifest.ID) (orphan *payload.Manifest, witness *payload.Target) {
-	for _, old := range filter(u.before.variants[id], creates) {
-		if !u.concerns(old) && !u.concerns(u.after.variants[id]...) {
+	touched := u.concerns(u.after.variants[id]...)
+	candidates := filter(u.before.variants[id], func(m *payload.Manifest) bool { return creates(m) && (touched || u.concerns(m)) })
+	for _, old := range u.before.Distinct(candidates) {
+		demands := []configspace.Demand{u.before.Gets(old)}
+		if next := u.successors[old]; next != nil && u.space.Find(demands[0], u.lacksOnUpdate(next)) == nil {
 			continue
 		}
-		demands := []configspace.Demand{u.before.Gets(old)}
-		for _, keeper := range u.keepers(id, old) {
+		for _, keeper := range u.after.Distinct(u.keepers(id, old)) {
 			demands = append(demands, u.lacksOnUpdate(keeper))
 		}
 		if found := u.space.Find(demands...); found != nil && (witness == nil || byUpdatable(found, witness) < 0) {
 			orphan, witness = old, found
+		}
+		if witness != nil && !u.cannotUpdate(witness.FeatureSet) {
+			break
 		}
 	}
 	return orphan, witness
@@ -93,7 +96,7 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 			return f
 		}
 		f.Remedy = fmt.Sprintf(`keep it for those clusters or, %sship them a minimal manifest for it with %s: "true" in a file of its own`, unlessTakenOver, annotation.DeleteKey)
-	} else if renamed := u.successor(id, old); renamed != nil {
+	} else if renamed := u.renamed(old); renamed != nil {
 		f.Related = []diag.Pos{renamed.Pos}
 		what += ", perhaps renamed to " + shortName(renamed.ID)
 		if renamed.Overlaid {
@@ -128,19 +131,4 @@ func (u *update) nearestMiss(variants []*payload.Manifest, old *payload.Manifest
 		return variants[0], "its template leaves it out for this profile"
 	}
 	return nearest, fewest[0].Reason
-}
-
-// successor returns the new object that seems to take the place of id: one of the
-// same kind and component whose name extends or shortens id's, or whose content
-// is the same.
-func (u *update) successor(id manifest.ID, old *payload.Manifest) *payload.Manifest {
-	for _, m := range u.after.Manifests {
-		if m.ID.Kind != id.Kind || m.Component != old.Component || m.Deletes() || u.before.variants[u.after.crds.Identity(m)] != nil {
-			continue
-		}
-		if strings.Contains(m.ID.Name, id.Name) || strings.Contains(id.Name, m.ID.Name) || m.File == old.File && !kinds.Changed(old, m) {
-			return m
-		}
-	}
-	return nil
 }

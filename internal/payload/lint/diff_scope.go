@@ -101,11 +101,11 @@ func updatableFirst(a, b change) int { return byUpdatable(a.witness, b.witness) 
 // differences returns the manifests that only one of the releases has.
 func (u *update) differences() []*payload.Manifest {
 	var differing []*payload.Manifest
-	for _, sides := range [][2]*release{{u.before, u.after}, {u.after, u.before}} {
-		for id, variants := range sides[0].variants {
-			differing = append(differing, filter(variants, func(m *payload.Manifest) bool {
-				return !slices.ContainsFunc(sides[1].variants[id], same(m))
-			})...)
+	for _, counterparts := range []map[*payload.Manifest]*payload.Manifest{u.successors, u.predecessors} {
+		for m, other := range counterparts {
+			if other == nil || !same(m)(other) {
+				differing = append(differing, m)
+			}
 		}
 	}
 	return differing

@@ -1,8 +1,8 @@
 package lint
 
 import (
-	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/purser/purser/diag"
@@ -20,33 +20,36 @@ var duplicateObject = checker[*pass]{
 			"Twice in one file is always an error, as the CVO refuses it."},
 	func(p *pass) {
 		for _, id := range p.objects {
-			copies, comparer := p.variants[id], kinds.Comparer{}
-			for i := 1; i < len(copies); i++ {
-				if d := p.worstDuplicate(comparer, copies[:i], copies[i]); d != nil {
+			if len(p.variants[id]) == 1 {
+				continue
+			}
+			earlier := copies{Comparer: kinds.Comparer{}, byClass: map[configspace.Class][]*payload.Manifest{}}
+			for _, m := range p.variants[id] {
+				if d := p.worstDuplicate(&earlier, m); d != nil {
 					p.report(p.duplicateFinding(id, d))
 				}
+				earlier.add(m, p.ClassOf(m))
 			}
 		}
 	},
 }
 
-// findOriginals leaves out templates, whose outcomes exist only for some profiles.
-func findOriginals(variants map[manifest.ID][]*payload.Manifest) map[*payload.Manifest]*payload.Manifest {
-	originals := map[*payload.Manifest]*payload.Manifest{}
-	for _, copies := range variants {
-		if len(copies) == 1 {
-			continue
-		}
-		byDigest := map[[sha256.Size]byte]*payload.Manifest{}
-		for _, m := range filter(copies, func(m *payload.Manifest) bool { return !m.Own }) {
-			if digest := sha256.Sum256(m.JSON()); byDigest[digest] == nil {
-				byDigest[digest] = m
-			} else {
-				originals[m] = byDigest[digest]
-			}
-		}
+// copies are the manifests of one object that have been met so far.
+type copies struct {
+	kinds.Comparer
+	classes  []configspace.Class
+	byClass  map[configspace.Class][]*payload.Manifest
+	overlaid []*payload.Manifest
+}
+
+func (c *copies) add(m *payload.Manifest, class configspace.Class) {
+	if c.byClass[class] == nil {
+		c.classes = append(c.classes, class)
 	}
-	return originals
+	c.byClass[class] = append(c.byClass[class], m)
+	if m.Overlaid && len(c.overlaid) < maxClashes {
+		c.overlaid = append(c.overlaid, m)
+	}
 }
 
 type duplicate struct {
@@ -56,31 +59,37 @@ type duplicate struct {
 }
 
 // maxClashes bounds the comparisons for one copy, which would else be quadratic.
-const maxClashes = 16
+const maxClashes = 8
 
 // worstDuplicate returns the earlier copy that clashes most with again, or nil.
-func (p *pass) worstDuplicate(comparer kinds.Comparer, earlier []*payload.Manifest, again *payload.Manifest) *duplicate {
+func (p *pass) worstDuplicate(earlier *copies, again *payload.Manifest) *duplicate {
 	var worst *duplicate
 	clashes := 0
-	for _, first := range earlier {
-		if clashes >= maxClashes && !first.Overlaid {
-			continue
+	// try compares again with manifests of one class.
+	try := func(class []*payload.Manifest) {
+		witness := p.space.Find(p.Gets(class[0]), p.Gets(again))
+		for _, first := range class {
+			if witness == nil || clashes == maxClashes {
+				return
+			}
+			if first.Pos.File == again.Pos.File && first.ID == again.ID {
+				continue // the loader has reported it
+			}
+			clashes++
+			// Of equal clashes, an overlay's author needs to hear of their own.
+			c := earlier.Compare(first, again)
+			if worst == nil || c.Effect > worst.Effect || c.Effect == worst.Effect && first.Overlaid {
+				worst = &duplicate{first, again, c, witness}
+			}
 		}
-		if first.Pos.File == again.Pos.File && first.ID == again.ID {
-			continue // the loader has reported it
-		}
-		if original := p.originals[first]; original != nil && original.Pos.File != again.Pos.File && !first.Overlaid {
-			continue // its original has been tried
-		}
-		witness := p.space.Find(p.Gets(first), p.Gets(again))
-		if witness == nil {
-			continue
-		}
-		clashes++
-		// Of equal clashes, an overlay's author needs to hear of their own.
-		c := comparer.Compare(first, again)
-		if worst == nil || c.Effect > worst.Effect || c.Effect == worst.Effect && first.Overlaid {
-			worst = &duplicate{first, again, c, witness}
+	}
+	for i := 0; i < len(earlier.classes) && clashes < maxClashes; i++ {
+		try(earlier.byClass[earlier.classes[i]])
+	}
+	if clashes == maxClashes {
+		clashes = 0
+		for class := range slices.Chunk(earlier.overlaid, 1) {
+			try(class)
 		}
 	}
 	return worst
@@ -119,7 +128,7 @@ func (p *pass) duplicateRemedy(d *duplicate) string {
 		return "drop the deletion marker or the object, or annotate them so that no cluster gets both"
 	}
 	var alone *payload.Target
-	if p.originals[d.again] != d.first {
+	if p.ClassOf(d.again) != p.ClassOf(d.first) {
 		alone = p.whole.Find(p.Gets(d.again), p.Lacks(d.first))
 	}
 	if alone != nil {

@@ -128,11 +128,15 @@ func (p *pass) definitions(m *payload.Manifest) iter.Seq2[*kinds.CRD, *payload.T
 			return
 		}
 		usual := p.Resolve(*p.gets[m])
+		// A second CRD of one class is a duplicate, and is reported as that.
+		tried := map[configspace.Class]bool{}
 		for _, first := range []bool{true, false} {
 			for _, crd := range p.crds.Of(m) {
-				if p.originals[crd.Manifest] != nil || usual.Includes(crd.Manifest) != first {
+				class := p.ClassOf(crd.Manifest)
+				if tried[class] || usual.Includes(crd.Manifest) != first {
 					continue
 				}
+				tried[class] = true
 				if witness := p.space.Find(p.Gets(m), p.Gets(crd.Manifest)); witness != nil && !yield(crd, witness) {
 					return
 				}

@@ -1,5 +1,5 @@
 // Package boundedtemplate runs users' Go templates within limits on output and
-// time, which text/template lacks.
+// work, which text/template lacks.
 package boundedtemplate
 
 import (
@@ -8,11 +8,10 @@ import (
 	"strings"
 	"text/template"
 	"text/template/parse"
-	"time"
 )
 
-// maxTime is thousands of times what a real template takes.
-const maxTime = 3 * time.Second
+// maxSteps is thousands of times what a real template takes. A step is a byte of an action that is run.
+const maxSteps = 10_000_000
 
 // LimitError says which limit a template passed.
 type LimitError string
@@ -23,6 +22,10 @@ func (e LimitError) Error() string { return string(e) }
 type Template struct {
 	parsed  *template.Template
 	maxSize int
+	// steps has the cost of each block, by the address of its checkpoint's text.
+	steps map[*byte]int
+	// longestAction bounds the length of any string in the template.
+	longestAction int
 }
 
 // Parse parses text, which may produce up to maxSize bytes.
@@ -31,34 +34,43 @@ func Parse(name, text string, maxSize int) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range parsed.Templates() {
-		addCheckpoints(t.Root)
+	t := &Template{parsed: parsed, maxSize: maxSize, steps: map[*byte]int{}}
+	for _, defined := range parsed.Templates() {
+		t.addCheckpoints(defined.Root)
 	}
-	return &Template{parsed, maxSize}, nil
+	return t, nil
 }
 
-// addCheckpoints starts every block with an empty write. Only a failing writer
-// can stop a template, and a loop need not write anything of its own.
-func addCheckpoints(block *parse.ListNode) {
+// addCheckpoints starts every block with a write that stands for its cost. Only a failing
+// writer can stop a template, and a loop need not write anything of its own.
+func (t *Template) addCheckpoints(block *parse.ListNode) {
 	if block == nil {
 		return
 	}
+	steps := 4
 	for _, node := range block.Nodes {
 		var branch *parse.BranchNode
 		switch node := node.(type) {
+		case *parse.TextNode:
+			continue
 		case *parse.IfNode:
 			branch = &node.BranchNode
 		case *parse.RangeNode:
 			branch = &node.BranchNode
 		case *parse.WithNode:
 			branch = &node.BranchNode
-		default:
-			continue
 		}
-		addCheckpoints(branch.List)
-		addCheckpoints(branch.ElseList)
+		if branch != nil {
+			t.addCheckpoints(branch.List)
+			t.addCheckpoints(branch.ElseList)
+			node = branch.Pipe
+		}
+		length := len(node.String())
+		steps, t.longestAction = steps+length, max(t.longestAction, length)
 	}
-	block.Nodes = append([]parse.Node{&parse.TextNode{NodeType: parse.NodeText}}, block.Nodes...)
+	checkpoint := &parse.TextNode{NodeType: parse.NodeText, Text: make([]byte, 1)}
+	t.steps[&checkpoint.Text[0]] = steps
+	block.Nodes = append([]parse.Node{checkpoint}, block.Nodes...)
 }
 
 // Execute renders the template. Past a limit, the error wraps a [LimitError].
@@ -67,7 +79,7 @@ func (t *Template) Execute(data any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &budget{maxSize: t.maxSize, deadline: time.Now().Add(maxTime)}
+	b := &budget{Template: t}
 	// These built-ins can grow a variable without writing it.
 	run.Funcs(template.FuncMap{
 		"print":    b.metered(fmt.Sprint),
@@ -83,13 +95,21 @@ func (t *Template) Execute(data any) ([]byte, error) {
 
 // budget is one run's writer.
 type budget struct {
-	out      bytes.Buffer
-	built    int // bytes of strings made by functions
-	maxSize  int
-	deadline time.Time
+	out   bytes.Buffer
+	built int // bytes of strings made by functions
+	taken int // steps
+	*Template
 }
 
 func (b *budget) Write(p []byte) (int, error) {
+	if len(p) == 1 && b.steps[&p[0]] > 0 {
+		// An action takes longer where it may compare long strings.
+		b.taken += b.steps[&p[0]] * (1 + max(b.built, b.longestAction)/4096)
+		if b.taken > maxSteps {
+			return 0, LimitError(fmt.Sprintf("the template runs longer than the limit of %d million steps", maxSteps/1_000_000))
+		}
+		return 1, nil
+	}
 	if err := b.allow(b.out.Len() + len(p)); err != nil {
 		return 0, err
 	}
@@ -99,9 +119,6 @@ func (b *budget) Write(p []byte) (int, error) {
 func (b *budget) allow(size int) error {
 	if size > b.maxSize {
 		return LimitError("the template writes more than the limit of " + exactSize(b.maxSize))
-	}
-	if time.Now().After(b.deadline) {
-		return LimitError(fmt.Sprintf("the template runs longer than the limit of %s", maxTime))
 	}
 	return nil
 }
