@@ -9,10 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
@@ -71,8 +68,17 @@ func (b Blob) decode() *fbc.Blob {
 // for unknown fields in the four known schemas; dropped has a warning for each.
 // Read fails where [Load] does.
 func Read(fsys fs.FS) (blobs []Blob, dropped []diag.Finding, err error) {
+	return ReadFunc(fsys, func(b Blob) (Blob, error) { return b, nil })
+}
+
+// ReadFunc is [Read] for a catalog that is too large to hold: it returns only what keep makes of each
+// blob. It calls keep from several goroutines at once, and fails if keep does.
+func ReadFunc[T any](fsys fs.FS, keep func(Blob) (T, error)) (kept []T, dropped []diag.Finding, err error) {
+	if keep == nil {
+		return nil, nil, errors.New("read the catalog: the function is nil")
+	}
 	type result struct {
-		blob    Blob
+		kept    T
 		dropped rule.Findings
 		err     error
 	}
@@ -83,18 +89,21 @@ func Read(fsys fs.FS) (blobs []Blob, dropped []diag.Finding, err error) {
 				reportProblem(&r.dropped, b, problem)
 			}
 		}
-		r.blob, r.err = canonical(b)
+		var blob Blob
+		if blob, r.err = canonical(b); r.err == nil {
+			r.kept, r.err = keep(blob)
+		}
 		return r
 	})
 	for _, r := range results {
-		blobs = append(blobs, r.blob)
+		kept = append(kept, r.kept)
 		dropped = append(dropped, r.dropped...)
 		err = cmp.Or(err, r.err)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	return blobs, dropped, nil
+	return kept, dropped, nil
 }
 
 // Format is a way to write blobs.
@@ -117,7 +126,7 @@ func Write(w io.Writer, blobs []Blob, format Format) error {
 		return errors.New("write the catalog: the writer is nil")
 	}
 	blobs = slices.Clone(blobs)
-	slices.SortStableFunc(blobs, compareBlobs)
+	slices.SortStableFunc(blobs, func(a, b Blob) int { return a.key().Compare(b.key()) })
 	texts, errs := parallel.TryMap(blobs, func(b Blob) ([]byte, error) {
 		text, err := b.format(format)
 		if err != nil {
@@ -141,10 +150,10 @@ func Write(w io.Writer, blobs []Blob, format Format) error {
 func Files(blobs []Blob, format Format) (map[string][]byte, error) {
 	byFile := map[string][]Blob{}
 	for _, b := range blobs {
-		if b.Package == "." || !filepath.IsLocal(cmp.Or(b.Package, ".")) || strings.ContainsAny(b.Package, `/\`) {
-			return nil, diag.Errorf(b.Pos, "package %q cannot be the name of a directory", b.Package)
+		name, err := b.key().File(string(format))
+		if err != nil {
+			return nil, &diag.PosError{Pos: b.Pos, Err: err}
 		}
-		name := path.Join(b.Package, "catalog."+string(format))
 		byFile[name] = append(byFile[name], b)
 	}
 	files := map[string][]byte{}
@@ -166,26 +175,4 @@ func (b Blob) format(format Format) ([]byte, error) {
 	return append([]byte("---\n"), text...), err
 }
 
-func compareBlobs(a, b Blob) int {
-	if a.Package == "" || b.Package == "" {
-		return cmp.Compare(min(len(b.Package), 1), min(len(a.Package), 1))
-	}
-	aRank, aKey := a.rank()
-	bRank, bKey := b.rank()
-	return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(aRank, bRank), cmp.Compare(aKey, bKey))
-}
-
-// rank gives a blob's section within its package, and its key within that.
-func (b Blob) rank() (int, string) {
-	switch b.Schema {
-	case fbc.SchemaPackage:
-		return 0, ""
-	case fbc.SchemaChannel:
-		return 1, b.Name
-	case fbc.SchemaBundle:
-		return 2, b.Name
-	case fbc.SchemaDeprecations:
-		return 4, ""
-	}
-	return 3, b.Schema
-}
+func (b Blob) key() fbc.Key { return fbc.Key{Schema: b.Schema, Package: b.Package, Name: b.Name} }

@@ -33,6 +33,18 @@ var ErrNotEmpty = errors.New("the directory is not empty; remove it or name anot
 // Those named in executable may be run. It finishes what a killed call began,
 // and accepts a directory that already holds exactly files.
 func WriteDir(dir string, files map[string][]byte, executable ...string) error {
+	contents := map[string]Content{}
+	for name, data := range files {
+		contents[name] = func() ([]byte, error) { return data, nil }
+	}
+	return WriteDirFrom(dir, contents, executable...)
+}
+
+// Content gives the bytes of a file when they are needed.
+type Content func() ([]byte, error)
+
+// WriteDirFrom is [WriteDir] with one file in memory at a time.
+func WriteDirFrom(dir string, files map[string]Content, executable ...string) error {
 	_, err := os.ReadDir(dir)
 	exists := err == nil
 	if !exists && !errors.Is(err, fs.ErrNotExist) {
@@ -84,7 +96,7 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 }
 
 // progress counts the files that dir already has, and says whether it holds a stage. Any other file is an error.
-func progress(dir string, files map[string][]byte) (written int, staged bool, err error) {
+func progress(dir string, files map[string]Content) (written int, staged bool, err error) {
 	fsys := os.DirFS(dir)
 	err = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -97,9 +109,12 @@ func progress(dir string, files map[string][]byte) (written int, staged bool, er
 			}
 			return nil
 		}
-		want, ok := files[name]
-		if !ok {
+		if files[name] == nil {
 			return ErrNotEmpty
+		}
+		want, err := files[name]()
+		if err != nil {
+			return err
 		}
 		if got, err := fs.ReadFile(fsys, name); err != nil || !bytes.Equal(got, want) {
 			return ErrNotEmpty
@@ -120,7 +135,7 @@ func removeMoved(dir string) error {
 	return err
 }
 
-func fill(dir string, files map[string][]byte, executable []string) error {
+func fill(dir string, files map[string]Content, executable []string) error {
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return err
 	}
@@ -129,7 +144,11 @@ func fill(dir string, files map[string][]byte, executable []string) error {
 		return err
 	}
 	defer root.Close()
-	for name, data := range files {
+	for name, content := range files {
+		data, err := content()
+		if err != nil {
+			return err
+		}
 		mode := fs.FileMode(0o644)
 		if slices.Contains(executable, name) {
 			mode = 0o755

@@ -2,7 +2,6 @@ package olm
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -105,15 +104,6 @@ func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, *command.Source
 	defer command.CollectLess()()
 	c, err := src.load()
 	return c, src.Source, err
-}
-
-// readCatalog reads every blob of a catalog, and warns of the fields that it drops.
-func readCatalog(stderr io.Writer, src *command.Source, arg string) ([]catalog.Blob, error) {
-	blobs, dropped, err := catalog.Read(src.FS)
-	for _, f := range dropped {
-		notef(stderr, "%s: warning: %s", f.Pos, f.Message)
-	}
-	return blobs, unreadableSource(arg, err)
 }
 
 // findPackage suggests the nearest name for an unknown package.

@@ -12,6 +12,8 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/spool"
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
 	"github.com/purser/purser/internal/text/phrase"
@@ -55,23 +57,31 @@ func (o *catalogOutput) form(cmd *cobra.Command) compose.Form {
 	return compose.AnyForm
 }
 
+func (o *catalogOutput) spool() *spool.Spool { return &spool.Spool{Format: catalog.Format(o.format)} }
+
 func (o *catalogOutput) write(stdout, stderr io.Writer, blobs []catalog.Blob) error {
-	if o.to != "" {
-		return o.writeDir(stderr, blobs)
+	s := o.spool()
+	defer s.Close()
+	entries, errs := parallel.TryMap(blobs, s.Add)
+	if len(errs) > 0 {
+		return errs[0]
 	}
-	out := bufio.NewWriterSize(stdout, 1<<16)
-	if err := catalog.Write(out, blobs, catalog.Format(o.format)); err != nil {
-		return err
-	}
-	return out.Flush()
+	return o.writeSpooled(stdout, stderr, s, entries)
 }
 
-func (o *catalogOutput) writeDir(stderr io.Writer, blobs []catalog.Blob) error {
-	files, err := catalog.Files(blobs, catalog.Format(o.format))
+func (o *catalogOutput) writeSpooled(stdout, stderr io.Writer, s *spool.Spool, entries []spool.Entry) error {
+	if o.to == "" {
+		out := bufio.NewWriterSize(stdout, 1<<16)
+		if err := s.Write(out, entries); err != nil {
+			return err
+		}
+		return out.Flush()
+	}
+	files, err := s.Files(entries)
 	if err != nil {
 		return err
 	}
-	if err := safefile.WriteDir(o.to, files); errors.Is(err, safefile.ErrNotEmpty) {
+	if err := safefile.WriteDirFrom(o.to, files); errors.Is(err, safefile.ErrNotEmpty) {
 		return command.NotStarted(err)
 	} else if err != nil {
 		return err

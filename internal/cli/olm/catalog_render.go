@@ -12,6 +12,7 @@ import (
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/spool"
 	"github.com/purser/purser/internal/text/boundedtemplate"
 )
 
@@ -20,6 +21,7 @@ type catalogRender struct {
 	output      catalogOutput
 	refTemplate string
 	refs        *boundedtemplate.Template
+	spool       *spool.Spool
 }
 
 func newCatalogRenderCommand() *cobra.Command {
@@ -55,23 +57,30 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 	}
 	defer command.CollectLess()()
 	r.sources.form = r.output.form(cmd)
-	var blobs []catalog.Blob
+	r.spool = r.output.spool()
+	defer r.spool.Close()
+	var entries []spool.Entry
 	for _, arg := range args {
 		more, err := r.read(cmd.ErrOrStderr(), arg)
 		if err != nil {
 			return err
 		}
-		blobs = append(blobs, more...)
+		entries = append(entries, more...)
 	}
-	if r.output.migrate() {
-		if err := compose.Migrate(blobs); err != nil {
-			return err
-		}
-	}
-	return r.output.write(cmd.OutOrStdout(), cmd.ErrOrStderr(), blobs)
+	return r.output.writeSpooled(cmd.OutOrStdout(), cmd.ErrOrStderr(), r.spool, entries)
 }
 
-func (r *catalogRender) read(stderr io.Writer, arg string) ([]catalog.Blob, error) {
+func (r *catalogRender) keep(blob catalog.Blob) (spool.Entry, error) {
+	one := []catalog.Blob{blob}
+	if r.output.migrate() {
+		if err := compose.Migrate(one); err != nil {
+			return spool.Entry{}, err
+		}
+	}
+	return r.spool.Add(one[0])
+}
+
+func (r *catalogRender) read(stderr io.Writer, arg string) ([]spool.Entry, error) {
 	src, err := r.sources.openCatalogOr(arg, image.Bundle)
 	if err != nil {
 		return nil, err
@@ -84,7 +93,7 @@ func (r *catalogRender) read(stderr io.Writer, arg string) ([]catalog.Blob, erro
 		if err != nil {
 			return nil, err
 		}
-		return source.read()
+		return readEach(source, r.keep)
 	}
 	b, err := bundle.Load(src.FS)
 	if err != nil {
@@ -101,7 +110,11 @@ func (r *catalogRender) read(stderr io.Writer, arg string) ([]catalog.Blob, erro
 		}
 	}
 	blob, err := bundle.Render(b, bundle.RenderOptions{Image: ref})
-	return []catalog.Blob{blob}, unreadableSource(arg, err)
+	if err != nil {
+		return nil, unreadableSource(arg, err)
+	}
+	entry, err := r.keep(blob)
+	return []spool.Entry{entry}, err
 }
 
 func (r *catalogRender) imageOf(stderr io.Writer, b *bundle.Bundle) (string, error) {

@@ -1,6 +1,7 @@
 package olm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -85,16 +87,39 @@ func (s *catalogSource) expand() (*compose.Expansion, error) {
 
 // read returns every blob, and warns of the fields that it drops.
 func (s *catalogSource) read() ([]catalog.Blob, error) {
+	return readEach(s, func(b catalog.Blob) (catalog.Blob, error) { return b, nil })
+}
+
+// readEach is [catalogSource.read] that returns only what keep makes of each blob.
+func readEach[T any](s *catalogSource, keep func(catalog.Blob) (T, error)) ([]T, error) {
 	stderr := s.flags.cmd.ErrOrStderr()
 	if s.template == nil {
-		return readCatalog(stderr, s.Source, s.arg)
+		// A failure of keep travels beside its result, so that it is not taken for unreadable input.
+		type result struct {
+			kept T
+			err  error
+		}
+		results, dropped, err := catalog.ReadFunc(s.FS, func(b catalog.Blob) (r result, _ error) {
+			r.kept, r.err = keep(b)
+			return r, nil
+		})
+		for _, f := range dropped {
+			notef(stderr, "%s: warning: %s", f.Pos, f.Message)
+		}
+		err = unreadableSource(s.arg, err)
+		kept := make([]T, len(results))
+		for i, r := range results {
+			kept[i], err = r.kept, cmp.Or(err, r.err)
+		}
+		return kept, err
 	}
 	x, err := s.expand()
 	if err != nil {
 		return nil, err
 	}
 	printNotes(stderr, s.template.Dropped())
-	return x.Blobs, nil
+	kept, errs := parallel.TryMap(x.Blobs, keep)
+	return kept, cmp.Or(errs...)
 }
 
 func (s *catalogSource) load() (*catalog.Catalog, error) {

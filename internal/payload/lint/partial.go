@@ -23,8 +23,8 @@ var partialComponent = checker[*pass]{
 	func(p *pass) {
 		reported := p.reportedBy(missingDependency.ID, danglingReference.ID)
 		var components group[string, *payload.Manifest]
-		for _, m := range p.Manifests {
-			if creates(m) && !listsGates(m) && p.originals[m] == nil && (p.gets[m] != nil || p.anyoneGets(m)) {
+		for _, m := range p.Distinct(p.Manifests) {
+			if creates(m) && !listsGates(m) && (p.gets[m] != nil || p.anyoneGets(m)) {
 				components.add(p.componentOf(m), m)
 			}
 		}
