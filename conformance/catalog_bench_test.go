@@ -38,6 +38,15 @@ func BenchmarkCatalogScale(b *testing.B) {
 		mixed := testenv.Shared(b, "catalogs/mixed")
 		validate(b, asOneFile(b, mixed), asOneFile(b, tenfold(b, mixed)))
 	})
+	b.Run("render", func(b *testing.B) {
+		mixed := testenv.Shared(b, "catalogs/mixed")
+		scale(b, purser(b, "catalog", "render", mixed), purser(b, "catalog", "render", tenfold(b, mixed)))
+	})
+	b.Run("diff", func(b *testing.B) {
+		mixed := testenv.Shared(b, "catalogs/mixed")
+		large := tenfold(b, mixed)
+		scale(b, purser(b, "catalog", "diff", mixed, mixed), purser(b, "catalog", "diff", large, large))
+	})
 	b.Run("bundles", func(b *testing.B) { validate(b, chain(b, 500), chain(b, 5000)) })
 }
 

@@ -19,7 +19,7 @@ func TestTwoEditsAtOnceLoseNothing(t *testing.T) {
 		errs := make([]error, len(texts))
 		var wg sync.WaitGroup
 		for i, text := range texts {
-			wg.Go(func() { _, errs[i] = Edit(dir, []Change{{path, []byte("old"), []byte(text)}}) })
+			wg.Go(func() { _, errs[i] = Edit(dir, []Change{{Path: path, Old: []byte("old"), New: []byte(text)}}) })
 		}
 		wg.Wait()
 		winner := 0

@@ -1,8 +1,8 @@
 package payload
 
 import (
-	"errors"
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
