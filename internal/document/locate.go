@@ -52,10 +52,14 @@ func (d Document) Literal(path ...string) (string, bool) {
 		node = d.tree()
 	}
 	for _, step := range path {
-		node, _ = child(node, step, false)
-	}
-	if node != nil && node.Kind == yamlnode.AliasNode {
-		node = node.Alias
+		if i, err := strconv.Atoi(step); err == nil && node != nil && node.Kind == yamlnode.SequenceNode && i >= 0 && i < len(node.Content) {
+			node = node.Content[i]
+		} else {
+			node = child(node, step)
+		}
+		if node != nil && node.Kind == yamlnode.AliasNode {
+			node = node.Alias
+		}
 	}
 	if node == nil || node.Kind != yamlnode.ScalarNode {
 		return "", false

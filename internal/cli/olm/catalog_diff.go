@@ -45,7 +45,7 @@ func (d *catalogDiffer) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer command.CollectLess()()
+	defer command.CollectSteadily()()
 	oldSource, err := d.sources.openSource(args[0])
 	if err != nil {
 		return err

@@ -101,7 +101,7 @@ func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, *command.Source
 	if err != nil {
 		return nil, nil, err
 	}
-	defer command.CollectLess()()
+	defer command.CollectSteadily()()
 	c, err := src.load()
 	return c, src.Source, err
 }

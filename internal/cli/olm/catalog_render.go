@@ -55,7 +55,7 @@ func (r *catalogRender) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return command.NotStarted(err)
 	}
-	defer command.CollectLess()()
+	defer command.CollectSteadily()()
 	r.sources.form = r.output.form(cmd)
 	r.spool = r.output.spool()
 	defer r.spool.Close()

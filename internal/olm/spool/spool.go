@@ -16,8 +16,8 @@ import (
 	"github.com/purser/purser/internal/safefile"
 )
 
-// inMemory is how much text is kept before a file is needed, so that most catalogs need none.
-const inMemory = 16 << 20
+// inMemory is how much text is kept before a file is needed, so that one operator's catalog needs none.
+const inMemory = 8 << 20
 
 // Spool holds formatted blobs. It is safe for concurrent use, and must be closed.
 type Spool struct {
