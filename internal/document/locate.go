@@ -42,31 +42,6 @@ func (d Document) Locator() func(path ...string) diag.Pos {
 	}
 }
 
-// Literal returns the scalar at path as it is written, without any quotes: "4.20" where YAML reads the number 4.2.
-// It reports false if there is none, or if it comes from a merge key.
-func (d Document) Literal(path ...string) (string, bool) {
-	var node *yamlnode.Node
-	if d.IsJSON {
-		node = jsonTree(d.Text, true)
-	} else {
-		node = d.tree()
-	}
-	for _, step := range path {
-		if i, err := strconv.Atoi(step); err == nil && node != nil && node.Kind == yamlnode.SequenceNode && i >= 0 && i < len(node.Content) {
-			node = node.Content[i]
-		} else {
-			node = child(node, step)
-		}
-		if node != nil && node.Kind == yamlnode.AliasNode {
-			node = node.Alias
-		}
-	}
-	if node == nil || node.Kind != yamlnode.ScalarNode {
-		return "", false
-	}
-	return node.Value, true
-}
-
 // place is a field or list item. It takes a sixth of the memory of the parser's nodes, which a locator would else keep.
 type place struct {
 	key    string
@@ -162,19 +137,4 @@ func jsonTree(text []byte, values bool) *yamlnode.Node {
 		}
 		parent.Content = append(parent.Content, node)
 	}
-}
-
-// Unquoted returns the scalar at path as it is written, if that is without quotes. It parses the document again.
-func (d Document) Unquoted(path ...string) (string, bool) {
-	node := d.tree()
-	for _, step := range path {
-		node, _ = child(node, step, true)
-	}
-	if node != nil && node.Kind == yamlnode.AliasNode {
-		node = node.Alias
-	}
-	if node == nil || node.Kind != yamlnode.ScalarNode || node.Style != 0 {
-		return "", false
-	}
-	return node.Value, true
 }
