@@ -27,6 +27,7 @@ var editingCommands = map[string]struct {
 }{
 	"rerelease in one file":        {example("catalog-stranded"), rerelease},
 	"rerelease in several files":   {splitCatalog, rerelease},
+	"generate":                     {outdatedProject, "catalog generate ."},
 	"render to a new directory":    {emptyDirectory, "catalog render $X/catalog --to out"},
 	"render to an empty directory": {emptyDirectory, "catalog render $X/catalog --to ."},
 	"bundle rerelease":             {emptyDirectory, "bundle rerelease $X/bundle --to out"},
@@ -143,6 +144,23 @@ func example(name string) func(*testing.T) string {
 		}
 		return dir
 	}
+}
+
+// outdatedProject has a file to replace, files to create and a file to remove.
+func outdatedProject(t *testing.T) string {
+	t.Helper()
+	dir := example("project")(t)
+	config := `version: 1
+defaults: {template: template.yaml}
+targets:
+- {openshift: 4.20, directory: catalog-4-20, layout: split, minVersion: 1.1}
+- {openshift: 4.16, directory: catalog-4-16}
+- {openshift: 4.22, directory: catalog-4-22}
+`
+	if err := os.WriteFile(filepath.Join(dir, "purser.yaml"), []byte(config), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }
 
 // splitCatalog has a file for each blob.

@@ -16,6 +16,7 @@ func NewCatalogCommand() *cobra.Command {
 		newCatalogRenderCommand(),
 		newCatalogListCommand(),
 		newCatalogTemplateCommand(),
+		newCatalogGenerateCommand(),
 		newCatalogAddCommand(),
 		newCatalogRemoveCommand(),
 		newCatalogRereleaseCommand(),

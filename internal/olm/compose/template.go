@@ -198,3 +198,6 @@ func (t *Template) FindingsWithoutBundles() []diag.Finding {
 	}
 	return slices.Concat(t.found, findingsOf(ruleChannelHead, written...))
 }
+
+// FieldFindings returns what is wrong with the fields that expanding drops, which its catalog cannot show.
+func (t *Template) FieldFindings() []diag.Finding { return slices.Clone(t.found) }

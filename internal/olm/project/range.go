@@ -19,6 +19,11 @@ type bound []uint64
 // IsZero reports whether both ends are open.
 func (r Range) IsZero() bool { return len(r.min)+len(r.max) == 0 }
 
+// Equal reports whether two ranges have the same ends.
+func (r Range) Equal(other Range) bool {
+	return slices.Equal(r.min, other.min) && slices.Equal(r.max, other.max)
+}
+
 // Place returns -1, 0 or +1 as v is below, in or above the range.
 func (r Range) Place(v release.Version) int {
 	numbers := bound{v.Semver.Major, v.Semver.Minor, v.Semver.Patch}

@@ -1,0 +1,4 @@
+---
+defaultChannel: stable
+name: lighthouse
+schema: olm.package
