@@ -20,16 +20,24 @@ const (
 	cleanupGrace = 7 * time.Second
 )
 
-// flight has the contexts for the writes of one object. Both outlast the run's.
-type flight struct{ write, cleanup context.Context }
+// Flight has the contexts for the writes of one object: to send them, and to
+// read them back or undo them. Both outlast the run's, but not for long.
+type Flight struct{ Write, Cleanup context.Context }
 
-func newFlight(ctx context.Context) (f flight, end func()) {
+// NewFlight starts a Flight of the run whose context is ctx.
+func NewFlight(ctx context.Context) (f Flight, end func()) {
 	write, endWrite := outlast(ctx, writeGrace)
 	cleanup, endCleanup := outlast(ctx, cleanupGrace)
-	return flight{write, cleanup}, func() {
+	return Flight{write, cleanup}, func() {
 		endWrite()
 		endCleanup()
 	}
+}
+
+// Pending reports whether err says only that someone stopped waiting, so that the server may take the write yet.
+func (f Flight) Pending(err error) bool {
+	return f.Write.Err() != nil || errors.Is(err, context.DeadlineExceeded) ||
+		apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
 }
 
 // outlast returns a context that ends some time after ctx does.
@@ -46,18 +54,17 @@ func briefly(tries int, _ error) bool { return tries < 6 }
 
 // commit makes a write through send, and records in s whether the server took it.
 // Without a clear answer it reads the object back.
-func (e *Engine) commit(f flight, s *step, w write, send func(context.Context) (*unstructured.Unstructured, error)) error {
+func (e *Engine) commit(f Flight, s *step, w write, send func(context.Context) (*unstructured.Unstructured, error)) error {
 	r := &s.result
-	after, err := send(f.write)
+	after, err := send(f.Write)
 	w.warnings = r.Warnings
 	if err != nil {
 		if IsRefusal(err) {
 			return err
 		}
-		w.pending = f.write.Err() != nil || errors.Is(err, context.DeadlineExceeded) ||
-			apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
-		unread := poll(f.cleanup, briefly, func() (err error) {
-			after, err = e.get(f.cleanup, s.resource, r.Ref)
+		w.pending = f.Pending(err)
+		unread := poll(f.Cleanup, briefly, func() (err error) {
+			after, err = e.get(f.Cleanup, s.resource, r.Ref)
 			return err
 		})
 		if unread != nil || !w.visibleIn(after) {
@@ -87,7 +94,7 @@ func IsRefusal(err error) bool {
 	return ok && network.Op == "dial" || IsNotServed(err)
 }
 
-func (e *Engine) commitApply(f flight, s *step) error {
+func (e *Engine) commitApply(f Flight, s *step) error {
 	manager, before, fields, expected := e.options.FieldManager, s.result.Live, s.result.Fields, s.rehearsed
 	res := s.resource
 	visibleIn := func(live *unstructured.Unstructured) bool {
@@ -110,7 +117,7 @@ func (e *Engine) commitApply(f flight, s *step) error {
 		func(ctx context.Context) (*unstructured.Unstructured, error) { return e.apply(ctx, s, false) })
 }
 
-func (e *Engine) commitTakeover(f flight, s *step) error {
+func (e *Engine) commitTakeover(f Flight, s *step) error {
 	before, next := s.result.Live, s.handover
 	visibleIn := func(live *unstructured.Unstructured) bool {
 		if live == nil || live.GetResourceVersion() == before.GetResourceVersion() {
@@ -125,7 +132,7 @@ func (e *Engine) commitTakeover(f flight, s *step) error {
 		})
 }
 
-func (e *Engine) commitDelete(f flight, s *step) error {
+func (e *Engine) commitDelete(f Flight, s *step) error {
 	uid := s.result.Live.GetUID()
 	visibleIn := func(live *unstructured.Unstructured) bool {
 		return live == nil || live.GetUID() != uid || live.GetDeletionTimestamp() != nil
@@ -149,7 +156,7 @@ func (e *Engine) InitStatus(ctx context.Context, r Result, status any) Result {
 		return live != nil && slices.ContainsFunc(ownershipOf(live, e.options.FieldManager).subresources,
 			func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == e.options.FieldManager })
 	}
-	f, end := newFlight(ctx)
+	f, end := NewFlight(ctx)
 	defer end()
 	_ = e.retry(ctx, func(_ int, err error) bool { return !apierrors.IsConflict(err) }, func() (err error) {
 		if s.resource, err = e.resolve(ctx, r.gvk()); err != nil {

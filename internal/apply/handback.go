@@ -10,7 +10,7 @@ import (
 )
 
 // applyAfterTakeover makes both writes. If either fails, the fields go back to their owners.
-func (e *Engine) applyAfterTakeover(f flight, s *step) error {
+func (e *Engine) applyAfterTakeover(f Flight, s *step) error {
 	before := s.result.Live
 	err := e.commitTakeover(f, s)
 	taken := err == nil
@@ -20,7 +20,7 @@ func (e *Engine) applyAfterTakeover(f flight, s *step) error {
 	if err == nil || !taken && !s.result.Unconfirmed {
 		return err
 	}
-	stuck := poll(f.cleanup, briefly, func() error { return e.handBack(f.cleanup, s, before) })
+	stuck := poll(f.Cleanup, briefly, func() error { return e.handBack(f.Cleanup, s, before) })
 	if stuck != nil && s.result.Written {
 		err = fmt.Errorf("%w; the fields that were taken over could not be given back to their owners: %s", err, stuck.Error())
 	}

@@ -139,7 +139,7 @@ const managedFieldsPath = "metadata.managedFields"
 func (e *Engine) write(ctx context.Context, s *step) (err error) {
 	r := &s.result
 	e.unchanged.Delete(r.Ref)
-	f, end := newFlight(ctx)
+	f, end := NewFlight(ctx)
 	defer end()
 	switch {
 	case r.Action == Deleted:

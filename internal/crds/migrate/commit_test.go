@@ -37,6 +37,17 @@ func TestCountsMatchTheAuditLog(t *testing.T) {
 	}
 }
 
+func TestWriteThatOutlastsTheGracePeriodIsUnconfirmed(t *testing.T) {
+	t.Parallel()
+	n := storeNets(t, "stalled", 1)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	proxy := n.access.Proxy(t, testenv.WriteFailure{At: testenv.Stall, Interrupt: true}.Faults(1, interrupt))
+	if r := n.run(ctx, proxy.Access, retireV1); r.Outcome != Failed || r.Unconfirmed != 1 || r.Rewritten != 0 {
+		t.Errorf("got %+v", r)
+	}
+}
+
 // undoMigration makes the objects and the CRD name v1 again.
 func (n *nets) undoMigration(t *testing.T) {
 	t.Helper()
