@@ -78,6 +78,15 @@ status:
 			}
 		}, "payload", "apply", release, "--mode", "reconcile", "--skip-health")
 	})
+	t.Run("payload apply with a deletion", func(t *testing.T) {
+		const old = `{apiVersion: v1, kind: ConfigMap, metadata: {name: old, namespace: default, ` + everyProfile + `}}`
+		marker := strings.Replace(old, `"true"`, `"true", release.openshift.io/delete: "true"`, 1)
+		c.failEachWrite(t, 1, 1, func() {
+			if err := c.Client.Create(t.Context(), testenv.Object(t, old)); err != nil {
+				t.Fatal(err)
+			}
+		}, "payload", "apply", writeManifests(t, "---\n"+marker), "--mode", "update")
+	})
 }
 
 // failEachWrite runs a command that makes so many writes once for each failure and each of the writes.
