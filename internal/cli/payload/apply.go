@@ -163,6 +163,7 @@ func (c *applyCommand) runOnce(ctx context.Context, out console, work *rollout.W
 		results = work.Untried()
 	case command.DryRunServer:
 		results, err = work.Plan(ctx, c.engine)
+		err = withReleaseImageHint(err)
 	default:
 		waits := &waitNotes{out: out, next: time.Now()}
 		err = work.Run(ctx, c.engine, func(notDone apply.Results) {

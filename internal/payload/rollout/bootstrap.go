@@ -60,7 +60,9 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, release cvo.Version
 		// What may be bootstrapped is decided above, so a kind needs no row.
 		tasks[i] = &task{Manifest: m, kind: cmp.Or(kinds.Lookup(kinds.GVKOf(m)), &kinds.Kind{})}
 	}
-	if err := prepare(tasks, definitions); err != nil {
+	conflicts := prepare(tasks, definitions)
+	markInvalid(tasks, definitions, release, false)
+	if err := errors.Join(conflicts, refuseInvalid(tasks)); err != nil {
 		return nil, err
 	}
 	for _, name := range configNamespaces {

@@ -128,7 +128,7 @@ func (p *pass) runStage(ctx context.Context, s stage) {
 
 func (p *pass) runNode(ctx context.Context, n node, tried map[*task]bool) {
 	for _, t := range n {
-		if !t.done && t.isOperator() {
+		if !t.done && t.isOperator() && t.invalid == nil {
 			p.precreate(ctx, t)
 		}
 	}

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,10 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/payload"
 )
 
 // Plan asks the server what a run would do to each object when its turn came, and writes
-// nothing. It goes on past a failure. With a [RunningCVOError] it still returns the results.
+// nothing. It goes on past a failure. With a [RunningCVOError] or [ErrNoReleaseImage],
+// either of which would refuse the run, it still returns the results.
 func (w *Work) Plan(ctx context.Context, engine *apply.Engine) (apply.Results, error) {
 	p, err := w.newPass(ctx, engine)
 	if err != nil {
@@ -21,8 +24,15 @@ func (w *Work) Plan(ctx context.Context, engine *apply.Engine) (apply.Results, e
 	var objects []apply.Object
 	var tried []*task
 	planned := map[*task]*apply.Result{}
+	var noImage error
 	for i, t := range w.tasks {
 		if results[i].Action == apply.Selected {
+			if err := RequireReleaseImage([]*payload.Manifest{t.Manifest}); err != nil {
+				// The placeholder would show as a change that no run makes.
+				results[i] = results[i].Fail(fmt.Errorf("it uses the release image, but %w", ErrNoReleaseImage))
+				noImage = cmp.Or(noImage, err)
+				continue
+			}
 			objects, tried = append(objects, p.object(t)), append(tried, t)
 			planned[t] = &results[i]
 		}
@@ -53,7 +63,7 @@ func (w *Work) Plan(ctx context.Context, engine *apply.Engine) (apply.Results, e
 	if !p.AllowRunningCVO {
 		err = refuseRunningCVO(ctx, engine)
 	}
-	return results, err
+	return results, cmp.Or(noImage, err)
 }
 
 // runOrder knows when a run comes to each task.

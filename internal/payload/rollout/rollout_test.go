@@ -28,7 +28,7 @@ func TestStages(t *testing.T) {
 			kind = "batch/v1\nkind: Job"
 		}
 		id := strings.TrimSuffix(name, "-job")
-		files["0000_"+name+".yaml"] = &fstest.MapFile{Data: fmt.Appendf(nil, "apiVersion: %s\nmetadata: {name: %q}", kind, id[len(id)-1:])}
+		files["0000_"+name+".yaml"] = &fstest.MapFile{Data: fmt.Appendf(nil, "apiVersion: %s\nmetadata: {name: %q, namespace: a}", kind, id[len(id)-1:])}
 	}
 	p, err := payload.Load(files, payload.Options{})
 	if err != nil {

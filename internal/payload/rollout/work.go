@@ -72,9 +72,9 @@ type task struct {
 }
 
 // NewWork prepares a selection. It refuses one with an unsupported kind or
-// with two manifests that disagree about an object, naming each, and one
-// that fails [RequireReleaseImage]. With such an error it still returns a Work,
-// of which only Unsupported may be used.
+// with two manifests that disagree about an object, naming each, an install or update
+// with a manifest that fails on every cluster, and one that fails [RequireReleaseImage]. With such an error
+// it still returns a Work, of which only Unsupported may be used.
 func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 	w := &Work{options: options, selection: selection}
 	definitions := kinds.Define(selection.Included)
@@ -101,9 +101,15 @@ func NewWork(selection *payload.Selection, options Options) (*Work, error) {
 		written = append(written, m)
 	}
 	refusals = append(refusals, prepare(supported, definitions))
+	markInvalid(supported, definitions, options.Version, !options.SkipHealth)
+	if options.Mode != Reconcile { // which makes one pass, and still repairs the other objects
+		refusals = append(refusals, refuseInvalid(supported))
+	}
 	for _, t := range supported {
 		if t.deletes() && options.Mode != Update {
 			t.finish(skipped(t.Manifest, "a deletion marker, which only an update acts on"))
+		} else if t.deletes() && definitions.LacksNamespace(t.Manifest) {
+			t.finish(skipped(t.Manifest, "a deletion marker that names no namespace, and so deletes nothing"))
 		}
 	}
 	if err := errors.Join(refusals...); err != nil || options.DryRun {
