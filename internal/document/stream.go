@@ -31,6 +31,9 @@ func Split(file string, r io.Reader) (Stream, error) {
 	var stream Stream
 	reader := NewReader(file, budgetOf(r).Count(io.TeeReader(r, &raw)))
 	reader.keeps = true
+	if excerpt, ok := r.(Excerpt); ok {
+		reader.line = excerpt.Line
+	}
 	for {
 		doc, err := reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -45,6 +48,13 @@ func Split(file string, r io.Reader) (Stream, error) {
 		stream.Misread = quirk.Misread(&raw, len(stream.Documents))
 	}
 	return stream, nil
+}
+
+// Excerpt is a part of a file, for which [Split] gives positions in the whole file.
+type Excerpt struct {
+	io.Reader
+	// Line is the number of its first line.
+	Line int
 }
 
 // ReadFile is [Split] for a file of fsys.

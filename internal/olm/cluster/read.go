@@ -8,8 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
@@ -73,7 +77,7 @@ func list(path string) ([]file, error) {
 				return diag.Errorf(diag.Pos{File: name}, "a symbolic link to a directory is not followed; name its target")
 			}
 		}
-		if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+		if !entry.IsDir() && mayHoldObjects(name) {
 			files = append(files, file{path: name, found: true})
 		}
 		return nil
@@ -96,27 +100,89 @@ func (f file) content(stdin io.Reader) ([]byte, error) {
 	return io.ReadAll(opened)
 }
 
+// startsAsObject matches the start of saved kubectl output.
+var startsAsObject = regexp.MustCompile(`^(\s*(#.*|---)\s*\n)*[\s{"]*(apiVersion|kind)"?:`)
+
+// mayHoldObjects goes by the extension, and looks at the start of a file whose extension says nothing.
+func mayHoldObjects(path string) bool {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".yaml", ".yml", ".json":
+		return true
+	case "", ".txt", ".out":
+		opened, err := document.Open(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		if err != nil {
+			return errors.Is(err, fs.ErrPermission) // so that reading it fails
+		}
+		defer opened.Close()
+		start, err := io.ReadAll(io.LimitReader(opened, 1024))
+		return err != nil || startsAsObject.Match(document.UTF8(start))
+	}
+	return false
+}
+
 func (f file) read(stdin io.Reader) ([]*manifest.Manifest, error) {
 	raw, err := f.content(stdin)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case isArchive(raw):
+	}
+	if isArchive(raw) {
 		return nil, diag.Errorf(diag.Pos{File: f.path}, "this is an archive; extract it, and name the directory")
-	case f.found && !namesKind(document.UTF8(raw)):
+	}
+	text := document.UTF8(raw)
+	if f.found && !namesKind(text) {
 		return nil, nil
 	}
-	read, err := manifest.Read(f.path, bytes.NewReader(raw))
+	if items, ok := splitLists(text); ok {
+		objects, errs := parallel.TryMap(items, func(i item) ([]*manifest.Manifest, error) {
+			return f.parse(document.Excerpt{Reader: bytes.NewReader(i.document()), Line: i.line})
+		})
+		// An item may have failed only because it uses an anchor of another, so the whole has the last word.
+		if len(errs) == 0 || len(text) > document.MaxSize {
+			return slices.Concat(objects...), errors.Join(errs...)
+		}
+	}
+	objects, err := f.parse(bytes.NewReader(raw))
+	if err != nil && f.found && isForeign(raw) {
+		return nil, nil
+	}
+	return objects, err
+}
+
+// parse returns the objects of our kinds.
+func (f file) parse(r io.Reader) ([]*manifest.Manifest, error) {
+	read, err := manifest.Read(f.path, r)
 	if err != nil {
 		return nil, err
 	}
 	if len(read.Warnings) > 0 { // outputs that were joined without "---" lose all but the last
 		return nil, diag.Errorf(read.Warnings[0].Pos, "%s; %s", read.Warnings[0].Message, read.Warnings[0].Remedy)
 	}
-	return slices.DeleteFunc(read.Manifests, func(m *manifest.Manifest) bool {
-		_, wanted := kindOf(m)
-		return !wanted
-	}), nil
+	var objects []*manifest.Manifest
+	for _, m := range read.Manifests {
+		if _, wanted := kindOf(m); wanted {
+			objects = append(objects, m)
+		} else if m.ID.Group == "" && isKindName(m.ID.Kind) {
+			return nil, diag.Errorf(m.Pos, "the %s %s has no apiVersion of the form GROUP/VERSION", m.ID.Kind, m.ID.Name)
+		}
+	}
+	return objects, nil
+}
+
+func isKindName(name string) bool {
+	return slices.ContainsFunc(allKinds, func(k Kind) bool { return k.Name == name })
+}
+
+// isForeign reports whether a file is well-formed and only mentions one of our kinds, as a catalog or API discovery does.
+func isForeign(raw []byte) bool {
+	stream, err := document.Split("", bytes.NewReader(raw))
+	return err == nil && !slices.ContainsFunc(stream.Documents, func(doc document.Document) bool {
+		var top struct {
+			Kind  string         `json:"kind"`
+			Items jsontext.Value `json:"items"`
+		}
+		data, err := doc.JSON()
+		return err != nil || json.Unmarshal(data, &top) != nil || top.Items != nil || isKindName(top.Kind) || len(doc.Repeats()) > 0
+	})
 }
 
 func isArchive(raw []byte) bool {

@@ -21,6 +21,38 @@ func csv(name, rest string) string {
 		"\n  namespace: team\n" + rest + "\n"
 }
 
+const listEnd = "kind: List\nmetadata:\n  resourceVersion: \"\"\n"
+
+// asList writes objects as kubectl does.
+func asList(objects ...string) string {
+	text := "apiVersion: v1\nitems:\n"
+	for _, object := range objects {
+		text += "- " + strings.ReplaceAll(strings.TrimSpace(object), "\n", "\n  ") + "\n"
+	}
+	return text + listEnd
+}
+
+func TestListsAreReadItemByItem(t *testing.T) {
+	const note = "- not an item\n\nkind: List\n"
+	noted := csv("noted", "  annotations:\n    note: |\n      - not an item\n\n      kind: List\n    end: here")[len("---\n"):]
+	anchored := strings.Replace(subscription("", "a"), "team", "&ns team", 1)
+	for name, text := range map[string]string{
+		"one List":          asList(subscription("", "a"), noted),
+		"CRLF":              strings.ReplaceAll(asList(subscription("", "a"), noted), "\n", "\r\n"),
+		"appended outputs":  asList(subscription("", "a")) + "apiVersion: v1\nitems: []\n" + listEnd + asList(noted),
+		"a shared anchor":   asList(anchored, strings.Replace(noted, "team", "*ns", 1)),
+		"a List and others": asList(noted) + "---\n" + subscription("", "a"),
+	} {
+		state, err := read(t, map[string]string{"dump.yaml": text})
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if got := state.CSV("team", "noted"); len(state.Subscriptions) != 1 || got == nil || got.Annotations["note"] != note {
+			t.Errorf("%s: got %v and %+v", name, state.Subscriptions, got)
+		}
+	}
+}
+
 func read(t *testing.T, files map[string]string) (*cluster.State, error) {
 	t.Helper()
 	fsys, dir := fstest.MapFS{}, t.TempDir()
@@ -43,6 +75,10 @@ func TestAMustGatherIsReadByKind(t *testing.T) {
 		"c/empty.yaml":  "apiVersion: operators.coreos.com/v1alpha1\nitems: null\nkind: InstallPlanList\nmetadata: {}\n",
 		"c/utf16.yaml":  utf16,
 		"etcd/log.json": "not JSON: [",
+		"apis.json":     `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"kind":"Subscription"}]}`,
+		"catalog.yaml":  "schema: olm.bundle\nproperties:\n- value: {kind: Subscription}\n",
+		"saved.txt":     csv("in-text", ""),
+		"notes.txt":     "The object of kind: Subscription [",
 		"copies.yaml": csv("a", "  labels: {olm.copiedFrom: x}") + csv("b", "status: {reason: Copied}") +
 			csv("c", "  annotations: {olm.operatorNamespace: elsewhere}"),
 	})
@@ -51,7 +87,7 @@ func TestAMustGatherIsReadByKind(t *testing.T) {
 		t.Fatal(err)
 	case len(state.Subscriptions) != 1 || state.Subscriptions[0].Spec.Channel != "new":
 		t.Errorf("want only the later revision of OLM's Subscription, got %v", state.Subscriptions)
-	case len(state.CSVs) != 1 || state.CSV("team", "kept") == nil:
+	case len(state.CSVs) != 2 || state.CSV("team", "in-text") == nil || state.CSV("team", "kept") == nil:
 		t.Errorf("want no copies, got %v", state.CSVs)
 	case !state.Knows(cluster.OperatorGroups) || state.Knows(cluster.CatalogSources):
 		t.Error("only a kind that has an object is known")
@@ -63,12 +99,15 @@ func TestWhatCannotBeReadIsAnError(t *testing.T) {
 		return "apiVersion: config.openshift.io/v1\nkind: ClusterVersion\nmetadata: {name: version, uid: " + uid + "}\n"
 	}
 	for want, files := range map[string]map[string]string{
-		"a.yaml:4: spec.channel is a number": {"a.yaml": subscription("", "4.20")},
-		"a.yaml:":                            {"a.yaml": subscription("", "[")},
-		"no resourceVersion says":            {"a.yaml": subscription("", "a"), "b.yaml": subscription("", "b")},
-		"belong to different clusters":       {"a.yaml": version("a"), "b.yaml": version("b")},
-		"---":                                {"a.yaml": subscription("", "a") + strings.ReplaceAll(subscription("", "a"), "anvil", "bellows")},
-		"has no metadata.namespace":          {"a.yaml": strings.Replace(subscription("", "a"), ", namespace: team", "", 1)},
+		"a.yaml:4: spec.channel is a number":  {"a.yaml": subscription("", "4.20")},
+		"a.yaml:":                             {"a.yaml": subscription("", "[")},
+		"b.yaml:11: spec.channel is a number": {"b.yaml": asList(csv("a", "")[4:], subscription("", "4.20"))},
+		"has no kind":                         {"a.yaml": strings.TrimSuffix(asList(subscription("", "a")), listEnd)},
+		"has no apiVersion":                   {"a.yaml": "kind: Subscription\nmetadata: {name: anvil, namespace: team}\n"},
+		"no resourceVersion says":             {"a.yaml": subscription("", "a"), "b.yaml": subscription("", "b")},
+		"belong to different clusters":        {"a.yaml": version("a"), "b.yaml": version("b")},
+		"---":                                 {"a.yaml": subscription("", "a") + strings.ReplaceAll(subscription("", "a"), "anvil", "bellows")},
+		"has no metadata.namespace":           {"a.yaml": strings.Replace(subscription("", "a"), ", namespace: team", "", 1)},
 	} {
 		if _, err := read(t, files); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
