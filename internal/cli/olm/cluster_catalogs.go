@@ -15,9 +15,9 @@ import (
 
 // clusterCatalogFlags say where the content of a cluster's catalogs comes from.
 type clusterCatalogFlags struct {
-	sources     sourceFlags
-	today, next []string
-	pull        bool
+	sources           sourceFlags
+	today, next       []string
+	pull, pullBundles bool
 
 	// A CatalogSource and a ClusterCatalog often have the same content.
 	opened, pulled map[string]*forecast.Source
@@ -30,6 +30,7 @@ func (f *clusterCatalogFlags) add(cmd *cobra.Command) {
 		"the content of a CatalogSource or ClusterCatalog, as `[NAMESPACE/]NAME=SOURCE` (repeatable)")
 	flags.StringArrayVar(&f.next, "next-catalog", nil, "the content that it is to get, as `[NAMESPACE/]NAME=SOURCE` (repeatable)")
 	flags.BoolVar(&f.pull, "pull", false, "pull the other catalogs from the images that the live cluster names, through its mirrors")
+	flags.BoolVar(&f.pullBundles, "pull-bundles", false, "pull the bundles on the operators' paths whose manifests are not in the catalog")
 }
 
 // load fills in the catalogs of opts.
@@ -43,7 +44,10 @@ func (f *clusterCatalogFlags) load(cmd *cobra.Command, state *cluster.State, opt
 	if err != nil {
 		return err
 	}
-	if f.pull {
+	if f.pullBundles {
+		opts.Images.Open = f.sources.pullBundle
+	}
+	if f.pull || f.pullBundles {
 		if err := f.useMirrors(state); err != nil {
 			return err
 		}

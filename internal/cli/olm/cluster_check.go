@@ -67,7 +67,7 @@ func (c *clusterCheck) run(cmd *cobra.Command, _ []string) (err error) {
 		}
 	}
 	kinds := forecast.Kinds()
-	if c.catalogs.pull {
+	if c.catalogs.pull || c.catalogs.pullBundles {
 		kinds = slices.Concat(kinds, cluster.MirrorKinds)
 	}
 	defer command.CollectLess()()
@@ -82,7 +82,7 @@ func (c *clusterCheck) run(cmd *cobra.Command, _ []string) (err error) {
 	if err := c.catalogs.load(cmd, state, &opts); err != nil {
 		return err
 	}
-	result, err := forecast.Check(state, opts)
+	result, err := forecast.Check(cmd.Context(), state, opts)
 	if err != nil {
 		return err
 	}

@@ -242,6 +242,9 @@ func (b *Bundle) readSummary(blob *fbc.Bundle) {
 	b.provided, b.MinKubeVersion = versions, summary.MinKubeVersion
 }
 
+// KnowsInstallModes reports whether at least the install modes and APIs of the bundle are known.
+func (b *Bundle) KnowsInstallModes() bool { return b.summarized }
+
 // CRDNames returns the names of the CRDs that the bundle is known to have, sorted.
 func (b *Bundle) CRDNames() []string { return slices.Sorted(maps.Keys(b.crds)) }
 

@@ -180,14 +180,19 @@ func (w *walk) load(ctx context.Context, names ...string) {
 
 // describe may return a bundle together with an error.
 func (w *walk) describe(ctx context.Context, b *catalog.Bundle) (*Bundle, error) {
-	blob := w.blobs[b.Name]
+	return w.images.Describe(ctx, b, w.blobs[b.Name])
+}
+
+// Describe is [FromBlob] with the manifests that the images have. If those cannot be read, it returns what the blob
+// alone shows together with the error.
+func (i Images) Describe(ctx context.Context, b *catalog.Bundle, blob *fbc.Bundle) (*Bundle, error) {
 	var content *bundle.Bundle
 	var err error
-	switch dir := w.images.Dirs[b.Image]; {
+	switch dir := i.Dirs[b.Image]; {
 	case dir != nil:
 		content, err = bundle.LoadAsOPM(dir)
-	case w.images.Open != nil && b.Image != "" && !blob.Has(fbc.TypeObject) && ctx.Err() == nil:
-		content, err = w.pull(ctx, b.Image)
+	case i.Open != nil && b.Image != "" && !blob.Has(fbc.TypeObject) && ctx.Err() == nil:
+		content, err = i.pull(ctx, b.Image)
 	}
 	if err == nil && content != nil && content.Name != b.Name {
 		content, err = nil, fmt.Errorf("it holds the bundle %q", content.Name)
@@ -199,8 +204,8 @@ func (w *walk) describe(ctx context.Context, b *catalog.Bundle) (*Bundle, error)
 	return described, cmp.Or(err, errors.Unwrap(blobErr))
 }
 
-func (w *walk) pull(ctx context.Context, image string) (*bundle.Bundle, error) {
-	fsys, closer, err := w.images.Open(ctx, image)
+func (i Images) pull(ctx context.Context, image string) (*bundle.Bundle, error) {
+	fsys, closer, err := i.Open(ctx, image)
 	if err != nil {
 		return nil, err
 	}

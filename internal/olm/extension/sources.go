@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/request"
@@ -28,13 +25,9 @@ var errLoading = errors.New("is being loaded")
 // sources returns the catalogs that ext selects, by name. To resolve without one
 // that should be there could install from a catalog of lower priority, so that is an error.
 func (r *extensionReconciler) sources(ctx context.Context, ext *olmv1.ClusterExtension) ([]catalog.Source, error) {
-	selector := labels.Everything()
-	if given := ext.Spec.Source.Catalog.Selector; given != nil {
-		var err error
-		selector, err = metav1.LabelSelectorAsSelector(given)
-		if err != nil {
-			return nil, misconfigured(fmt.Errorf("spec.source.catalog.selector: %w", err))
-		}
+	selects, err := request.Selector(ext.Spec.Source.Catalog)
+	if err != nil {
+		return nil, misconfigured(err)
 	}
 	var all olmv1.ClusterCatalogList
 	if err := r.client.List(ctx, &all); err != nil {
@@ -43,10 +36,8 @@ func (r *extensionReconciler) sources(ctx context.Context, ext *olmv1.ClusterExt
 	slices.SortFunc(all.Items, func(a, b olmv1.ClusterCatalog) int { return strings.Compare(a.Name, b.Name) })
 	var sources []catalog.Source
 	for _, c := range all.Items {
-		// The other controller may not have put this label on yet.
-		has := labels.Merge(c.Labels, labels.Set{olmv1.MetadataNameLabel: labelValue(c.Name)})
 		switch state := r.index.get(&c); {
-		case !selector.Matches(has) || c.DeletionTimestamp != nil || c.Spec.AvailabilityMode == olmv1.AvailabilityModeUnavailable:
+		case !selects(labelValue(c.Name), c.Labels) || c.DeletionTimestamp != nil || c.Spec.AvailabilityMode == olmv1.AvailabilityModeUnavailable:
 		case state.generation < c.Generation:
 			return nil, fmt.Errorf("catalog %q %w", c.Name, errLoading)
 		case state.serving == nil:

@@ -71,7 +71,7 @@ func (c *checker) checkBlockers() {
 	if len(unjudged) > 0 {
 		c.findings.Report(notChecked, about(wholeCluster, "version",
 			fmt.Sprintf("the cluster's version is not known, so the %s of %s was not judged", openshift.MaxProperty, phrase.Few(unjudged, 5)),
-			"give --to-version, or include the ClusterVersion"))
+			giveVersion))
 	}
 	c.checkClusterOperators()
 }
@@ -93,7 +93,7 @@ func (c *checker) explainWayOut(op *operator, f *diag.Finding) {
 		return
 	}
 	if _, complete := op.start.upgrades(); !complete {
-		f.Message += "; which version does not is not known"
+		f.Message += "; the first version that does not is not known"
 		f.Remedy = "give its catalog, and check again"
 		return
 	}

@@ -125,8 +125,8 @@ func ToPull(state *cluster.State, global string, given Catalogs) []Pullable {
 	}
 	for _, c := range state.ClusterCatalogs {
 		selected := slices.ContainsFunc(state.Extensions, func(e *cluster.Extension) bool {
-			selects, _ := request.Selects(e.Spec.Source.Catalog, c.Name, c.Labels) // Check reports the error
-			return selects
+			selects, err := request.Selector(e.Spec.Source.Catalog) // Check reports the error
+			return err == nil && selects(c.Name, c.Labels)
 		})
 		if id := (CatalogID{Name: c.Name}); given[id] == nil && selected && available(c) && len(c.Images()) > 0 {
 			list = append(list, Pullable{id, c.Images()})

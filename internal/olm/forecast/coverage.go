@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/internal/olm/cluster"
+	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -63,6 +64,50 @@ func (c *checker) requireSaved(kind cluster.Kind, implied bool) {
 			fmt.Sprintf(`add the output of "kubectl get %s -A -o yaml"`, kind)))
 	}
 }
+
+// gaps are what the checks of upgrades had to do without.
+type gaps struct {
+	partial []string // the bundles whose manifests are not known
+	limited []string // the bundles that need a version of Kubernetes
+	crds    []string // those of installed operators that were not found
+}
+
+func (g *gaps) add(more gaps) {
+	g.partial, g.limited, g.crds = append(g.partial, more.partial...), append(g.limited, more.limited...), append(g.crds, more.crds...)
+}
+
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+func (c *checker) reportGaps(g gaps) {
+	report := func(aspect, remedy, format string, args ...any) {
+		c.findings.Report(notChecked, about(wholeCluster, aspect, fmt.Sprintf(format, args...), remedy))
+	}
+	if len(g.limited) > 0 && c.version == (openshift.Version{}) {
+		report("minKubeVersion", giveVersion, "the cluster's version is not known, so the minKubeVersion of %s was not judged",
+			phrase.Few(distinct(g.limited), 3))
+	}
+	if len(g.crds) > 0 && (c.state.Saved || c.state.Knows(cluster.CRDs)) {
+		report(cluster.CRDs.Resource, `if the cluster has them, add the output of "kubectl get crds -o yaml" to the saved objects`,
+			"upgrades were not checked against the live CRDs that were not found: %s", phrase.Few(distinct(g.crds), 3))
+	}
+	if partial := distinct(g.partial); len(partial) > 0 {
+		report("manifests", `give --pull-bundles, or run "purser bundle diff" on the upgrades that matter`,
+			"the manifests of %s are not known, so upgrades to and from them were not checked for changed selectors or CRD schemas: %s",
+			phrase.Count(len(partial), "bundle"), phrase.Few(partial, 3))
+	}
+	var unreadable []string
+	for b, known := range c.manifests {
+		if known.err != nil {
+			unreadable = append(unreadable, fmt.Sprintf("%s (%v)", b.Name, known.err))
+		}
+	}
+	if len(unreadable) > 0 {
+		report("bundles", "check the credentials and mirrors, and that the bundles are valid", "some bundles could not be read: %s",
+			phrase.Few(distinct(unreadable), 3))
+	}
+}
+
+const giveVersion = "give --to-version, or include the ClusterVersion"
 
 func (c *checker) checkNextCatalogs() {
 	if c.next == nil {

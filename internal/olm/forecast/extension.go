@@ -24,7 +24,7 @@ type extensionAt struct {
 	scenario *scenario
 	ext      *cluster.Extension
 	req      catalog.Request
-	via      hop
+	passed   []passage
 	// sources are the catalogs that it selects, except for the missing ones, which were not given.
 	sources []catalog.Source
 	missing []CatalogID
@@ -40,13 +40,13 @@ func (s *scenario) extensionAt(ext *cluster.Extension, req catalog.Request) (*ex
 			}
 		}
 	}
+	selects, err := request.Selector(ext.Spec.Source.Catalog)
+	if err != nil {
+		return p, err
+	}
 	for _, c := range catalogs {
-		selects, err := request.Selects(ext.Spec.Source.Catalog, c.Name, c.Labels)
-		if err != nil {
-			return p, err
-		}
 		switch id := (CatalogID{Name: c.Name}); {
-		case !available(c) || !selects && s.state.Knows(cluster.ClusterCatalogs):
+		case !available(c) || !selects(c.Name, c.Labels) && s.state.Knows(cluster.ClusterCatalogs):
 		case s.sources[id] == nil:
 			p.missing = append(p.missing, id)
 		default:
@@ -150,7 +150,7 @@ func (s *scenario) followExtension(op *operator, start *extensionAt, res *catalo
 	end := start
 	for _, b := range res.Path {
 		end = end.at(b)
-		op.path = append(op.path, end.via)
+		op.path = append(op.path, end.arrival())
 	}
 	_, fails := errors.AsType[*catalog.ResolveError](res.Blocked)
 	switch {
@@ -190,11 +190,13 @@ func (s *scenario) reportPin(op *operator, end *extensionAt) {
 func (p *extensionAt) at(b *catalog.Bundle) *extensionAt {
 	moved := *p
 	moved.req.Installed = b
+	var arrival hop
 	for _, source := range p.sources {
 		if slices.Contains(source.Catalog.Package(b.Package).Releases(b.Version), b) {
-			moved.via = hop{b, p.scenario.sources[CatalogID{Name: source.Name}]}
+			arrival = p.scenario.hop(b, p.scenario.sources[CatalogID{Name: source.Name}])
 		}
 	}
+	moved.passed = append(slices.Clip(p.passed), passage{p.ext.Name, arrival})
 	return &moved
 }
 
@@ -212,7 +214,7 @@ func (p *extensionAt) byPriority() []catalog.Source {
 func (p *extensionAt) find(name string) hop {
 	for _, source := range p.byPriority() {
 		if b := source.Catalog.Package(p.req.Package).Bundle(name); b != nil {
-			return hop{b, p.scenario.sources[CatalogID{Name: source.Name}]}
+			return p.scenario.hop(b, p.scenario.sources[CatalogID{Name: source.Name}])
 		}
 	}
 	return hop{}
@@ -228,11 +230,26 @@ func (p *extensionAt) pkg() *catalog.Package {
 }
 
 func (p *extensionAt) bundle() *catalog.Bundle { return p.req.Installed }
-func (p *extensionAt) arrival() hop            { return p.via }
+func (p *extensionAt) trail() []passage        { return p.passed }
 func (p *extensionAt) automatic() bool         { return true }
 
+// arrival is the upgrade that led here, if any.
+func (p *extensionAt) arrival() hop {
+	if len(p.passed) == 0 {
+		return hop{}
+	}
+	return p.passed[len(p.passed)-1].hop
+}
+
+func (p *extensionAt) key() string {
+	if p.bundle() == nil {
+		return p.setting()
+	}
+	return p.setting() + " " + p.bundle().Name
+}
+
 func (p *extensionAt) limit() openshift.Max {
-	listed := p.via
+	listed := p.arrival()
 	if listed.bundle == nil && p.req.Installed != nil {
 		listed = p.find(p.req.Installed.Name)
 	}
@@ -257,7 +274,7 @@ func (p *extensionAt) setting() string {
 
 func (p *extensionAt) in(s *scenario) position {
 	moved, _ := s.extensionAt(p.ext, p.req) // the selector has been parsed before
-	moved.via = p.via
+	moved.passed = p.passed
 	return moved
 }
 
@@ -288,24 +305,32 @@ func (p *extensionAt) upgrades() ([]position, bool) {
 		return nil, p.known()
 	}
 	stops := make([]position, len(res.Path))
+	stop := p
 	for i, b := range res.Path {
-		stops[i] = p.at(b)
+		stop = stop.at(b)
+		stops[i] = stop
 	}
 	return stops, p.known()
 }
 
-func (p *extensionAt) alternatives() []position {
-	var others []position
-	if p.req.Version != "" {
-		others = append(others, p.unpinned())
-	}
-	if len(p.req.Channels) == 0 {
-		return others
-	}
-	for _, channel := range otherChannels(p.pkg(), p.req.Channels) {
+func (p *extensionAt) alternatives() []alternative {
+	var others []alternative
+	add := func(channels ...string) {
 		other := p.unpinned()
-		other.req.Channels = []string{channel}
-		others = append(others, other)
+		other.req.Channels = channels
+		edit := change{setting: other.setting()}
+		if len(channels) == 1 {
+			edit.channel = channels[0]
+		}
+		others = append(others, alternative{edit, other})
+	}
+	if p.req.Version != "" {
+		add(p.req.Channels...)
+	}
+	if len(p.req.Channels) > 0 {
+		for _, channel := range otherChannels(p.pkg(), p.req.Channels) {
+			add(channel)
+		}
 	}
 	return others
 }

@@ -7,11 +7,13 @@ package forecast
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/cluster"
+	"github.com/purser/purser/internal/olm/edge"
 	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/internal/olm/request"
 	"github.com/purser/purser/internal/rule"
@@ -31,6 +33,8 @@ type Options struct {
 	Catalogs, Next Catalogs
 	// Unpulled says why each catalog that was to be pulled could not be.
 	Unpulled map[CatalogID]error
+	// Images has the manifests that the catalogs lack.
+	Images edge.Images
 	// ToVersion is the minor version that the cluster is to be updated to, or zero.
 	ToVersion openshift.Version
 	// Gates are OLMv1's.
@@ -53,8 +57,8 @@ type checker struct {
 	findings    rule.Findings
 }
 
-// Check predicts. It fails only if [ValidateUpdate] does, or if a catalog's files can no longer be read.
-func Check(state *cluster.State, opts Options) (*Report, error) {
+// Check predicts. It fails only if [ValidateUpdate] does, if a catalog's files can no longer be read, or if ctx ends.
+func Check(ctx context.Context, state *cluster.State, opts Options) (*Report, error) {
 	if err := ValidateUpdate(state, opts.ToVersion); err != nil {
 		return nil, err
 	}
@@ -72,12 +76,15 @@ func Check(state *cluster.State, opts Options) (*Report, error) {
 	c.checkState()
 	c.checkBlockers()
 	report := &Report{}
-	var planned []*operator
+	plan := &planner{}
 	if c.updating() {
-		report.Steps, planned = c.planUpdate()
+		plan = c.planUpdate()
 	}
-	if err := c.checkUpgrades(scenarios, planned); err != nil {
+	if err := c.checkUpgrades(ctx, scenarios, plan.travellers); err != nil {
 		return nil, err
+	}
+	if c.updating() {
+		report.Steps = plan.steps()
 	}
 	c.fill(report)
 	return report, nil

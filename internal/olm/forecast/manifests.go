@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,10 +20,9 @@ import (
 type manifests map[*catalog.Bundle]described
 
 type described struct {
-	*edge.Bundle // nil with err
-	err          error
-	// summarized reports that at least the install modes and APIs are known.
-	summarized bool
+	*edge.Bundle // nil if not even its blob can be read
+	// err says why its manifests could not be read.
+	err error
 }
 
 type catalogFile struct {
@@ -31,7 +31,7 @@ type catalogFile struct {
 }
 
 // readManifests reads each file once, and decodes only the blobs that are wanted.
-func readManifests(wanted []hop) (manifests, error) {
+func readManifests(ctx context.Context, wanted []hop, images edge.Images) (manifests, error) {
 	byFile := map[catalogFile]map[*catalog.Bundle]bool{}
 	for _, h := range wanted {
 		if h.bundle == nil {
@@ -44,16 +44,16 @@ func readManifests(wanted []hop) (manifests, error) {
 		byFile[file][h.bundle] = true
 	}
 	parts, errs := parallel.TryMap(slices.Collect(maps.Keys(byFile)), func(f catalogFile) (manifests, error) {
-		return f.read(slices.Collect(maps.Keys(byFile[f])))
+		return f.read(ctx, slices.Collect(maps.Keys(byFile[f])), images)
 	})
 	all := manifests{}
 	for _, part := range parts {
 		maps.Copy(all, part)
 	}
-	return all, errors.Join(errs...)
+	return all, errors.Join(append(errs, ctx.Err())...)
 }
 
-func (f catalogFile) read(bundles []*catalog.Bundle) (manifests, error) {
+func (f catalogFile) read(ctx context.Context, bundles []*catalog.Bundle, images edge.Images) (manifests, error) {
 	byName, lines := map[[2]string]*catalog.Bundle{}, map[int]bool{}
 	for _, b := range bundles {
 		byName[[2]string{b.Package, b.Name}], lines[b.Pos.Line] = b, true
@@ -67,10 +67,8 @@ func (f catalogFile) read(bundles []*catalog.Bundle) (manifests, error) {
 		if b == nil || blob.Bundle == nil {
 			return result{}
 		}
-		content, err := edge.FromBlob(blob.Bundle, b.Pos, nil)
-		summarized := err == nil && content.Complete ||
-			slices.ContainsFunc(blob.Bundle.Properties, func(p fbc.Property) bool { return p.Type == fbc.TypeCSVMetadata })
-		return result{b, described{content, err, summarized}}
+		content, err := images.Describe(ctx, b, blob.Bundle)
+		return result{b, described{content, err}}
 	}
 	found := manifests{}
 	keep := func(results []result) {

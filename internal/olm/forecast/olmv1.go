@@ -23,8 +23,8 @@ func (c *checker) olmv1Verdict(op *operator) *OLMv1Verdict {
 	if listed.Bundle != nil {
 		views = append(views, listed.Bundle)
 	}
-	knowsModes := listed.summarized
-	if op.csv != nil && !listed.summarized {
+	knowsModes := listed.Bundle != nil && listed.KnowsInstallModes()
+	if op.csv != nil && !knowsModes {
 		views, knowsModes = append(views, viewsOfCSV(op, listed.Bundle == nil)...), len(op.csv.Spec.InstallModes) > 0
 	}
 	for _, view := range views {

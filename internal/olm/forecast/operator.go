@@ -28,8 +28,8 @@ type operator struct {
 	skipsCRDSafety bool
 
 	path []hop
-	// failsAt is the index of the first hop that fails, if any. endless is set if path is not all of the upgrades.
-	failsAt *int
+	// failure is that of the first hop that fails, if any. endless is set if path is not all of the upgrades.
+	failure *failure
 	endless bool
 	start   position
 
@@ -43,6 +43,8 @@ type operator struct {
 type hop struct {
 	bundle *catalog.Bundle
 	source *Source
+	// updated reports that the cluster has been updated by then.
+	updated bool
 }
 
 func (op *operator) judge(v Verdict) { op.verdict = worse(op.verdict, v) }
@@ -55,8 +57,8 @@ func (op *operator) judgeForGood(v Verdict) {
 // end returns the last bundle that the operator gets, or the installed one. It may be nil.
 func (op *operator) end() *catalog.Bundle {
 	path := op.path
-	if op.failsAt != nil {
-		path = path[:*op.failsAt]
+	if op.failure != nil {
+		path = path[:op.failure.hop]
 	}
 	if len(path) == 0 {
 		return op.installed

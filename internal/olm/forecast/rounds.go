@@ -80,14 +80,25 @@ func (s *scenario) reportFailure(r *resolved, failure resolution.Failure) {
 	if len(r.Plans) > 0 {
 		lead = fmt.Sprintf("namespace %s stops resolving after %s of upgrades", r.name, phrase.Count(len(r.Plans), "round"))
 	}
-	if len(r.subscriptions) > 1 {
+	if len(r.subscriptions) == 2 {
+		lead += ", which stops both its Subscriptions"
+	} else if len(r.subscriptions) > 2 {
 		lead += fmt.Sprintf(", which stops all %d Subscriptions", len(r.subscriptions))
 	}
 	rule, ok := ruleOfCause[failure.Cause]
 	if !ok {
 		rule = unresolved
 	}
-	s.findings.Report(rule, about(object, string(failure.Cause), lead+": "+failure.Message, failure.Remedy))
+	s.findings.Report(rule, about(object, string(failure.Cause), lead+": "+failure.Message, r.remedy(failure)))
+}
+
+// remedy adds what the resolver does not know: that the OperatorGroup hides some catalogs.
+func (r *resolved) remedy(failure resolution.Failure) string {
+	missing := failure.Cause == resolution.UnmetRequirement || failure.Cause == resolution.CatalogGone
+	if missing && r.group != nil && r.group.ExcludesGlobalCatalogs() {
+		return fmt.Sprintf("%s; an annotation on OperatorGroup %s hides the global catalogs", failure.Remedy, r.group.Name)
+	}
+	return failure.Remedy
 }
 
 // changeOfChannel words a route for an operator whose channel is gone. It may be empty.

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,8 +17,10 @@ import (
 type position interface {
 	// bundle is nil if nothing is installed.
 	bundle() *catalog.Bundle
-	// arrival is the upgrade that led here. It is valid only for a result of upgrades.
-	arrival() hop
+	// trail has the upgrades that led here, those of the operator's neighbours too.
+	trail() []passage
+	// key tells the positions of one operator in one scenario apart.
+	key() string
 	// limit is the bundle's olm.maxOpenShiftVersion, as the operator's OLM reads it.
 	limit() openshift.Max
 	// setting is a noun phrase, such as "channel stable".
@@ -31,9 +34,28 @@ type position interface {
 	standing() (standing, *catalog.Bundle)
 	// upgrades returns the positions that OLM moves it through, and whether those are all.
 	upgrades() (stops []position, complete bool)
-	// alternatives are the same bundle with other settings, best first.
-	alternatives() []position
+	// alternatives are the same bundle after one change, best first.
+	alternatives() []alternative
 	in(*scenario) position
+}
+
+// passage is a hop of the Subscription or ClusterExtension with that name.
+type passage struct {
+	name string
+	hop
+}
+
+// change is an edit of a Subscription or a ClusterExtension.
+type change struct {
+	// neighbour is set if the edit is to another Subscription of the namespace, which holds the operator back.
+	neighbour string
+	setting   string
+	channel   string // empty unless there is exactly one
+}
+
+type alternative struct {
+	change
+	position position
 }
 
 // standing says how a catalog serves a position.
@@ -57,19 +79,20 @@ type route struct {
 	legs []leg
 	// goal is the first position that serves, and end is where the operator comes to rest.
 	goal, end position
-	hops      []hop
 }
 
 // leg is a change of setting, some upgrades, or the one and then the other.
 type leg struct {
-	setting string          // empty if it stays
+	change                  // zero if there is none
 	to      *catalog.Bundle // nil if there is no upgrade
 	orLater bool
 }
 
 func (l leg) String() string {
 	var parts []string
-	if l.setting != "" {
+	if l.neighbour != "" {
+		parts = append(parts, fmt.Sprintf("move Subscription %s to %s", l.neighbour, l.setting))
+	} else if l.setting != "" {
 		parts = append(parts, "move to "+l.setting)
 	}
 	if l.to != nil {
@@ -89,46 +112,46 @@ func (r *route) String() string {
 	return strings.Join(texts, ", then ")
 }
 
-// findRoute returns a route with the fewest changes of setting to a position that serves, or nil.
+// maxVisits bounds a search for a route, in which the channels of neighbours multiply.
+const maxVisits = 300
+
+// findRoute returns a route with the fewest changes to a position that serves, or nil.
 func findRoute(start position, serves func(position) bool) *route {
 	type visit struct {
-		before  route
-		at      position
-		changed bool
+		before route
+		alternative
 	}
-	key := func(p position) string {
-		if p.bundle() == nil {
-			return p.setting()
-		}
-		return p.setting() + " " + p.bundle().Name
-	}
-	seen := map[string]bool{key(start): true}
-	for queue := []visit{{at: start}}; len(queue) > 0; queue = queue[1:] {
-		v := queue[0]
-		upgrades, _ := v.at.upgrades()
-		stops := append([]position{v.at}, upgrades...)
+	seen := map[string]bool{start.key(): true}
+	queue := []visit{{alternative: alternative{position: start}}}
+	for next := 0; next < min(len(queue), maxVisits); next++ {
+		v := queue[next]
+		upgrades, complete := v.position.upgrades()
+		stops := append([]position{v.position}, upgrades...)
 		if i, toEnd := firstServing(stops, serves); i >= 0 {
-			found := v.before.extended(stops[:i+1], v.changed)
+			found := v.before.extended(v.change, stops[:i+1])
 			if i > 0 && toEnd && i < len(upgrades) {
 				found.legs[len(found.legs)-1].orLater = true
 			}
-			if v.at.automatic() {
-				found.end, found.hops = stops[len(upgrades)], v.before.extended(stops, v.changed).hops
+			if start.automatic() {
+				found.end = stops[len(upgrades)]
 			}
 			return &found
 		}
+		if !complete {
+			continue
+		}
 		departures := slices.Compact([]int{0, len(upgrades)})
-		if v.at.automatic() || v.changed {
+		if start.automatic() || next > 0 {
 			departures = departures[len(departures)-1:]
 		}
 		for _, i := range departures {
 			for _, other := range stops[i].alternatives() {
-				if seen[key(other)] {
+				if seen[other.position.key()] {
 					continue
 				}
-				seen[key(other)] = true
-				if standing, _ := other.standing(); standing == served {
-					queue = append(queue, visit{v.before.extended(stops[:i+1], v.changed), other, true})
+				seen[other.position.key()] = true
+				if standing, _ := other.position.standing(); standing == served {
+					queue = append(queue, visit{v.before.extended(v.change, stops[:i+1]), other})
 				}
 			}
 		}
@@ -155,15 +178,10 @@ func firstServing(stops []position, serves func(position) bool) (index int, toEn
 }
 
 // extended returns r with one more leg, through the stops, unless that leg does nothing.
-func (r route) extended(stops []position, changed bool) route {
-	var l leg
-	last := stops[len(stops)-1]
-	if changed {
-		l.setting = last.setting()
-	}
-	r.hops = slices.Clone(r.hops)
-	for _, stop := range stops[1:] {
-		l.to, r.hops = stop.bundle(), append(r.hops, stop.arrival())
+func (r route) extended(first change, stops []position) route {
+	l, last := leg{change: first}, stops[len(stops)-1]
+	if len(stops) > 1 {
+		l.to = last.bundle()
 	}
 	if l != (leg{}) {
 		r.legs = append(slices.Clone(r.legs), l)

@@ -30,7 +30,7 @@ var (
 		Doc: "OLMv0's answer for a namespace varies from run to run. It takes Subscriptions, and CSVs that have none, in a random order."}
 	tooComplex = diag.Rule{ID: "resolution-limit", Severity: diag.Error,
 		Doc: "A namespace needs more work than purser allows, so it has no prediction. The limits are 5,000,000 steps " +
-			"in one round and 10,000 rounds."}
+			"in one round, 20,000,000 in all, and 10,000 rounds."}
 	strandedOperator = diag.Rule{ID: "operator-stranded", Severity: diag.Warning,
 		Doc: "No upgrade leads from an operator's bundle to the newest in its channel. It is a note if the bundle is newer than that."}
 	heldBack = diag.Rule{ID: "operator-held-back", Severity: diag.Warning,
@@ -51,7 +51,7 @@ var (
 		Doc: "An upgrade or install that OLM will start cannot finish. It is judged by the checks of `bundle diff`, the " +
 			"OperatorGroup, the live CRDs and `minKubeVersion`. It is a warning or a note if it depends on something that was not read."}
 	alreadyFailed = diag.Rule{ID: "operator-failed", Severity: diag.Error,
-		Doc: "A CSV, InstallPlan or ClusterExtension reports a failure. It is a warning for a CSV that has not succeeded yet."}
+		Doc: "A Subscription, CSV, InstallPlan or ClusterExtension reports a failure. It is a warning for a CSV that has not succeeded yet."}
 	blocksUpdate = diag.Rule{ID: "blocks-cluster-update", Severity: diag.Error,
 		Doc: "An operator's `olm.maxOpenShiftVersion`, or a ClusterOperator, keeps the cluster from its next minor " +
 			"version. It is a warning without `--to-version`."}

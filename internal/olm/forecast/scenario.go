@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/cluster"
 	"github.com/purser/purser/internal/olm/resolution"
@@ -82,6 +83,10 @@ func (s *scenario) sourceOf(c *resolution.Catalog) *Source {
 		return nil
 	}
 	return s.sources[CatalogID{c.Namespace, c.Name}]
+}
+
+func (s *scenario) hop(b *catalog.Bundle, source *Source) hop {
+	return hop{bundle: b, source: source, updated: s == s.next && s.updating()}
 }
 
 // resolve finds where every operator goes, and reports what that alone shows.

@@ -16,6 +16,13 @@ func (c *checker) checkState() {
 		for i, op := range r.operators {
 			c.checkPhase(r, op)
 			sub := r.subscriptions[i]
+			if failed := sub.Status.Conditions.Find("BundleUnpackFailed", "True"); failed != nil {
+				op.judge(Failed)
+				c.findings.Report(alreadyFailed, about(op.object, "unpack",
+					fmt.Sprintf("OLM could not unpack a bundle for %s, so it makes no InstallPlan%s", op.object, because(failed.Reason, failed.Message)),
+					"make sure that the cluster can pull the bundle's image, then delete the failed unpack Job and its ConfigMap "+
+						"in the catalog's namespace"))
+			}
 			plan := r.plans[sub.Status.InstallPlanRef.Name]
 			if plan == nil || plan.Status.Phase != cluster.PhaseFailed || sub.Status.CurrentCSV == r.Start.Subscriptions[i].Installed {
 				continue

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/cluster"
 	"github.com/purser/purser/internal/olm/resolution"
 )
@@ -17,19 +18,14 @@ type planner struct {
 	travellers []*operator
 }
 
-func (c *checker) planUpdate() ([]Step, []*operator) {
+func (c *checker) planUpdate() *planner {
 	p := &planner{checker: c}
 	for _, r := range c.today.namespaces {
 		p.planNamespace(r)
 	}
 	for _, op := range c.today.operators[len(c.state.Subscriptions):] {
 		if op.start != nil {
-			rest, hops := p.planBefore(op, op.start)
-			if c.next != nil {
-				rest, hops = p.planRescue(op, rest.in(c.next), hops)
-				hops = p.planUpgrades(op, rest, hops)
-			}
-			p.travel(op, hops)
+			p.planExtension(op)
 		}
 	}
 	for _, f := range c.findings {
@@ -37,11 +33,45 @@ func (c *checker) planUpdate() ([]Step, []*operator) {
 			p.before = append(p.before, Step{When: Before, Action: Fix, Object: f.Object, Text: f.Remedy})
 		}
 	}
-	update := Step{When: During, Action: Update, Text: fmt.Sprintf("update the cluster to %s, and its catalogs with it", c.ToVersion)}
-	if c.next == nil {
-		update.Text = fmt.Sprintf("update the cluster to %s; without the next catalogs, what follows was not judged", c.ToVersion)
+	return p
+}
+
+// steps returns the plan, once the travellers' upgrades have been checked.
+func (p *planner) steps() []Step {
+	for _, op := range p.travellers {
+		if op.failure == nil {
+			continue
+		}
+		failing := op.path[op.failure.hop]
+		list, when := &p.before, Before
+		if failing.updated {
+			list, when = &p.after, After
+		}
+		// If it has no step of its own, a neighbour's may be what makes it upgrade.
+		i := slices.IndexFunc(*list, func(s Step) bool { return s.Object == op.object.String() })
+		*list = slices.Insert(*list, max(i, 0), Step{When: when, Action: Fix, Object: op.object.String(), Bundle: failing.bundle.Name,
+			Text: fmt.Sprintf("its upgrade to %s would fail; %s", failing.bundle.Name, op.failure.remedy)})
 	}
-	return slices.Concat(p.before, []Step{update}, p.after), p.travellers
+	update := Step{When: During, Action: Update, Text: fmt.Sprintf("update the cluster to %s, and its catalogs with it", p.ToVersion)}
+	if p.next == nil {
+		update.Text = fmt.Sprintf("update the cluster to %s; without the next catalogs, what follows was not judged", p.ToVersion)
+	}
+	return slices.Concat(p.before, []Step{update}, p.after)
+}
+
+func (p *planner) planExtension(op *operator) {
+	at, ready := p.planBefore(op, op.start)
+	if !ready {
+		p.giveUp(op, at)
+	}
+	if p.next != nil {
+		at = p.planRescue(op, at.in(p.next))
+		if stops, complete := at.upgrades(); len(stops) > 0 && complete {
+			at = stops[len(stops)-1]
+			p.planUpgrade(op, at.bundle(), true)
+		}
+	}
+	p.travel(op, at.trail())
 }
 
 // planNamespace takes the Subscriptions in turn, each from the state in which those before it leave the namespace.
@@ -51,56 +81,87 @@ func (p *planner) planNamespace(r *resolved) {
 			p.before = append(p.before, Step{When: Before, Action: Fix, Object: csv.String(), Text: removeUnsubscribed})
 		}
 	}
-	if r.unread {
+	if r.unread || len(r.operators) == 0 {
 		return
 	}
-	state, hops, first := r.Start, make([][]hop, len(r.operators)), len(p.before)
-	each := func(s *scenario, plan func(i int, op *operator, from position) position) {
-		for i, op := range r.operators {
-			from := op.start.(*subscriptionAt).with(state, nil).in(s)
-			state = plan(i, op, from).(*subscriptionAt).state
+	shared := r.operators[0].start.(*subscriptionAt)
+	at := func(op *operator) position {
+		own := *shared
+		own.name = op.object.Name
+		return &own
+	}
+	first := len(p.before)
+	var stuck []*operator
+	// One operator's steps can free an earlier one, or take it along to a version that needs steps of its own.
+	for range maxPasses {
+		planned := len(p.before)
+		stuck = nil
+		for _, op := range r.operators {
+			rest, ready := p.planBefore(op, at(op))
+			shared = rest.(*subscriptionAt)
+			if !ready {
+				stuck = append(stuck, op)
+			}
+		}
+		if len(p.before) == planned || len(r.operators) == 1 {
+			break
 		}
 	}
-	each(p.today, func(i int, op *operator, from position) (rest position) {
-		rest, hops[i] = p.planBefore(op, from)
-		return rest
-	})
-	if len(p.before) > first && (r.stopped() || resolution.Resolve(state).Failures != nil) {
+	for _, op := range stuck {
+		p.giveUp(op, at(op))
+	}
+	if len(p.before) > first && (r.stopped() || resolution.Resolve(shared.state).Failures != nil) {
 		p.before = slices.Insert(p.before, first, Step{When: Before, Action: Fix, Object: r.object().String(),
 			Text: "make it resolve, as its findings say; until then nothing in it upgrades"})
 	}
-	if p.next != nil && len(r.operators) > 0 {
-		first = len(p.after)
-		each(p.next, func(i int, op *operator, from position) (rest position) {
-			rest, hops[i] = p.planRescue(op, from, hops[i])
-			return rest
-		})
-		p.planRounds(r, state, hops, slices.ContainsFunc(p.after[first:], func(s Step) bool { return s.Action == Fix }))
+	passed := shared.trail()
+	if p.next != nil {
+		planned := len(p.before)
+		first, shared = len(p.after), shared.in(p.next).(*subscriptionAt)
+		for _, op := range r.operators {
+			shared = p.planRescue(op, at(op)).(*subscriptionAt)
+		}
+		explained := slices.ContainsFunc(slices.Concat(p.before[planned:], p.after[first:]), func(s Step) bool { return s.Action == Fix })
+		passed = slices.Concat(shared.trail(), p.planRounds(r, shared.state, explained))
 	}
-	for i, op := range r.operators {
-		p.travel(op, hops[i])
+	for _, op := range r.operators {
+		p.travel(op, passed)
 	}
 }
 
+const maxPasses = 3
+
 // planRounds adds what OLM does by itself once the routes have been taken.
-func (p *planner) planRounds(r *resolved, state resolution.Namespace, hops [][]hop, hasFix bool) {
+func (p *planner) planRounds(r *resolved, state resolution.Namespace, explained bool) (passed []passage) {
 	outcome := resolution.Resolve(state)
-	for i, op := range r.operators {
-		if path := p.next.hops(outcome.Path(op.object.Name)); len(path) > 0 && outcome.Loop == nil {
-			p.after = append(p.after, stepOf(After, op, leg{to: path[len(path)-1].bundle}, r.manual() == nil))
-			hops[i] = append(hops[i], path...)
+	for _, op := range r.operators {
+		path := p.next.hops(outcome.Path(op.object.Name))
+		if len(path) == 0 || outcome.Loop != nil {
+			continue
+		}
+		p.planUpgrade(op, path[len(path)-1].bundle, r.manual() == nil)
+		for _, h := range path {
+			passed = append(passed, passage{op.object.Name, h})
 		}
 	}
 	for _, failure := range outcome.Failures {
-		if !hasFix {
+		if !explained {
 			p.after = append(p.after, Step{When: After, Action: Fix, Object: r.object().String(),
 				Text: fmt.Sprintf("it does not resolve, as %s; %s", failure.Message, failure.Remedy)})
 		}
 	}
+	return passed
 }
 
-// planBefore finds the best position to be in when the update starts.
-func (p *planner) planBefore(op *operator, from position) (position, []hop) {
+// planUpgrade leaves out an upgrade that is already under way, whatever becomes of the cluster.
+func (p *planner) planUpgrade(op *operator, to *catalog.Bundle, automatic bool) {
+	if !automatic || !sameName(to, op.end()) {
+		p.after = append(p.after, stepOf(After, op, leg{to: to}, automatic))
+	}
+}
+
+// planBefore finds the best position to be in when the update starts, and reports whether that allows the update.
+func (p *planner) planBefore(op *operator, from position) (position, bool) {
 	var goals []func(position) bool
 	if p.next != nil {
 		goals = append(goals,
@@ -109,44 +170,54 @@ func (p *planner) planBefore(op *operator, from position) (position, []hop) {
 	}
 	for _, serves := range append(goals, p.allowsUpdate) {
 		// An operator that is fine as it is needs no step, and no search of its upgrades.
-		if serves(from) && (len(op.path) == 0 || !from.automatic()) {
-			return from, nil
+		if serves(from) && (len(op.path) == 0 && len(from.trail()) == 0 || !from.automatic()) {
+			return from, true
 		}
 		way := findRoute(from, serves)
 		if way == nil {
 			continue
 		}
 		if len(way.legs) == 0 { // its pending upgrades may come before or after the update
-			return from, nil
+			return from, true
 		}
 		for _, l := range way.legs {
 			p.before = append(p.before, stepOf(Before, op, l, from.automatic()))
 		}
-		return way.end, way.hops
+		return way.end, true
 	}
-	text := "uninstall it, or wait for a version that allows the update; no upgrade on offer does"
-	if _, complete := from.upgrades(); !complete {
+	return from, false
+}
+
+// giveUp adds the step for an operator that no route takes to a version that allows the update.
+func (p *planner) giveUp(op *operator, at position) {
+	text := "uninstall it, or wait for a version that allows the update; no upgrade that OLM would make leads to one"
+	if _, complete := at.upgrades(); !complete {
 		text = "upgrade it to a version that allows the update; which one is not known"
-	} else if p.allowsUpdate(from) {
+	} else if p.allowsUpdate(at) {
 		text = "keep it from upgrading, as it would end on a version that blocks the update"
 	}
 	p.before = append(p.before, Step{When: Before, Action: Fix, Object: op.object.String(), Text: text})
-	return from, nil
 }
 
 // planRescue moves an operator that the next catalogs do not serve.
-func (p *planner) planRescue(op *operator, from position, hops []hop) (position, []hop) {
+func (p *planner) planRescue(op *operator, from position) position {
 	if healthy(from) {
-		return from, hops
+		return from
 	}
 	way := findRoute(from, healthy)
 	if way == nil {
-		text := "the next catalog has no upgrade for it; reinstall it, or ask its publisher for an upgrade edge"
-		if from.pkg() == nil {
-			text = "the next catalog lacks its package; move it to a catalog that has it, or uninstall it"
+		step := Step{When: After, Action: Fix, Object: op.object.String(),
+			Text: "the next catalog has no upgrade for it; reinstall it, or ask its publisher for an upgrade edge"}
+		switch today, _ := op.start.standing(); {
+		case from.pkg() == nil:
+			step.Text = "the next catalog lacks its package; move it to a catalog that has it, or uninstall it"
+		case today == unjudged:
+			step.When, step.Text = Before, "upgrade it to a version that the next catalog serves; give today's catalog to learn how"
+			p.before = append(p.before, step)
+			return from
 		}
-		p.after = append(p.after, Step{When: After, Action: Fix, Object: op.object.String(), Text: text})
-		return from, hops
+		p.after = append(p.after, step)
+		return from
 	}
 	if last := &way.legs[len(way.legs)-1]; from.automatic() && !sameName(way.goal.bundle(), way.end.bundle()) {
 		last.to, last.orLater = way.end.bundle(), false
@@ -154,44 +225,42 @@ func (p *planner) planRescue(op *operator, from position, hops []hop) (position,
 	for _, l := range way.legs {
 		p.after = append(p.after, stepOf(After, op, l, from.automatic()))
 	}
-	return way.end, slices.Concat(hops, way.hops)
+	return way.end
 }
 
-func (p *planner) planUpgrades(op *operator, from position, hops []hop) []hop {
-	stops, complete := from.upgrades()
-	if len(stops) == 0 || !complete {
-		return hops
+func (p *planner) travel(op *operator, passed []passage) {
+	traveller := *op
+	traveller.path = nil
+	for _, each := range passed {
+		if each.name == op.object.Name {
+			traveller.path = append(traveller.path, each.hop)
+		}
 	}
-	p.after = append(p.after, stepOf(After, op, leg{to: stops[len(stops)-1].bundle()}, true))
-	for _, stop := range stops {
-		hops = append(hops, stop.arrival())
-	}
-	return hops
-}
-
-func (p *planner) travel(op *operator, hops []hop) {
-	if len(hops) > 0 {
-		traveller := *op
-		traveller.path = hops
+	if len(traveller.path) > 0 {
 		p.travellers = append(p.travellers, &traveller)
 	}
 }
 
 func stepOf(when When, op *operator, l leg, automatic bool) Step {
-	step := Step{When: when, Action: Upgrade, Object: op.object.String(), Text: l.String()}
+	step := Step{When: when, Action: Upgrade, Object: op.object.String(), Channel: l.channel, Text: l.String()}
 	if l.setting != "" {
 		step.Action = Move
-		if channel, ok := strings.CutPrefix(l.setting, "channel "); ok {
-			step.Channel, _, _ = strings.Cut(channel, " ")
+	}
+	if l.neighbour != "" {
+		neighbour := *op.object
+		neighbour.Name = l.neighbour
+		step.Object, step.Text = neighbour.String(), fmt.Sprintf("move to %s, as it holds %s back", l.setting, op.object.Name)
+		if l.to != nil {
+			step.Text = fmt.Sprintf("move to %s, so that %s can %s", l.setting, op.object.Name, leg{to: l.to, orLater: l.orLater})
 		}
+	} else if l.to != nil {
+		step.Bundle = l.to.Name
 	}
-	if l.to == nil {
-		return step
-	}
-	step.Bundle = l.to.Name
-	if !automatic {
+	switch {
+	case l.to == nil:
+	case !automatic:
 		step.Text += ", by approving its InstallPlans"
-	} else if l.setting == "" {
+	case l.setting == "":
 		step.Text = "let it " + step.Text
 	}
 	return step

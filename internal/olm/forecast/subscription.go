@@ -1,8 +1,10 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/cluster"
@@ -22,7 +24,7 @@ func (ns *namespace) installModes() []string {
 func (s *scenario) hops(steps []resolution.Step) []hop {
 	hops := make([]hop, len(steps))
 	for i, step := range steps {
-		hops[i] = hop{step.Bundle, s.sourceOf(step.Catalog)}
+		hops[i] = s.hop(step.Bundle, s.sourceOf(step.Catalog))
 	}
 	return hops
 }
@@ -43,7 +45,7 @@ func (s *scenario) subscribed(r *resolved, sub *cluster.Subscription, input *res
 		op.installed = &catalog.Bundle{Name: input.Installed, Err: errNotRead}
 	}
 	if source := s.sourceOf(r.Start.CatalogOf(input)); source != nil && op.installed != nil {
-		op.listed = hop{source.content.Package(op.pkg).Bundle(op.installed.Name), source}
+		op.listed = s.hop(source.content.Package(op.pkg).Bundle(op.installed.Name), source)
 	}
 	return op
 }
@@ -64,13 +66,24 @@ func (s *scenario) checkSubscription(r *resolved, op *operator) {
 			op.judge(HeldBack)
 			s.findings.Report(heldBack, about(op.object, "",
 				fmt.Sprintf("%s is held back at %s, and OLM shows no error: it skips the upgrade to %s because %s", op.object,
-					op.end().Name, hold.Wanted.Name, hold.Message), hold.Remedy))
+					op.end().Name, hold.Wanted.Name, hold.Message), cmp.Or(wayPast(start.with(r.End), hold), r.remedy(hold.Failure))))
 			return
 		}
 	}
 	if !r.unread {
-		s.reportStranded(op, start.with(r.End, nil))
+		s.reportStranded(op, start.with(r.End))
 	}
+}
+
+// wayPast words a route to the bundle that is skipped, or to a later one. It may be empty.
+func wayPast(from position, hold resolution.Hold) string {
+	way := findRoute(from, func(p position) bool {
+		return p.bundle() != nil && p.bundle().Version.Compare(hold.Wanted.Version) >= 0
+	})
+	if way == nil {
+		return ""
+	}
+	return way.String()
 }
 
 // subscriptionAt is a Subscription at one point of a route, with the rest of its namespace.
@@ -79,12 +92,13 @@ type subscriptionAt struct {
 	namespace *namespace
 	state     resolution.Namespace
 	name      string
-	// via is the step that led here, if any.
-	via *resolution.Step
+	passed    []passage
 }
 
-func (p *subscriptionAt) with(state resolution.Namespace, via *resolution.Step) *subscriptionAt {
-	return &subscriptionAt{scenario: p.scenario, namespace: p.namespace, state: state, name: p.name, via: via}
+func (p *subscriptionAt) with(state resolution.Namespace) *subscriptionAt {
+	moved := *p
+	moved.state = state
+	return &moved
 }
 
 func (p *subscriptionAt) subscription() *resolution.Subscription {
@@ -113,8 +127,14 @@ func (p *subscriptionAt) bundle() *catalog.Bundle {
 	return nil
 }
 
-func (p *subscriptionAt) arrival() hop {
-	return hop{p.via.Bundle, p.scenario.sourceOf(p.via.Catalog)}
+func (p *subscriptionAt) trail() []passage { return p.passed }
+
+func (p *subscriptionAt) key() string {
+	parts := []string{p.subscription().Installed}
+	for _, sub := range p.state.Subscriptions {
+		parts = append(parts, sub.Channel)
+	}
+	return strings.Join(parts, "\x00")
 }
 
 func (p *subscriptionAt) limit() openshift.Max {
@@ -138,7 +158,7 @@ func (p *subscriptionAt) setting() string {
 func (p *subscriptionAt) automatic() bool { return p.namespace.manual() == nil }
 
 func (p *subscriptionAt) in(s *scenario) position {
-	moved := p.with(p.state, p.via)
+	moved := p.with(p.state)
 	moved.scenario, moved.state.Catalogs = s, s.visibleFrom(p.namespace)
 	return moved
 }
@@ -183,23 +203,53 @@ func (p *subscriptionAt) upgrades() ([]position, bool) {
 		outcome = resolution.Resolve(alone)
 	}
 	var stops []position
-	state := p.state
+	state, passed := p.state, slices.Clip(p.passed)
 	for _, plan := range outcome.Plans {
 		state = state.After(plan)
-		if i := slices.IndexFunc(plan, func(step resolution.Step) bool { return step.Subscription == p.name }); i >= 0 {
-			stops = append(stops, p.with(state, &plan[i]))
+		for i, h := range p.scenario.hops(plan) {
+			passed = append(passed, passage{plan[i].Subscription, h})
+		}
+		if slices.ContainsFunc(plan, func(step resolution.Step) bool { return step.Subscription == p.name }) {
+			stop := p.with(state)
+			stop.passed = passed
+			stops = append(stops, stop)
 		}
 	}
 	return stops, outcome.Unknown == nil
 }
 
-func (p *subscriptionAt) alternatives() []position {
-	var others []position
+// alternatives are its other channels and then, if it is held back, those of the Subscriptions that hold it.
+func (p *subscriptionAt) alternatives() []alternative {
+	others := p.inOtherChannels()
+	if len(p.state.Subscriptions) == 1 {
+		return others
+	}
+	for _, hold := range resolution.Resolve(p.state).Held {
+		for _, name := range hold.Involved {
+			exists := slices.ContainsFunc(p.state.Subscriptions, func(sub resolution.Subscription) bool { return sub.Name == name })
+			if hold.Subscription != p.name || name == p.name || !exists {
+				continue
+			}
+			neighbour := p.with(p.state)
+			neighbour.name = name
+			for _, other := range neighbour.inOtherChannels() {
+				if standing, _ := other.position.standing(); standing == served {
+					other.neighbour, other.position = name, p.with(other.position.(*subscriptionAt).state)
+					others = append(others, other)
+				}
+			}
+		}
+	}
+	return others
+}
+
+func (p *subscriptionAt) inOtherChannels() []alternative {
+	var others []alternative
 	for _, channel := range otherChannels(p.pkg(), []string{p.subscription().Channel}) {
-		other := p.with(p.state, nil)
+		other := p.with(p.state)
 		other.state.Subscriptions = slices.Clone(p.state.Subscriptions)
 		other.subscription().Channel = channel
-		others = append(others, other)
+		others = append(others, alternative{change{setting: other.setting(), channel: channel}, other})
 	}
 	return others
 }

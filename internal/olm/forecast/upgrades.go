@@ -2,8 +2,8 @@ package forecast
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -13,12 +13,10 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/olm/cluster"
 	"github.com/purser/purser/internal/olm/edge"
 	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/rule"
-	"github.com/purser/purser/internal/text/phrase"
 )
 
 // The rules of package edge that mean something else to an administrator than to an author.
@@ -48,13 +46,18 @@ type edgeKey struct {
 // journey is what the checks make of one operator's path.
 type journey struct {
 	findings []diag.Finding
-	failsAt  *int
-	partial  []string // the bundles whose manifests are not known
-	noCRDs   bool     // a CRD that the operator owns was not read
+	failure  *failure
+	gaps
+}
+
+// failure is the hop at which a path ends, by its index.
+type failure struct {
+	hop    int
+	remedy string
 }
 
 // checkUpgrades applies the edge checks to every path, and asks whether OLMv1 could install each Subscription's operator.
-func (c *checker) checkUpgrades(scenarios []*scenario, planned []*operator) error {
+func (c *checker) checkUpgrades(ctx context.Context, scenarios []*scenario, planned []*operator) error {
 	operators, sinks := slices.Clone(planned), slices.Repeat([]*rule.Findings{&c.findings}, len(planned))
 	for _, s := range slices.Backward(scenarios) {
 		own := slices.Clone(s.operators)
@@ -76,17 +79,18 @@ func (c *checker) checkUpgrades(scenarios []*scenario, planned []*operator) erro
 		wanted = append(wanted, op.listed)
 	}
 	var err error
-	if c.manifests, err = readManifests(wanted); err != nil {
+	if c.manifests, err = readManifests(ctx, wanted, c.Images); err != nil {
 		return err
 	}
 	for i, verdict := range parallel.Map(subscriptions, c.olmv1Verdict) {
 		subscriptions[i].olmv1 = verdict
 	}
 	u := &upgradeChecker{checker: c}
-	var partial []string
-	reported, noCRDs := map[string]bool{}, false
+	var lacks gaps
+	reported := map[string]bool{}
 	for i, j := range parallel.Map(operators, u.follow) {
-		if operators[i].failsAt = j.failsAt; j.failsAt != nil {
+		operators[i].failure = j.failure
+		if j.failure != nil {
 			operators[i].judge(UpgradeFails)
 		}
 		for _, f := range j.findings {
@@ -95,16 +99,9 @@ func (c *checker) checkUpgrades(scenarios []*scenario, planned []*operator) erro
 				sinks[i].Report(upgradeFails, f)
 			}
 		}
-		partial, noCRDs = append(partial, j.partial...), noCRDs || j.noCRDs
+		lacks.add(j.gaps)
 	}
-	c.requireSaved(cluster.CRDs, noCRDs)
-	slices.Sort(partial)
-	if partial = slices.Compact(partial); len(partial) > 0 {
-		c.findings.Report(notChecked, about(wholeCluster, "manifests",
-			fmt.Sprintf("the catalogs lack the manifests of %s, so upgrades to and from them were not checked for changed selectors "+
-				"or CRD schemas: %s", phrase.Count(len(partial), "bundle"), phrase.Few(partial, 3)),
-			`run "purser bundle diff" on the images of the upgrades that matter`))
-	}
+	c.reportGaps(lacks)
 	return nil
 }
 
@@ -116,7 +113,7 @@ func (u *upgradeChecker) follow(op *operator) (j journey) {
 	from := u.origin(op, &j)
 	for i, h := range op.path {
 		to := u.manifests[h.bundle]
-		if to.err != nil {
+		if to.Bundle == nil {
 			j.partial, from = append(j.partial, h.bundle.Name), nil
 			continue
 		}
@@ -128,15 +125,19 @@ func (u *upgradeChecker) follow(op *operator) (j journey) {
 		if f := u.checkKubernetesVersion(op, h, to.Bundle); f != nil {
 			found = append(found, *f)
 		}
+		if op.olm == catalog.OLMv0 && to.MinKubeVersion != "" {
+			j.limited = append(j.limited, to.Name)
+		}
 		for _, f := range found {
-			if f = forAdministrator(op, f, to.Name, from == nil, fresh); f.Severity == diag.Error {
-				j.failsAt = &i
+			f = forAdministrator(op, f, to.Name, from == nil, fresh)
+			if f.Severity == diag.Error && j.failure == nil {
+				j.failure = &failure{hop: i, remedy: f.Remedy}
 			}
 			if f.Severity != "" {
 				j.findings = append(j.findings, f)
 			}
 		}
-		if j.failsAt != nil {
+		if j.failure != nil {
 			break
 		}
 		from = to.Bundle
@@ -147,8 +148,8 @@ func (u *upgradeChecker) follow(op *operator) (j journey) {
 // origin describes what is installed. It returns nil if nothing is, or if that is not known.
 func (u *upgradeChecker) origin(op *operator, j *journey) *edge.Bundle {
 	if op.csv != nil {
-		j.noCRDs = len(op.csv.Spec.CRDs.Owned) > 0
 		if installed, err := edge.FromCSV(op.csv.Manifest); err == nil {
+			j.crds = u.absentCRDs(installed)
 			return installed
 		}
 	}
@@ -156,8 +157,15 @@ func (u *upgradeChecker) origin(op *operator, j *journey) *edge.Bundle {
 	if op.installed != nil && (listed == nil || !listed.Complete) {
 		j.partial = append(j.partial, op.installed.Name)
 	}
-	j.noCRDs = j.noCRDs || listed != nil && len(listed.CRDNames()) > 0
+	if listed != nil {
+		j.crds = u.absentCRDs(listed)
+	}
 	return listed
+}
+
+func (u *upgradeChecker) absentCRDs(installed *edge.Bundle) []string {
+	live := u.liveCRDs(installed)
+	return slices.DeleteFunc(installed.CRDNames(), func(name string) bool { return live[name] != nil })
 }
 
 // checkHop compares the first hop with the live CRDs. By a later one the bundles before it have replaced those,
@@ -165,7 +173,16 @@ func (u *upgradeChecker) origin(op *operator, j *journey) *edge.Bundle {
 func (u *upgradeChecker) checkHop(op *operator, from, to *edge.Bundle, index int) []diag.Finding {
 	on := edge.Cluster{OLMs: []catalog.OLM{op.olm}, InstallModes: op.modes, CRDs: u.liveCRDs(to)}
 	if index == 0 {
-		return edge.Check(from, to, on)
+		found := edge.Check(from, to, on)
+		// A CSV has the truth about its Deployments, but only the catalog has the bundle's other manifests.
+		if listed := u.manifests[op.listed.bundle].Bundle; listed != nil && listed != from && listed.Complete {
+			for _, f := range edge.Check(listed, to, on) {
+				if f.Rule != selectorChanged && !mentions(found, f) {
+					found = append(found, f)
+				}
+			}
+		}
+		return found
 	}
 	key := edgeKey{from, to, op.olm, strings.Join(op.modes, ",")}
 	if known, ok := u.edges.Load(key); ok {
@@ -177,14 +194,17 @@ func (u *upgradeChecker) checkHop(op *operator, from, to *edge.Bundle, index int
 	found := slices.DeleteFunc(edge.Check(from, to, on), func(f diag.Finding) bool { return f.Rule != storedVersionDropped })
 	on.CRDs = map[string]*apiextensionsv1.CustomResourceDefinition{}
 	for _, f := range edge.Check(from, to, on) {
-		known := slices.ContainsFunc(found, func(other diag.Finding) bool { return other.Object == f.Object })
 		// Only a bundle between the installed one and from can have stored a version that neither check knows of.
-		if !known && (f.Severity != diag.Note || f.Rule == storedVersionDropped && index > 1) {
+		if !mentions(found, f) && (f.Severity != diag.Note || f.Rule == storedVersionDropped && index > 1) {
 			found = append(found, f)
 		}
 	}
 	u.edges.Store(key, found)
 	return slices.Clone(found)
+}
+
+func mentions(found []diag.Finding, f diag.Finding) bool {
+	return slices.ContainsFunc(found, func(other diag.Finding) bool { return other.Object == f.Object })
 }
 
 func withoutSchemas(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
@@ -212,7 +232,7 @@ func (u *upgradeChecker) liveCRDs(b *edge.Bundle) map[string]*apiextensionsv1.Cu
 // checkKubernetesVersion compares minor versions, which is all that the OpenShift version gives.
 func (u *upgradeChecker) checkKubernetesVersion(op *operator, h hop, to *edge.Bundle) *diag.Finding {
 	version := u.version
-	if u.updating() && slices.Contains(slices.Collect(maps.Values(u.Next)), h.source) {
+	if h.updated {
 		version = u.ToVersion
 	}
 	if op.olm != catalog.OLMv0 || to.MinKubeVersion == "" {

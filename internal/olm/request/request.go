@@ -63,17 +63,22 @@ func FromExtension(ext *olmv1.ClusterExtension, gates Gates) (catalog.Request, e
 	return req, nil
 }
 
-// Selects reports whether a ClusterExtension's filter selects the ClusterCatalog with that name and those labels.
-func Selects(filter *olmv1.CatalogFilter, name string, catalogLabels map[string]string) (bool, error) {
+// CatalogSelector tests a ClusterCatalog, by the value of its name label and its other labels.
+type CatalogSelector func(name string, catalogLabels map[string]string) bool
+
+// Selector returns the test of a ClusterExtension's filter, which may be nil.
+func Selector(filter *olmv1.CatalogFilter) (CatalogSelector, error) {
 	if filter == nil || filter.Selector == nil {
-		return true, nil
+		return func(string, map[string]string) bool { return true }, nil
 	}
 	selector, err := metav1.LabelSelectorAsSelector(filter.Selector)
 	if err != nil {
-		return false, fmt.Errorf("spec.source.catalog.selector: %w", err)
+		return nil, fmt.Errorf("spec.source.catalog.selector: %w", err)
 	}
-	// The catalog's controller may not have put this label on yet.
-	return selector.Matches(labels.Merge(labels.Set{olmv1.MetadataNameLabel: name}, catalogLabels)), nil
+	return func(name string, catalogLabels map[string]string) bool {
+		// The catalog's controller may not have put this label on yet.
+		return selector.Matches(labels.Merge(catalogLabels, labels.Set{olmv1.MetadataNameLabel: name}))
+	}, nil
 }
 
 // Validate is [catalog.Request.Validate] with the flag that turns a missing feature gate on,

@@ -28,7 +28,9 @@ type Failure struct {
 	Cause Cause
 	// Subscription and CSV name the Subscription and the installed CSV that are most to blame. Either may be empty.
 	Subscription, CSV string
-	Message, Remedy   string
+	// Involved names every Subscription that has a part in a conflict.
+	Involved        []string
+	Message, Remedy string
 }
 
 // clash is the point at which a search could not go on.
@@ -58,10 +60,13 @@ func (c *clash) explain() Failure {
 	case c.choice.subscription != nil && c.holderFor.keepsCSV() && c.sameOperator():
 		return c.lostSubscription()
 	case c.choice.owner != nil && c.slot.pkg != "":
-		f.Message = fmt.Sprintf("%s, which %s does not meet, and a namespace can have only one bundle of package %s",
-			c.demand(), describe(c.holder, c.holderFor), c.slot.pkg)
+		f.Message = fmt.Sprintf("%s, which %s does not meet", c.demand(), describe(c.holder, c.holderFor))
+		if c.choice.requirement.Kind != requirement.Package {
+			f.Message += ", and a namespace can have only one bundle of package " + c.slot.pkg
+		}
 		f.Remedy = fmt.Sprintf("choose channels of %s and %s whose versions fit together", packageOf(c.choice.owner), c.slot.pkg)
 		if c.holder == c.choice.owner {
+			f.Message = c.demand() + ", which another bundle of its own package provides, and a namespace can have only one of the two"
 			f.Remedy = "ask the catalog's publisher to correct the requirement"
 		}
 	default:
@@ -72,6 +77,7 @@ func (c *clash) explain() Failure {
 	for _, cause := range []*choice{c.holderFor, c.ownerFor, c.choice} {
 		if cause != nil && cause.subscription != nil {
 			f.Subscription = cause.subscription.Name
+			f.Involved = append(f.Involved, f.Subscription)
 		}
 	}
 	for _, n := range []*node{c.holder, c.candidate, c.choice.owner} {
@@ -106,11 +112,15 @@ func (c *clash) unmet() Failure {
 		Message: c.demand() + ", which no operator in the namespace and no catalog that it can see provides",
 		Remedy:  "add a catalog that provides it, or choose a channel of " + packageOf(c.choice.owner) + " that does not need it",
 	}
+	if c.choice.requirement.Kind == requirement.All {
+		f.Message += "; OLM wants one bundle that passes all the parts"
+	}
 	for _, from := range c.problem.ns.Catalogs {
 		example := from.Content.providers(*c.choice.requirement).example
 		if example == nil {
 			continue
 		}
+		f.Remedy = "ask the publisher to put a provider on a channel's replaces chain, or " + f.Remedy
 		why := "are skipped or off their channel's replaces chain"
 		if from.Content.properties(example).Deprecated {
 			why = "have the property olm.deprecated"

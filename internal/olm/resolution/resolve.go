@@ -11,6 +11,8 @@ import (
 const (
 	// MaxSteps is how many candidates one round may look at.
 	MaxSteps = 5_000_000
+	// MaxTotalSteps is how many all rounds together may look at.
+	MaxTotalSteps = 4 * MaxSteps
 	// MaxRounds is how many rounds are followed.
 	MaxRounds = 10_000
 )
@@ -109,7 +111,7 @@ func (o *Outcome) Path(subscription string) []Step {
 // A namespace with no Subscription is left alone, as OLM never resolves it.
 func Resolve(ns Namespace) *Outcome {
 	o := &Outcome{Start: ns, End: ns}
-	seenBefore := map[string]int{}
+	seenBefore, work := map[string]int{}, 0
 	for len(ns.Subscriptions) > 0 {
 		state := o.End.fingerprint()
 		if plans, again := seenBefore[state]; again {
@@ -117,11 +119,14 @@ func Resolve(ns Namespace) *Outcome {
 			break
 		}
 		seenBefore[state] = len(o.Plans)
-		if len(o.Plans) == MaxRounds {
-			o.Unknown = &Doubt{Limit: true, Message: fmt.Sprintf("the upgrades have not ended after %d rounds", MaxRounds)}
+		if len(o.Plans) == MaxRounds || work > MaxTotalSteps {
+			o.Unknown = &Doubt{Limit: true, Message: fmt.Sprintf("the upgrades have not ended after %d rounds and %d steps",
+				len(o.Plans), work)}
 			break
 		}
-		r := resolveRound(o.End)
+		p := newProblem(o.End)
+		r := p.resolve()
+		work += p.steps
 		o.Failures, o.Unknown = r.failures, r.doubt
 		if r.chance != nil && o.Chance == nil {
 			o.Chance = r.chance
@@ -165,8 +170,7 @@ type round struct {
 	chance    *Chance
 }
 
-func resolveRound(ns Namespace) round {
-	p := newProblem(ns)
+func (p *problem) resolve() round {
 	r := round{failures: p.failures}
 	if p.exhausted() {
 		r.doubt = limitDoubt()
@@ -194,7 +198,7 @@ func resolveRound(ns Namespace) round {
 	if r.doubt != nil {
 		return round{doubt: r.doubt}
 	}
-	byPackage := subscriptionsByPackage(ns.Subscriptions)
+	byPackage := subscriptionsByPackage(p.ns.Subscriptions)
 	for _, s := range solutions {
 		for _, pick := range s.picks {
 			r.add(p, byPackage, pick)
