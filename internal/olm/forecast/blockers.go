@@ -76,6 +76,8 @@ func (c *checker) checkBlockers() {
 	c.checkClusterOperators()
 }
 
+const restoreCatalog = "give it a catalog that has its package, and upgrade it to a version that allows the update"
+
 const removeUnsubscribed = "delete the CSV unless an upgrade is replacing it, and subscribe to a newer version; custom resources stay"
 
 func (c *checker) blockage(name string, limit openshift.Max) string {
@@ -97,16 +99,20 @@ func (c *checker) explainWayOut(op *operator, f *diag.Finding) {
 		f.Remedy = "give its catalog, and check again"
 		return
 	}
-	f.Remedy = "wait for a version that allows the update, or uninstall the operator"
-	if p := op.start.pkg(); p != nil {
-		for _, b := range p.Bundles {
-			if b.Version.Compare(op.installed.Version) > 0 && !openshift.MaxVersion(b.Properties()).Blocks(c.version) {
-				f.Message += fmt.Sprintf("; %s is the first version that does not, but no upgrade that OLM would make ends on such a version", b.Name)
-				f.Remedy = "lift what strands the operator or holds it back, or uninstall it"
-				return
-			}
+	p := op.start.pkg()
+	if p == nil {
+		f.Message += "; no catalog that it can use has its package"
+		f.Remedy = restoreCatalog
+		return
+	}
+	for _, b := range p.Bundles {
+		if b.Version.Compare(op.installed.Version) > 0 && !openshift.MaxVersion(b.Properties()).Blocks(c.version) {
+			f.Message += fmt.Sprintf("; %s is the first version that does not, but no upgrade that OLM would make ends on such a version", b.Name)
+			f.Remedy = "lift what strands the operator or holds it back, or uninstall it"
+			return
 		}
 	}
+	f.Remedy = "wait for a version that allows the update, or uninstall the operator"
 	f.Message += "; its catalog has no later version that does not"
 }
 

@@ -70,6 +70,10 @@ func (s *scenario) reportFailure(r *resolved, failure resolution.Failure) {
 	object, lead := r.object(), r.doesNotResolve()
 	if sub := r.subscription(failure.Subscription); sub != nil {
 		object = &sub.Object
+		if id := sourceOf(sub); failure.Cause == resolution.CatalogGone && id.Namespace != "" && !s.exists(id) {
+			s.gone[id] = append(s.gone[id], sub.Namespace+"/"+sub.Name)
+			return
+		}
 		if failure.Cause == resolution.ChannelGone {
 			failure.Remedy = cmp.Or(s.changeOfChannel(r.operators[slices.Index(r.subscriptions, sub)]), failure.Remedy)
 		}

@@ -27,13 +27,15 @@ type scenario struct {
 	// operators has the Subscriptions and then the ClusterExtensions, in the state's order.
 	operators []*operator
 	// wanted has, for each catalog that was not given, what could not be judged without it.
-	wanted   map[CatalogID][]string
+	wanted map[CatalogID][]string
+	// gone has the Subscriptions that name each CatalogSource that does not exist.
+	gone     map[CatalogID][]string
 	findings rule.Findings
 }
 
 func (c *checker) newScenario(changed Catalogs) *scenario {
 	s := &scenario{checker: c, sources: Catalogs{}, v0: map[string][]*resolution.Catalog{},
-		down: map[*resolution.Catalog]bool{}, wanted: map[CatalogID][]string{}}
+		down: map[*resolution.Catalog]bool{}, wanted: map[CatalogID][]string{}, gone: map[CatalogID][]string{}}
 	maps.Copy(s.sources, c.Catalogs)
 	maps.Copy(s.sources, changed)
 	added := map[CatalogID]*resolution.Catalog{}
@@ -99,8 +101,22 @@ func (s *scenario) resolve() {
 	for _, ext := range s.state.Extensions {
 		s.operators = append(s.operators, s.resolveExtension(ext))
 	}
+	s.reportDeletedCatalogs()
 	s.reportUnreachableCatalogs()
 	s.reportMissingCatalogs()
+}
+
+func (s *scenario) exists(id CatalogID) bool {
+	return slices.ContainsFunc(s.v0[id.Namespace], func(c *resolution.Catalog) bool { return c.Name == id.Name })
+}
+
+func (s *scenario) reportDeletedCatalogs() {
+	for id, victims := range s.gone {
+		f := about(id.object(), "",
+			fmt.Sprintf("catalog %s does not exist, so no namespace resolves that has a Subscription to it: %s", id, phrase.Few(victims, 10)),
+			"restore the CatalogSource, or set spec.source and spec.sourceNamespace to one that has the package")
+		s.findings.Report(catalogGone, f)
+	}
 }
 
 func (s *scenario) reportUnreachableCatalogs() {

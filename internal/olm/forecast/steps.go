@@ -193,6 +193,8 @@ func (p *planner) giveUp(op *operator, at position) {
 	text := "uninstall it, or wait for a version that allows the update; no upgrade that OLM would make leads to one"
 	if _, complete := at.upgrades(); !complete {
 		text = "upgrade it to a version that allows the update; which one is not known"
+	} else if at.pkg() == nil {
+		text = restoreCatalog
 	} else if p.allowsUpdate(at) {
 		text = "keep it from upgrading, as it would end on a version that blocks the update"
 	}
