@@ -157,6 +157,8 @@ func TestSteps(t *testing.T) {
 			want: list{update, "after .*: let it upgrade to a.v2.0.0"}},
 		{name: "today's catalog is not known", objects: list{installed("a/one", "1.0.0")}, next: list{"a/two: 2.0.0"},
 			want: list{"before .*give today's catalog", update}},
+		{name: "no catalog is known", objects: list{installed("a/s", "1.0.0")},
+			want: list{update + ".*steps may be missing for Subscription team/a"}},
 		{name: "the package goes away", objects: list{installed("a/s", "1.0.0")}, today: list{"a/s: 1.0.0"}, next: list{"b/s: 1.0.0"},
 			want: list{update, "after .*lacks its package"}},
 		{name: "a pinned ClusterExtension", objects: list{extension("a", "1.0.0", "version: 1.0.0, channels: [s]")},

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/cluster"
 	"github.com/purser/purser/internal/olm/resolution"
+	"github.com/purser/purser/internal/text/phrase"
 )
 
 // planner works out the steps around an update.
@@ -55,6 +57,15 @@ func (p *planner) steps() []Step {
 	update := Step{When: During, Action: Update, Text: fmt.Sprintf("update the cluster to %s, and its catalogs with it", p.ToVersion)}
 	if p.next == nil {
 		update.Text = fmt.Sprintf("update the cluster to %s; without the next catalogs, what follows was not judged", p.ToVersion)
+	}
+	var unknown []string
+	for _, op := range cmp.Or(p.next, p.today).operators {
+		if op.verdict == Unknown {
+			unknown = append(unknown, op.object.String())
+		}
+	}
+	if len(unknown) > 0 {
+		update.Text += fmt.Sprintf("; steps may be missing for %s, for lack of a prediction", phrase.Few(unknown, 3))
 	}
 	return slices.Concat(p.before, []Step{update}, p.after)
 }
