@@ -17,7 +17,10 @@ import (
 
 const rereleasedImage = "registry.example/lighthouse:1.1.0-1"
 
-const rerelease = "catalog rerelease . " + rereleasedImage + " --bundle-dir " + rereleasedImage + "=$X/bundle-rereleased"
+const (
+	fromDirectory = " --bundle-dir " + rereleasedImage + "=$X/bundle-rereleased"
+	rerelease     = "catalog rerelease . " + rereleasedImage + fromDirectory
+)
 
 // editingCommands has a run of each command that writes files, with the directory that it works in.
 // $X stands for the examples.
@@ -28,6 +31,8 @@ var editingCommands = map[string]struct {
 	"rerelease in one file":        {example("catalog-stranded"), rerelease},
 	"rerelease in several files":   {splitCatalog, rerelease},
 	"generate":                     {outdatedProject, "catalog generate ."},
+	"add in several files":         {splitCatalog, "catalog add . " + rereleasedImage + " --channel stable,fast" + fromDirectory},
+	"remove in several files":      {splitCatalog, "catalog remove . lighthouse.v1.1.0"},
 	"render to a new directory":    {emptyDirectory, "catalog render $X/catalog --to out"},
 	"render to an empty directory": {emptyDirectory, "catalog render $X/catalog --to ."},
 	"bundle rerelease":             {emptyDirectory, "bundle rerelease $X/bundle --to out"},

@@ -2,6 +2,7 @@ package olm
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -28,9 +29,11 @@ version order, and a new channel gets an edge from the highest lower version.
 
 Without --channel, the bundle's release-config.yaml names the templates, channels and
 edges, as in the community and certified repositories, and no edge is inferred. It is
-looked for in the --bundle-dir, and in the directory named after the version.` + editHelp,
+looked for in the --bundle-dir, and in the directory named after the version.
+A template that it names, and that the ci.yaml maps, is created if it is missing.` + editHelp,
 		Example: `  purser catalog add ./catalog quay.io/example/demo-bundle:1.3.0 --channel stable --dry-run
-  purser catalog add template.yaml quay.io/example/demo-bundle:1.3.0 --channel stable,1.3 --skip-range '<1.3.0' --reuse ./catalog`,
+  purser catalog add template.yaml quay.io/example/demo-bundle:1.3.0 --channel stable,1.3 --skip-range '<1.3.0' --reuse ./catalog
+  purser catalog add operators/demo quay.io/example/demo-bundle:1.3.0`,
 		Args: cobra.ExactArgs(2),
 		RunE: a.run,
 	}
@@ -54,7 +57,7 @@ func (a *catalogAdd) run(cmd *cobra.Command, args []string) error {
 		return command.Usagef("--channel must name a channel")
 	}
 	defer command.CollectLess()()
-	if err := a.open(args[0]); err != nil {
+	if err := a.open(args[0], args[1]); err != nil {
 		return err
 	}
 	image, err := a.image(args[1])
@@ -77,7 +80,11 @@ func (a *catalogAdd) run(cmd *cobra.Command, args []string) error {
 }
 
 func (a *catalogAdd) placeByConfig(cmd *cobra.Command, image string, v release.Version) ([]edit.Target, error) {
-	file := cmp.Or(a.releaseConfig, edit.FindReleaseConfig(a.targets[0], a.sources.bundleDir(image), image, v))
+	operatorDir := a.root
+	if a.project == nil {
+		operatorDir = filepath.Join(a.root, "..") // from catalog-templates
+	}
+	file := cmp.Or(a.releaseConfig, edit.FindReleaseConfig(operatorDir, a.sources.bundleDir(image), image, v))
 	switch {
 	case a.targets[0].Template == "":
 		return nil, command.Usagef("pass --channel; a %s applies only to templates", edit.ReleaseConfigName)
@@ -92,5 +99,5 @@ func (a *catalogAdd) placeByConfig(cmd *cobra.Command, image string, v release.V
 		command.Notef(cmd, "following %s", file)
 	}
 	printNotes(cmd.ErrOrStderr(), config.Notes)
-	return config.Place(a.targets, false)
+	return config.Place(a.targets, a.project != nil)
 }

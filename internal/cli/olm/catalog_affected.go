@@ -1,11 +1,14 @@
 package olm
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/affected"
 	"github.com/purser/purser/internal/olm/imageref"
+	"github.com/purser/purser/internal/olm/project"
 )
 
 type catalogAffected struct {
@@ -21,7 +24,8 @@ func newCatalogAffectedCommand() *cobra.Command {
 		Long: `List the bundles of each catalog or template that carry IMAGE: as their own image, as a
 related image, or in an embedded manifest. Then take every bundle of every channel as
 installed, and list those whose upgrades end on such a bundle, under OLMv0 and OLMv1.
-The exit code is 1 while there are any.
+The exit code is 1 while there are any. A directory of "purser catalog generate"
+stands for all its committed catalogs.
 
 IMAGE is a reference or a digest. A digest is matched in any repository, and a
 repository without a tag stands for all of its images. IMAGE is never pulled, so give
@@ -45,7 +49,11 @@ func (a *catalogAffected) run(cmd *cobra.Command, args []string) error {
 		return command.NotStarted(err)
 	}
 	result := &affected.Report{Image: image.String()}
-	for _, arg := range args[1:] {
+	sources, err := withProjectCatalogs(args[1:])
+	if err != nil {
+		return err
+	}
+	for _, arg := range sources {
 		c, err := a.examine(image, arg)
 		if err != nil {
 			return err
@@ -60,6 +68,32 @@ func (a *catalogAffected) run(cmd *cobra.Command, args []string) error {
 		return command.ErrReported
 	}
 	return nil
+}
+
+// withProjectCatalogs puts the committed catalogs of a project in its place, since those are what clusters get.
+func withProjectCatalogs(args []string) ([]string, error) {
+	var sources []string
+	for _, arg := range args {
+		if project.Find(arg) == "" {
+			sources = append(sources, arg)
+			continue
+		}
+		p, err := project.Load(arg)
+		if err != nil {
+			return nil, command.InputError(err)
+		}
+		if err := p.RequireDirectories(); err != nil {
+			return nil, command.NotStarted(err)
+		}
+		for _, t := range p.Targets {
+			if _, err := os.Stat(t.Directory); err != nil {
+				return nil, command.Usagef(`%s: %v; run "purser catalog generate" first`, t.Pos, err)
+			}
+			sources = append(sources, t.Directory)
+		}
+		sources = append(sources, p.Unmapped()...)
+	}
+	return sources, nil
 }
 
 func (a *catalogAffected) examine(image imageref.Ref, arg string) (*affected.Catalog, error) {

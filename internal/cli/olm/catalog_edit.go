@@ -18,6 +18,8 @@ import (
 	"github.com/purser/purser/internal/olm/compose"
 	"github.com/purser/purser/internal/olm/edit"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/generate"
+	"github.com/purser/purser/internal/olm/project"
 	"github.com/purser/purser/internal/report"
 	"github.com/purser/purser/internal/safefile"
 )
@@ -25,6 +27,8 @@ import (
 const editHelp = `
 
 TARGET is a catalog's directory or file, or a basic, semver or substitutes template.
+It may also be a directory of "purser catalog generate". Its templates are then edited,
+with bundles reused from its catalogs, and those are left for that command to render.
 
 Only the lines that must change do. Nothing is written if the package would be
 invalid, if a bundle would lose its upgrade path under OLMv0 or OLMv1, or if the
@@ -39,6 +43,7 @@ type catalogEdit struct {
 
 	// These are set by open.
 	root    string // the directory that a diff is relative to
+	project *project.Project
 	targets []edit.Target
 	bundles *compose.Bundles
 }
@@ -53,7 +58,8 @@ func (e *catalogEdit) addForm(cmd *cobra.Command, byDefault string) {
 		"the form of the new bundle in a catalog (default: "+byDefault+")", migrateNone, migrateCSVMetadata)
 }
 
-func (e *catalogEdit) open(arg string) (err error) {
+// open finds the targets of arg, and their bundles. subject is the image or the name of the bundle that the edit is about.
+func (e *catalogEdit) open(arg, subject string) (err error) {
 	if _, err := os.Stat(arg); err != nil {
 		return command.NotStarted(err)
 	}
@@ -61,12 +67,24 @@ func (e *catalogEdit) open(arg string) (err error) {
 		return err
 	}
 	e.bundles.Form = map[string]compose.Form{migrateNone: compose.Objects, migrateCSVMetadata: compose.CSVMetadata}[e.level]
+	if project.Find(arg) != "" {
+		return e.openProject(arg, subject)
+	}
 	src, err := e.sources.openSource(arg)
 	if err != nil {
 		return err
 	}
 	e.root, e.targets = src.Dir, []edit.Target{{FS: src.FS, Dir: src.Dir, Template: src.templateName}}
 	return nil
+}
+
+func (e *catalogEdit) openProject(arg, subject string) (err error) {
+	if e.project, err = project.Load(arg); err != nil {
+		return command.InputError(err)
+	}
+	e.root, e.targets = filepath.Dir(e.project.File), edit.TargetsOf(e.project)
+	e.bundles, err = generate.BundlesForEdit(e.sources.cmd.Context(), e.project, *e.bundles, strings.TrimPrefix(subject, "docker://"))
+	return explainFetch(err)
 }
 
 // image checks the argument that names the new bundle.
@@ -110,7 +128,11 @@ func (e *catalogEdit) finish(cmd *cobra.Command, plan *edit.Plan, state string) 
 		command.Notef(cmd, "%s is %s; nothing to change", plan.Bundle, state)
 	}
 	if !e.dryRun {
-		return writeFiles(cmd.OutOrStdout(), e.root, changes)
+		err := writeFiles(cmd.OutOrStdout(), e.root, changes)
+		if err == nil && e.project != nil && len(changes) > 0 {
+			command.Notef(cmd, "to render the catalogs, run: purser catalog generate %s", report.ShellWords(e.root))
+		}
+		return err
 	}
 	for _, change := range changes {
 		if err := writeDiff(cmd.OutOrStdout(), e.root, change); err != nil {

@@ -21,7 +21,7 @@ The head of a channel has no such entry, and is removed only with --allow-head.`
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			defer command.CollectLess()()
-			if err := e.open(args[0]); err != nil {
+			if err := e.open(args[0], args[1]); err != nil {
 				return err
 			}
 			plan, err := edit.Remove(cmd.Context(), args[1], e.bundles, e.targets, opts)

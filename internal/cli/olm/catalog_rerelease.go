@@ -20,7 +20,7 @@ highest release there. Among several templates, one that lacks the version is sk
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			defer command.CollectLess()()
-			if err := e.open(args[0]); err != nil {
+			if err := e.open(args[0], args[1]); err != nil {
 				return err
 			}
 			image, err := e.image(args[1])

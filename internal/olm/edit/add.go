@@ -57,7 +57,11 @@ func Add(ctx context.Context, image string, bundles *compose.Bundles,
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range list {
+	list = slices.Clone(list)
+	for i, t := range list {
+		if !t.Placement.Literal && !t.keeps(b.version) {
+			list[i].unwanted = &compose.AbsentError{Message: fmt.Sprintf("no catalog of %s keeps version %s", t, b.version)}
+		}
 		if len(t.Placement.Channels) == 0 || slices.Contains(t.Placement.Channels, "") {
 			return nil, errors.New("adding a bundle requires the name of a channel")
 		}

@@ -34,7 +34,7 @@ func (p *planner) editCatalog(ctx context.Context, o *Outcome, op operation) err
 	if err != nil {
 		return err
 	}
-	if err := o.judge(before, change.Blobs); err != nil {
+	if err := p.judge(ctx, o, before, change.Blobs); err != nil {
 		return err
 	}
 	d := differenceOf(before, change.Blobs)

@@ -19,6 +19,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/compose"
+	"github.com/purser/purser/internal/olm/project"
 	"github.com/purser/purser/internal/safefile"
 )
 
@@ -29,10 +30,12 @@ type Target struct {
 	Dir string
 	// Template is the name of a template in FS. If it is empty, FS is a catalog.
 	Template string
-	// Create is the schema with which [Add] creates the template if it is missing.
-	Create string
+	// Catalogs are those that a project generates from the template, which may then be missing.
+	Catalogs []project.Target
 	// Placement says where [Add] puts the bundle.
 	Placement compose.Placement
+
+	unwanted error // why the target is skipped unread
 }
 
 // String returns the target's path.
@@ -89,6 +92,8 @@ type planner struct {
 	bundles compose.Bundles
 	plan    Plan
 	seen    map[string]bool // the images that are in bundles.Reuse since they were looked up
+	// allowHead lets the head of a channel go.
+	allowHead bool
 }
 
 func newPlanner(bundles *compose.Bundles) *planner {
@@ -111,7 +116,10 @@ func (p *planner) run(ctx context.Context, targets []Target, op operation) (*Pla
 		if t.Template == "" {
 			edit = p.editCatalog
 		}
-		err := edit(ctx, o, op)
+		err := t.unwanted
+		if err == nil {
+			err = edit(ctx, o, op)
+		}
 		if lacks, ok := errors.AsType[*compose.AbsentError](err); ok {
 			o, absent = &Outcome{Target: t, Skipped: lacks.Message}, append(absent, err)
 		} else if errors.Is(err, errNothingToDo) {

@@ -40,14 +40,15 @@ type releaseItem struct {
 }
 
 // FindReleaseConfig returns the path of a bundle's release-config.yaml, or "". It is in bundleDir, if
-// that is given, or in a directory beside catalog-templates that is named after the image's tag or the version.
-func FindReleaseConfig(t Target, bundleDir, image string, v release.Version) string {
+// that is given, or in a directory of operatorDir that is named after the image's tag or the version.
+func FindReleaseConfig(operatorDir, bundleDir, image string, v release.Version) string {
 	name, _, _ := strings.Cut(path.Base(image), "@")
 	_, tag, _ := strings.Cut(name, ":")
 	dirs := []string{bundleDir}
-	for _, name := range []string{tag, v.String(), v.Base().String() + "-" + v.Release.String()} {
+	version := strings.TrimSuffix(v.Base().String()+"-"+v.Release.String(), "-")
+	for _, name := range []string{tag, v.String(), version, "v" + version} {
 		if name != "" {
-			dirs = append(dirs, filepath.Join(filepath.Dir(t.String()), "..", name))
+			dirs = append(dirs, filepath.Join(operatorDir, name))
 		}
 	}
 	for _, dir := range dirs {
@@ -128,6 +129,9 @@ func (c *ReleaseConfig) Place(targets []Target, complete bool) ([]Target, error)
 		}
 		if at < 0 {
 			continue
+		}
+		if slices.Contains(names[at+1:], item.Template) {
+			return nil, diag.Errorf(c.at(i, "template_name"), "several templates are called %q; pass the one to edit", item.Template)
 		}
 		t := targets[at]
 		t.Placement = compose.Placement{

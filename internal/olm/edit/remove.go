@@ -20,7 +20,7 @@ type RemoveOptions struct {
 // Remove plans taking the named bundle out of each target that has it. Those who installed it keep an edge onward.
 func Remove(ctx context.Context, name string, bundles *compose.Bundles, targets []Target, opts RemoveOptions) (*Plan, error) {
 	p := newPlanner(bundles)
-	p.plan.Bundle = name
+	p.plan.Bundle, p.allowHead = name, opts.AllowHead
 	return p.run(ctx, targets, removal{name, opts})
 }
 

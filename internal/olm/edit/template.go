@@ -20,12 +20,6 @@ import (
 	"github.com/purser/purser/internal/safefile"
 )
 
-// blankTemplates are what the community pipeline starts a missing template from.
-var blankTemplates = map[string]string{
-	fbc.SchemaBasic:  "---\nschema: olm.template.basic\nentries: []\n",
-	fbc.SchemaSemver: "---\nSchema: olm.semver\nGenerateMajorChannels: true\nGenerateMinorChannels: true\n",
-}
-
 var entriesPath = []string{"entries"}
 
 // templateFile is a template that is being edited.
@@ -42,9 +36,10 @@ func (p *planner) editTemplate(ctx context.Context, o *Outcome, op operation) er
 	name := o.Target.Template
 	old, err := fs.ReadFile(o.Target.FS, name)
 	text := old
-	if blank := blankTemplates[o.Target.Create]; blank != "" && errors.Is(err, fs.ErrNotExist) {
-		old, text = nil, []byte(blank)
-	} else if err != nil {
+	if len(o.Target.Catalogs) > 0 && errors.Is(err, fs.ErrNotExist) {
+		text, err = o.Target.blank()
+	}
+	if err != nil {
 		return err
 	}
 	x, err := p.expand(ctx, name, text)
@@ -78,7 +73,10 @@ func (p *planner) editTemplate(ctx context.Context, o *Outcome, op operation) er
 	for _, comment := range f.doc.LostComments(original) {
 		o.Notes = append(o.Notes, fmt.Sprintf("%s loses the comment %q", name, comment))
 	}
-	err = o.judge(ofPackage(x.Blobs, f.pkg), ofPackage(after.Blobs, f.pkg))
+	was, now := ofPackage(x.Blobs, f.pkg), ofPackage(after.Blobs, f.pkg)
+	if err = p.judge(ctx, o, was, now); err == nil && after != x {
+		err = p.judgePruned(o.Target, was, now)
+	}
 	if errors.Is(err, errStrands) && x.Template.Schema == fbc.SchemaSemver {
 		return fmt.Errorf("a semver template cannot express this, since it has edges only from the bundles that it lists; %w", err)
 	}
