@@ -16,10 +16,10 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
-	"github.com/purser/purser/internal/olm/requirement"
 	"github.com/purser/purser/release"
 )
 
@@ -76,22 +76,31 @@ type Bundle struct {
 	Deprecation    string // the catalog's message; empty if not deprecated
 	Pos            diag.Pos
 
-	properties []fbc.Property
+	properties []unique.Handle[property]
 }
+
+// property is kept once however many bundles have it, as most of a package's do.
+type property struct{ typ, value string }
 
 // Properties yields the type and JSON value of each of the bundle's properties, in the order written. It leaves out
 // olm.bundle.object and olm.csv.metadata, which a Catalog does not hold. The values must not be changed.
 func (b *Bundle) Properties() iter.Seq2[string, []byte] {
-	if b == nil {
-		return requirement.Properties(nil)
+	return func(yield func(string, []byte) bool) {
+		if b == nil {
+			return
+		}
+		for _, p := range b.properties {
+			if !yield(p.Value().typ, []byte(p.Value().value)) {
+				return
+			}
+		}
 	}
-	return requirement.Properties(b.properties)
 }
 
 // prohibited reports whether b has the property olm.deprecated, which keeps OLMv0 from selecting it.
 // That is not [Bundle.Deprecation], which only OLMv1 looks at.
 func (b *Bundle) prohibited() bool {
-	return b != nil && slices.ContainsFunc(b.properties, func(p fbc.Property) bool { return p.Type == fbc.TypeDeprecated })
+	return b != nil && slices.ContainsFunc(b.properties, func(p unique.Handle[property]) bool { return p.Value().typ == fbc.TypeDeprecated })
 }
 
 // Package returns the package of that name, or nil.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"unique"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
@@ -123,11 +124,11 @@ func inspectRecord(b *fbc.Blob, inspector fbc.Inspector) *record {
 }
 
 // smallProperties leaves out the manifests and their metadata, which are nearly all of a catalog's size.
-func smallProperties(all []fbc.Property) []fbc.Property {
-	var small []fbc.Property
+func smallProperties(all []fbc.Property) []unique.Handle[property] {
+	var small []unique.Handle[property]
 	for _, p := range all {
 		if p.Type != fbc.TypeObject && p.Type != fbc.TypeCSVMetadata {
-			small = append(small, p)
+			small = append(small, unique.Make(property{p.Type, string(p.Value)}))
 		}
 	}
 	return small

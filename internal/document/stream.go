@@ -42,6 +42,7 @@ func Split(file string, r io.Reader) (Stream, error) {
 		if err != nil {
 			return stream, err
 		}
+		doc.Text = bytes.Clone(doc.Text) // or it would keep the reader's much larger buffer
 		stream.Documents = append(stream.Documents, doc)
 	}
 	if quirk := reader.Quirk(); quirk != nil {

@@ -14,8 +14,8 @@ const parseMemoryLimit = 768 << 20
 func CollectLess() (restore func()) { return pace(250, 0) }
 
 // CollectSteadily is [CollectLess] for work whose memory must stay close to what it keeps:
-// the heap may grow by two fifths of that, and by 28 MiB.
-func CollectSteadily() (restore func()) { return pace(40, 28<<20) }
+// the heap may grow by two fifths of that, and by 20 MiB.
+func CollectSteadily() (restore func()) { return pace(40, 20<<20) }
 
 // pace sets how far the heap grows between collections, unless the user has set GOGC or GOMEMLIMIT.
 func pace(percent, slack int) (restore func()) {

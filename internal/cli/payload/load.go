@@ -50,7 +50,7 @@ func loadPayload(cmd *cobra.Command, flags *command.SourceFlags, arg string, opt
 	if err != nil {
 		return nil, err
 	}
-	defer command.CollectLess()()
+	defer command.CollectSteadily()()
 	opts.ReleaseVersion = flags.ReleaseVersion
 	p, err := payload.Load(src.FS, opts)
 	if _, inContent := errors.AsType[*diag.PosError](err); inContent {
