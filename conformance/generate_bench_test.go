@@ -1,7 +1,9 @@
 package conformance
 
 import (
+	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,16 +14,14 @@ import (
 	"github.com/purser/purser/internal/testenv"
 )
 
-// BenchmarkGenerate checks ten targets, beside validating their catalogs.
+// BenchmarkGenerate checks ten targets, beside one run that validates all their catalogs.
 // Each target has its own minVersion, so pruning is part of the work.
 func BenchmarkGenerate(b *testing.B) {
 	against := func(b *testing.B, source, layout string) {
 		dir := tenTargets(b, source, layout)
-		// One catalog cannot have a package twice, so each is validated by itself.
-		validate := `for dir in "$1"/catalog-*; do "$0" catalog validate "$dir" || exit; done`
 		ms := measure(b, map[string]process{
 			"generate": purser(b, "catalog", "generate", dir, "--check"),
-			"validate": {args: []string{"sh", "-c", validate, build(b, "cmd/purser"), dir}},
+			"validate": purser(b, "catalog", "validate", asOneCatalog(b, dir)),
 		})
 		b.ReportMetric(ms["generate"]/ms["validate"], "times-as-long")
 	}
@@ -59,5 +59,27 @@ func tenTargets(b *testing.B, source, layout string) string {
 	writeFile(b, filepath.Join(dir, "template.yaml"), template)
 	writeFile(b, filepath.Join(dir, "purser.yaml"), []byte(config.String()))
 	purser(b, "catalog", "generate", dir, "--reuse", source).run(b)
+	return dir
+}
+
+// asOneCatalog copies the catalogs of a project to one directory, each with its own name for the package.
+func asOneCatalog(b *testing.B, project string) string {
+	c, err := catalog.Load(os.DirFS(filepath.Join(project, "catalog-17")))
+	if err != nil {
+		b.Fatal(err)
+	}
+	dir, fsys, pkg := b.TempDir(), os.DirFS(project), c.Packages[0].Name
+	err = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		target, _, inTarget := strings.Cut(name, "/")
+		if err != nil || entry.IsDir() || !inTarget {
+			return err
+		}
+		text, err := fs.ReadFile(fsys, name)
+		writeFile(b, filepath.Join(dir, name), bytes.ReplaceAll(text, []byte(pkg), []byte(pkg+"-"+target)))
+		return err
+	})
+	if err != nil {
+		b.Fatal(err)
+	}
 	return dir
 }

@@ -41,7 +41,8 @@ func Prune(blobs []catalog.Blob, p Pruning) (*Result, error) {
 		}
 		pruned := &Change{Result: Result{Blobs: d.blobs}}
 		if pkg := d.model.Package(name); pkg != nil {
-			if pruned, err = (&pruner{draft: d, Pruning: p, pkg: pkg}).run(); err != nil {
+			work := &pruner{draft: d, Pruning: p, pkg: pkg, graphs: map[*catalog.Channel]*catalog.Graph{}}
+			if pruned, err = work.run(); err != nil {
 				return nil, err
 			}
 		}
@@ -57,6 +58,15 @@ type pruner struct {
 	pkg *catalog.Package
 	// kept and emptied are the channels that stay and go.
 	kept, emptied []*catalog.Channel
+	// graphs are costly. Whatever changes a channel deletes its graph.
+	graphs map[*catalog.Channel]*catalog.Graph
+}
+
+func (p *pruner) graph(c *catalog.Channel) *catalog.Graph {
+	if p.graphs[c] == nil {
+		p.graphs[c] = c.Graph()
+	}
+	return p.graphs[c]
 }
 
 // place keeps what has no version, which validation reports.
@@ -114,7 +124,11 @@ func (p *pruner) cut(c *catalog.Channel) error {
 	if len(entries) == len(c.Entries) {
 		return nil
 	}
-	before, hadHead := strandedIn(c), c.Graph().Head() != nil
+	before, hadHead := map[stranding]bool{}, p.graph(c).Head() != nil
+	for _, s := range eachStranded(c, p.graph(c)) {
+		before[s] = true
+	}
+	delete(p.graphs, c)
 	c.Entries, p.changed[c] = entries, true
 	for i, b := range p.blobs {
 		if b.Schema == fbc.SchemaChannel && b.Name == c.Name && b.Locate != nil {
@@ -124,6 +138,10 @@ func (p *pruner) cut(c *catalog.Channel) error {
 	if hadHead {
 		p.reconnect(c)
 	}
+	if !slices.ContainsFunc(eachStranded(c, p.graph(c)), func(s stranding) bool { return !before[s] }) {
+		return nil
+	}
+	delete(p.graphs, c)
 	return p.requireNoneStranded(c, before, true)
 }
 

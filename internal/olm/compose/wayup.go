@@ -35,14 +35,12 @@ func VersionInName(name string) (v release.Version, text string, ok bool) {
 // waysUp lists, for each channel that stays, the bundles that must be able to reach its head: those
 // that can now, and the pruned ones that get to such a bundle through emptied channels.
 func (p *pruner) waysUp() map[*catalog.Channel][]stranding {
-	graphs := map[*catalog.Channel]*catalog.Graph{}
 	type member struct {
 		channel *catalog.Channel
 		name    string
 	}
 	members := map[member]bool{}
 	for _, c := range p.pkg.Channels {
-		graphs[c] = c.Graph()
 		for _, e := range c.Entries {
 			members[member{c, e.Name}] = true
 		}
@@ -59,12 +57,12 @@ func (p *pruner) waysUp() map[*catalog.Channel][]stranding {
 		}
 		for _, b := range slices.Backward(installed) {
 			for _, c := range p.kept {
-				if g := graphs[c]; (members[member{c, b.Name}] || g.Next(olm, b) != nil) && !g.Stranded(olm, b) {
+				if g := p.graph(c); (members[member{c, b.Name}] || g.Next(olm, b) != nil) && !g.Stranded(olm, b) {
 					lead(b, c)
 				}
 			}
 			for _, c := range p.emptied {
-				if onward := into[graphs[c].End(olm, b).Name]; into[b.Name] == nil && onward != nil && p.place(b) < 0 {
+				if onward := into[p.graph(c).End(olm, b).Name]; into[b.Name] == nil && onward != nil && p.place(b) < 0 {
 					lead(b, onward)
 				}
 			}
@@ -104,7 +102,7 @@ func (p *pruner) installed() []*catalog.Bundle {
 func (p *pruner) restore(c *catalog.Channel, ways []stranding) {
 	var led []string
 	for _, olm := range []catalog.OLM{catalog.OLMv0, catalog.OLMv1} {
-		g, added := c.Graph(), map[string]bool{}
+		g, added := p.graph(c), map[string]bool{}
 		head := g.Head()
 		if head == nil || !versioned(head) {
 			return // validation has the better message
@@ -124,6 +122,7 @@ func (p *pruner) restore(c *catalog.Channel, ways []stranding) {
 			}
 			addEdge(c, edge)
 			added[from], led, p.changed[c] = true, append(led, from), true
+			delete(p.graphs, c)
 		}
 	}
 	if len(led) > 0 {

@@ -5,6 +5,7 @@
 package generate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,6 +52,10 @@ type Count struct {
 type job struct {
 	project.Target
 	committed *committed
+	// template is the target's own copy, and bundles has all that it names.
+	template   *compose.Template
+	bundles    compose.Bundles
+	rereleased map[string]bool // the bases of the substitutions that were skipped
 	// blobs is what the template gives, and model is the catalog that they make with the files that stay.
 	blobs []catalog.Blob
 	model *catalog.Catalog
@@ -76,9 +81,13 @@ func Plan(ctx context.Context, p *project.Project, options Options) (*Result, er
 	}
 	store := newStore(jobs, options)
 	for _, j := range jobs {
-		if err := j.render(ctx, templates[j.Template], store); err != nil {
+		if err := j.prepare(ctx, templates[j.Template], store); err != nil {
 			return nil, err
 		}
+	}
+	// The targets of one template would all fail alike, so the first error stands for the rest.
+	if err := cmp.Or(parallel.Map(jobs, func(j *job) error { return j.render(ctx) })...); err != nil {
+		return nil, err
 	}
 	if err := errors.Join(parallel.Map(jobs, (*job).validate)...); err != nil {
 		return nil, err

@@ -50,37 +50,42 @@ func readTemplate(target project.Target) (*compose.Template, error) {
 	return t, err
 }
 
-// render makes the target's blobs.
-func (j *job) render(ctx context.Context, shared *compose.Template, store *store) error {
+// prepare finds all that expanding the target's template needs. Targets share the store, so they take turns.
+func (j *job) prepare(ctx context.Context, shared *compose.Template, store *store) error {
 	src := store.sourceFor(j)
 	r := &rendering{source: src, template: src.adopt(shared), standIns: map[string]catalog.Blob{}}
 	if err := r.gather(ctx); err != nil {
 		return err
 	}
 	packages := src.packages()
-	bundles := &compose.Bundles{Form: j.Form(), Reuse: packages}
+	j.template, j.rereleased, j.bundles = r.template, r.rereleased, compose.Bundles{Form: j.Form(), Reuse: packages}
 	for _, ref := range r.template.Images() {
 		blob, ok := r.standIns[ref.Image]
 		if !ok {
 			blob, _ = src.find(ref.Image, j.Form())
 		}
-		bundles.Reuse = append(bundles.Reuse, blob)
+		j.bundles.Reuse = append(j.bundles.Reuse, blob)
 	}
-	x, err := r.template.Expand(ctx, bundles)
-	if err != nil {
-		return err
-	}
-	j.blobs, j.notes, j.found = x.Blobs, x.Notes, append(j.found, shared.FieldFindings()...)
 	if shared.Schema == fbc.SchemaSemver && len(packages) == 0 && j.Form() == compose.CSVMetadata && store.count().Reused > 0 {
 		j.notes = append(j.notes, "no catalog has the olm.package, so any icon is lost; --pull takes it from the bundle")
 	}
+	return nil
+}
+
+// render makes the blobs of a target that is prepared.
+func (j *job) render(ctx context.Context) error {
+	x, err := j.template.Expand(ctx, &j.bundles)
+	if err != nil {
+		return err
+	}
+	j.blobs, j.notes, j.found = x.Blobs, append(j.notes, x.Notes...), append(j.found, j.template.FieldFindings()...)
 	if !slices.ContainsFunc(j.blobs, func(b catalog.Blob) bool { return b.Schema == fbc.SchemaBundle }) {
 		return diag.Errorf(diag.Pos{File: j.Template}, "the template has no bundles, so %s would be emptied", j.Directory)
 	}
 	if j.Keep.IsZero() && j.DefaultChannel == "" {
 		return nil
 	}
-	pruning := compose.Pruning{Place: j.Keep.Place, DefaultChannel: j.DefaultChannel, Rereleased: r.rereleased}
+	pruning := compose.Pruning{Place: j.Keep.Place, DefaultChannel: j.DefaultChannel, Rereleased: j.rereleased}
 	pruned, err := compose.Prune(j.blobs, pruning)
 	if err != nil {
 		return j.errorf("%w", err)
@@ -148,8 +153,13 @@ func (r *rendering) modelOf(ref compose.ImageRef) (*catalog.Bundle, error) {
 	if !ok {
 		blob, _ = r.find(ref.Image, compose.AnyForm)
 	}
+	if b := r.models[string(blob.JSON)]; b != nil {
+		return b, nil
+	}
 	blob.Pos = ref.Pos
-	return compose.ModelOf(blob)
+	b, err := compose.ModelOf(blob)
+	r.models[string(blob.JSON)] = b
+	return b, err
 }
 
 // dropAboveRange gives a semver template the heads and the description that it had before the later versions existed.

@@ -32,12 +32,13 @@ type store struct {
 	jobs []*job
 	// fetched has the bundles read in this run, and shared those of all catalogs.
 	fetched, shared compose.Pool
-	origins         map[string]origin // by published image
+	origins         map[string]origin          // by published image
+	models          map[string]*catalog.Bundle // by JSON
 	notes           []string
 }
 
 func newStore(jobs []*job, options Options) *store {
-	s := &store{Options: options, jobs: jobs, origins: map[string]origin{}}
+	s := &store{Options: options, jobs: jobs, origins: map[string]origin{}, models: map[string]*catalog.Bundle{}}
 	s.shared.Add(options.Bundles.Reuse)
 	for _, j := range jobs {
 		s.shared.Merge(&j.committed.bundles)
