@@ -27,7 +27,7 @@ var scriptUsers atomic.Int32
 // clusterCommand gives scripts a real API server:
 //
 //	cluster common|own        sets $KUBECONFIG; on the common one, keep to names of your own
-//	cluster programs          sets $KUBEBUILDER_ASSETS, for a command that starts a server itself
+//	cluster programs          sets $KUBEBUILDER_ASSETS and $KUBECTL, for a command that starts a server itself
 //	cluster kubectl ARGS...   runs kubectl, whose writes are not counted
 //	cluster writes            prints "VERB RESOURCE NAME" for each write since it was last called
 //	cluster faulty            makes $KUBECONFIG lead through a proxy that spoils every fifth request
@@ -44,6 +44,7 @@ func clusterCommand(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Setenv("UNAUDITED", cluster.Unaudited.Kubeconfig)
 	case "programs":
 		ts.Setenv("KUBEBUILDER_ASSETS", filepath.Dir(testenv.ServerPrograms(t).APIServer))
+		ts.Setenv("KUBECTL", testenv.Kubectl(t))
 	case "kubectl":
 		flags := []string{"--kubeconfig", ts.Getenv("UNAUDITED"), "--cache-dir", ts.MkAbs(".kube")}
 		if err := ts.Exec(testenv.Kubectl(t), append(flags, args[1:]...)...); (err != nil) != negated {

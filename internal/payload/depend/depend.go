@@ -32,6 +32,8 @@ const (
 	Backend
 	// Admission is the backend of a webhook that the server calls before it creates the manifest's object.
 	Admission
+	// Maker is the operator that makes the manifest's Namespace.
+	Maker
 )
 
 // Wait is one object that a manifest needs.
@@ -43,11 +45,22 @@ type Wait struct {
 	Via []*payload.Manifest
 	// Doubtful is set if the manifest may get by without the object, as without one of its permissions.
 	Doubtful bool
+
+	// account is the ServiceAccount that a [Permission] is for.
+	account manifest.ID
+}
+
+// Unless says on what condition a doubtful wait is no stall.
+func (w Wait) Unless() string {
+	if w.Reason == Maker {
+		return "unless something other than that operator makes the namespace"
+	}
+	return "unless the operator can do without"
 }
 
 // Blocks reports whether the CVO is not done with m until the object exists.
 func (w Wait) Blocks(m *payload.Manifest) bool {
-	return w.Reason == Storage || w.Reason == Admission || IsClusterOperator(m.ID)
+	return w.Reason == Storage || w.Reason == Admission || w.Reason == Maker || IsClusterOperator(m.ID)
 }
 
 // Starves reports whether m is a Deployment that has no pods until the object exists. It passes
@@ -63,6 +76,7 @@ func (w Wait) Renews() bool { return w.Reason == Operator && isDeployment(w.Need
 type Index struct {
 	crds       kinds.Definitions
 	providers  map[manifest.ID][]*payload.Manifest
+	markers    map[manifest.ID][]*payload.Manifest
 	pods       map[*payload.Manifest]*workload.Pod
 	position   map[*payload.Manifest]int
 	statusesOf map[string][]*payload.Manifest // ClusterOperators, by component
@@ -86,14 +100,16 @@ func NewIndex(manifests []*payload.Manifest, crds kinds.Definitions) *Index {
 		operators: map[string][]*payload.Manifest{}, bindings: map[manifest.ID][]binding{},
 		makers: map[manifest.ID][]*payload.Manifest{}, webhooks: map[*payload.Manifest][]webhook{},
 		statusesOf: map[string][]*payload.Manifest{}, position: map[*payload.Manifest]int{}, waits: map[*payload.Manifest][]Wait{},
+		markers: map[manifest.ID][]*payload.Manifest{},
 	}
 	seen := map[string]bool{}
 	for i, m := range manifests {
 		x.position[m] = i
+		id := crds.Identity(m)
 		if m.Deletes() {
+			x.markers[id] = append(x.markers[id], m)
 			continue
 		}
-		id := crds.Identity(m)
 		x.providers[id] = append(x.providers[id], m)
 		x.addWebhooks(m)
 		if IsClusterOperator(id) {
@@ -112,6 +128,9 @@ func NewIndex(manifests []*payload.Manifest, crds kinds.Definitions) *Index {
 // Providers returns the manifests that create an object. The caller must not change the list.
 func (x *Index) Providers(id manifest.ID) []*payload.Manifest { return x.providers[id] }
 
+// Markers returns the deletion markers for an object. The caller must not change the list.
+func (x *Index) Markers(id manifest.ID) []*payload.Manifest { return x.markers[id] }
+
 // Waits returns what m needs, be it in the payload or not. The caller must not change the list.
 func (x *Index) Waits(m *payload.Manifest) []Wait {
 	waits, known := x.waits[m]
@@ -123,14 +142,7 @@ func (x *Index) Waits(m *payload.Manifest) []Wait {
 }
 
 func (x *Index) findWaits(m *payload.Manifest) []Wait {
-	var waits []Wait
-	if namespace := x.crds.Identity(m).Namespace; namespace != "" && !m.Deletes() {
-		waits = append(waits, Wait{Needed: Namespace(namespace)})
-	}
-	// The CVO looks up the kind of a deletion marker too, unless it has a handler for it.
-	if crds := x.crds.Of(m); crds != nil && (!m.Deletes() || kinds.IsGeneric(m)) {
-		waits = append(waits, Wait{Needed: x.crds.Identity(crds[0].Manifest)})
-	}
+	waits := x.storageWaits(m)
 	switch {
 	case IsClusterOperator(m.ID):
 		return append(waits, x.operatorWaits(m)...)

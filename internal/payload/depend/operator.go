@@ -18,7 +18,6 @@ func stem(name string) string {
 // which does. It is sure only of one that is named after it, or that is its only companion in a node.
 func (x *Index) deploymentsOf(operator *payload.Manifest) (deployments []*payload.Manifest, sure bool) {
 	beside := func(m *payload.Manifest) bool { return m.Level == operator.Level && m.Component == operator.Component }
-	isOperator := func(m *payload.Manifest) bool { return strings.HasSuffix(m.ID.Name, "-operator") } // and not its operand
 	named := x.operators[stem(operator.ID.Name)]
 	own := keep(x.workloadsOf[operator.Component], func(m *payload.Manifest) bool { return isDeployment(m.ID) })
 	alone := operator.Level != "" && isOneObject(keep(x.statusesOf[operator.Component], beside))
@@ -41,12 +40,16 @@ func (x *Index) deploymentsOf(operator *payload.Manifest) (deployments []*payloa
 	return nil, false
 }
 
+// isOperator tells an operator's Deployment from that of its operand.
+func isOperator(m *payload.Manifest) bool { return strings.HasSuffix(m.ID.Name, "-operator") }
+
 func keep(list []*payload.Manifest, wanted func(*payload.Manifest) bool) []*payload.Manifest {
 	return slices.DeleteFunc(slices.Clone(list), func(m *payload.Manifest) bool { return !wanted(m) })
 }
 
+// isOneObject goes by name, since the variant for a hosted control plane has another namespace or none.
 func isOneObject(variants []*payload.Manifest) bool {
-	return !slices.ContainsFunc(variants, func(m *payload.Manifest) bool { return m.ID != variants[0].ID })
+	return !slices.ContainsFunc(variants, func(m *payload.Manifest) bool { return m.ID.Name != variants[0].ID.Name })
 }
 
 // operatorWaits returns what must be on the cluster before a ClusterOperator can become Available.
@@ -94,7 +97,7 @@ func (x *Index) configurationWaits(operator *payload.Manifest) []Wait {
 	_ = operator.Decode(&fields)
 	var waits []Wait
 	for _, related := range fields.Status.Related {
-		crd := manifest.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: related.Resource + "." + related.Group}
+		crd := crdID(related.Resource, related.Group)
 		if related.Group != "operator.openshift.io" || x.providers[crd] == nil {
 			continue
 		}

@@ -3,6 +3,7 @@ package depend
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -35,7 +36,8 @@ func (x *Index) addWorkload(m *payload.Manifest) bool {
 type binding struct {
 	manifest *payload.Manifest
 	role     manifest.ID
-	subjects []rbacv1.Subject
+	// accounts are the ServiceAccounts among its subjects.
+	accounts []manifest.ID
 }
 
 func isBinding(id manifest.ID) bool {
@@ -52,7 +54,23 @@ func readBinding(m *payload.Manifest) binding {
 	if role.Kind == "Role" {
 		role.Namespace = m.ID.Namespace
 	}
-	return binding{m, role, fields.Subjects}
+	b := binding{manifest: m, role: role}
+	for _, subject := range fields.Subjects {
+		if account, is := accountOf(subject, m.ID.Namespace); is {
+			b.accounts = append(b.accounts, account)
+		}
+	}
+	return b
+}
+
+// accountOf reads a subject that is one ServiceAccount, be it under its user name.
+func accountOf(subject rbacv1.Subject, namespace string) (manifest.ID, bool) {
+	account := manifest.ID{Kind: rbacv1.ServiceAccountKind, Namespace: cmp.Or(subject.Namespace, namespace), Name: subject.Name}
+	if rest, is := strings.CutPrefix(subject.Name, "system:serviceaccount:"); is && subject.Kind == rbacv1.UserKind {
+		account.Namespace, account.Name, is = strings.Cut(rest, ":")
+		return account, is
+	}
+	return account, subject.Kind == rbacv1.ServiceAccountKind
 }
 
 func (x *Index) addBinding(m *payload.Manifest) bool {
@@ -60,11 +78,8 @@ func (x *Index) addBinding(m *payload.Manifest) bool {
 		return false
 	}
 	b := readBinding(m)
-	for _, s := range b.subjects {
-		if s.Kind == rbacv1.ServiceAccountKind {
-			account := manifest.ID{Kind: s.Kind, Namespace: cmp.Or(s.Namespace, m.ID.Namespace), Name: s.Name}
-			x.bindings[account] = append(x.bindings[account], b)
-		}
+	for _, account := range b.accounts {
+		x.bindings[account] = append(x.bindings[account], b)
 	}
 	return true
 }
@@ -124,7 +139,9 @@ func (x *Index) podWaits(m *payload.Manifest) []Wait {
 	account := manifest.ID{Kind: rbacv1.ServiceAccountKind, Namespace: m.ID.Namespace, Name: pod.ServiceAccount()}
 	for _, b := range x.bindings[account] {
 		for _, needed := range []manifest.ID{x.crds.Identity(b.manifest), b.role} {
-			waits = append(waits, Wait{Needed: needed, Reason: Permission, Via: []*payload.Manifest{b.manifest}, Doubtful: true})
+			waits = append(waits, Wait{
+				Needed: needed, Reason: Permission, Via: []*payload.Manifest{b.manifest}, Doubtful: true, account: account,
+			})
 		}
 	}
 	return waits

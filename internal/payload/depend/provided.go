@@ -26,16 +26,32 @@ var (
 		"openshift-kube-apiserver", "openshift-kube-apiserver-operator", "openshift-kube-controller-manager",
 		"openshift-kube-controller-manager-operator", "openshift-kube-scheduler", "openshift-machine-config-operator",
 	}
-	// Operators and servers make these once they run.
-	operandNamespaces = []string{
-		"openshift", "openshift-apiserver", "openshift-authentication", "openshift-catalogd", "openshift-controller-manager",
-		"openshift-dns", "openshift-host-network", "openshift-ingress", "openshift-ingress-canary",
-		"openshift-kube-storage-version-migrator", "openshift-multus", "openshift-network-console",
-		"openshift-network-diagnostics", "openshift-network-node-identity", "openshift-node", "openshift-oauth-apiserver",
-		"openshift-operator-controller", "openshift-ovn-kubernetes", "openshift-route-controller-manager", "openshift-sdn",
-		"openshift-service-ca",
-	}
+	// OpenShift's own API server makes these once it runs.
+	serverNamespaces = []string{"openshift", "openshift-node"}
 )
+
+// namespaceMakers has, for each namespace that an operator makes once it runs, the stem of that operator's name.
+var namespaceMakers = map[string]string{
+	"openshift-apiserver":                     "openshift-apiserver",
+	"openshift-authentication":                "authentication",
+	"openshift-catalogd":                      "olm",
+	"openshift-controller-manager":            "openshift-controller-manager",
+	"openshift-dns":                           "dns",
+	"openshift-host-network":                  "network",
+	"openshift-ingress":                       "ingress",
+	"openshift-ingress-canary":                "ingress",
+	"openshift-kube-storage-version-migrator": "kube-storage-version-migrator",
+	"openshift-multus":                        "network",
+	"openshift-network-console":               "network",
+	"openshift-network-diagnostics":           "network",
+	"openshift-network-node-identity":         "network",
+	"openshift-oauth-apiserver":               "authentication",
+	"openshift-operator-controller":           "olm",
+	"openshift-ovn-kubernetes":                "network",
+	"openshift-route-controller-manager":      "openshift-controller-manager",
+	"openshift-sdn":                           "network",
+	"openshift-service-ca":                    "service-ca",
+}
 
 // renderedGroups are those whose CRDs the installer applies, also in releases from before bootstrapRequiredKey.
 var renderedGroups = []string{
@@ -62,10 +78,13 @@ func HyperShiftProvides(id manifest.ID) bool {
 
 // MadeElsewhere reports an object that the installer, HyperShift or an operator is known to make.
 func MadeElsewhere(id manifest.ID, hosted bool) bool {
-	if hosted {
-		return HyperShiftProvides(id) || isAmong(id, operandNamespaces)
+	if isAmong(id, serverNamespaces) || id == Namespace(id.Name) && namespaceMakers[id.Name] != "" {
+		return true
 	}
-	return OnEveryCluster(id) || isAmong(id, installerNamespaces, operandNamespaces)
+	if hosted {
+		return HyperShiftProvides(id)
+	}
+	return OnEveryCluster(id) || isAmong(id, installerNamespaces)
 }
 
 // BootstrapRequired reports a manifest that is marked for the installer to apply.

@@ -133,7 +133,7 @@ func (x *Index) webhookWaits(m *payload.Manifest) []Wait {
 	return waits
 }
 
-// backend returns a Service and the workloads whose pods it selects.
+// backend returns a Service, the workloads whose pods it selects and, for [Admission], what those need to start.
 func (x *Index) backend(service manifest.ID, reason Reason) []Wait {
 	waits := []Wait{{Needed: service, Reason: reason}}
 	for _, m := range x.providers[service] {
@@ -152,6 +152,16 @@ func (x *Index) backend(service manifest.ID, reason Reason) []Wait {
 		several := !isOneObject(servers)
 		for _, server := range servers {
 			waits = append(waits, Wait{Needed: server.ID, Reason: reason, Via: []*payload.Manifest{m}, Doubtful: several})
+			if reason != Admission {
+				continue
+			}
+			for _, w := range x.podWaits(server) {
+				if w.Reason != Permission {
+					w = w.through(server, several).through(m, false)
+					w.Reason = Admission
+					waits = append(waits, w)
+				}
+			}
 		}
 	}
 	return waits

@@ -16,18 +16,22 @@ var missingDependency = checker[*pass]{
 			"the installer, HyperShift and the hosted bootstrap provide. It says nothing of what the payload never " +
 			"defines, which an operator may create. It is a note if the dependency merely comes at a later run level, " +
 			"which `diff` judges, or if it is missing only under a profile that does not install the CVO, such as " +
-			"`single-node-developer`, unless `--profile` names that."},
+			"`single-node-developer`, unless `--profile` names that. It is an error if the release deletes the " +
+			"Namespace or CRD. A deletion marker needs its CRD too, unless the CVO has a handler for the kind."},
 	func(p *pass) {
-		var gaps []gap
+		var gaps, deleted []gap
 		unusable := p.unusableProfiles()
 		usable := p.space.Only(func(profile string) bool { return !slices.Contains(unusable, profile) })
 		for _, m := range p.Manifests {
-			if p.gets[m] == nil || m.Deletes() {
+			if p.gets[m] == nil {
 				continue
 			}
 			for _, w := range p.order().Waits(m) {
 				if !isDirect(w) {
 					continue
+				}
+				if g, found := p.findDeleted(usable, m, w); found {
+					deleted = append(deleted, g)
 				}
 				g, found := p.findGap(usable, m, w)
 				if !found && unusable != nil {
@@ -48,6 +52,9 @@ var missingDependency = checker[*pass]{
 				f.Severity = diag.Note
 			}
 			p.report(f, c.victims()...)
+		}
+		for _, c := range groupGaps(deleted) {
+			p.report(c.deletedFinding(), c.victims()...)
 		}
 	},
 }

@@ -11,7 +11,8 @@ import (
 
 var applyOrder = checker[*pass]{
 	diag.Rule{ID: "apply-order", Severity: diag.Error,
-		Doc: "A manifest waits for something that the CVO applies only after it. An object waits for its Namespace and CRD; a " +
+		Doc: "A manifest waits for something that the CVO applies only after it. An object waits for its Namespace and CRD, " +
+			"or for the operator that makes its Namespace; a " +
 			"ClusterOperator for its Deployment and what that needs to run; a workload for its ServiceAccount and " +
 			"permissions; a webhook, and what it is called for, for its Service and server. A deadlock is an error, or a " +
 			"warning if the installer or an operator can make the object, or the operator may do without it. A delay is a " +
@@ -57,7 +58,7 @@ func (p *pass) judgeWait(among *configspace.Space, m *payload.Manifest, w depend
 			// The kubelet tries again, so a ConfigMap a moment later does no harm.
 			return g, outcome{severity: diag.Warning, effect: lesserEffect(w)}, w.Reason != depend.Startup
 		case w.Doubtful:
-			return g, outcome{diag.Warning, "an install stalls there unless the operator can do without", true}, true
+			return g, outcome{diag.Warning, "an install stalls there " + w.Unless(), true}, true
 		case madeElsewhere(g):
 			return g, outcome{diag.Warning, "an install gets past it only because the installer or an operator makes that too", true}, true
 		}

@@ -59,7 +59,7 @@ func (o *ordering) atLaterLevel(provider, user *payload.Manifest) bool {
 
 // lateGap finds a cluster that meets the demands, and whose graph has what user waits for only after user.
 func (r *release) lateGap(among *configspace.Space, graph *taskgraph.Graph, user *payload.Manifest, w depend.Wait,
-	demands func() []configspace.Demand,
+	demands func(late *payload.Manifest) []configspace.Demand,
 ) (gap, bool) {
 	providers := r.order().Providers(w.Needed)
 	isLate := func(m *payload.Manifest) bool { return graph.Before(user, m) }
@@ -75,17 +75,18 @@ func (r *release) lateGap(among *configspace.Space, graph *taskgraph.Graph, user
 	for _, m := range w.Via {
 		all = append(all, r.Gets(m))
 	}
-	if demands != nil {
-		all = append(all, demands()...)
-	}
 	for _, late := range filter(providers, isLate) {
+		wanted := append(slices.Clip(all), r.Gets(late))
+		if demands != nil {
+			wanted = append(wanted, demands(late)...)
+		}
 		separators := graph.Separators(user, late)
 		if separators == nil {
 			separators = []*payload.Manifest{late}
 		}
 		for _, separator := range separators {
 			loads := r.Gets(separator).Ignoring(taskgraph.NotAtLoad...)
-			if witness := among.Find(append(all, r.Gets(late), loads)...); witness != nil {
+			if witness := among.Find(append(wanted, loads)...); witness != nil {
 				return gap{user: user, needed: w.Needed, providers: providers, late: late, witness: witness, via: w.Via}, true
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/purser/purser/internal/payload/taskgraph"
 	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/manifest"
+	"github.com/purser/purser/payload"
 )
 
 // cluster is one server, and what the phases so far have put on it.
@@ -23,6 +24,8 @@ type cluster struct {
 	present  map[manifest.ID]bool
 	served   map[kinds.GroupKind]bool
 	standIns map[kinds.GroupKind]*standIn
+	// deleted has the marker of each object that has been deleted and not made again.
+	deleted map[manifest.ID]*payload.Manifest
 
 	assumptions
 	findings rule.Findings
@@ -33,6 +36,7 @@ func newCluster(engine *apply.Engine, crashed func() error, progress func(string
 	return &cluster{
 		engine: engine, crashed: crashed, progress: progress,
 		present: map[manifest.ID]bool{}, served: map[kinds.GroupKind]bool{}, standIns: map[kinds.GroupKind]*standIn{},
+		deleted: map[manifest.ID]*payload.Manifest{},
 	}
 }
 

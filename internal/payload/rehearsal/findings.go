@@ -169,6 +169,8 @@ func (p *phase) sharedCause(t *task, r diag.Rule) string {
 	switch {
 	case r == stalled && t.stall.provider != nil:
 		return t.stall.provider.Pos.String()
+	case r == refused && markerOf(t.result.Err) != nil:
+		return t.result.Err.Error()
 	case r == refused && (apply.IsNotServed(t.result.Err) || lacksNamespace(t.result.Err)):
 		return t.result.Err.Error()
 	}
@@ -212,7 +214,10 @@ func (p *phase) heldUp(t *task) string {
 		}
 	}
 	run := map[rollout.Mode]string{rollout.Install: "the install", rollout.Update: "the update", rollout.Reconcile: "each later pass"}[p.mode]
-	if behind == 0 {
+	switch {
+	case behind == 0 && p.mode == rollout.Reconcile:
+		return "; each later pass fails"
+	case behind == 0:
 		return "; " + run + " never finishes"
 	}
 	return fmt.Sprintf("; %s stops there, with %s behind it", run, phrase.Count(behind, "manifest"))
@@ -241,7 +246,7 @@ func (p *phase) stallFinding(t *task) diag.Finding {
 	}
 	if s.wait.Doubtful {
 		f.Severity = diag.Warning
-		f.Message += "; that is a stall unless the operator can do without"
+		f.Message += "; that is a stall " + s.wait.Unless()
 	}
 	return f
 }
@@ -271,6 +276,9 @@ func (p *phase) refusal(t *task) diag.Finding {
 		if known := p.namespaces(); suggest.IsTypo(t.id.Namespace, known) {
 			f.Remedy = "correct the namespace" + suggest.Hint(t.id.Namespace, known)
 		}
+	case markerOf(err) != nil:
+		f.Message, f.Related = fmt.Sprintf("%s cannot be applied: %s", shortName(t.id), text), []diag.Pos{markerOf(err).Pos}
+		f.Remedy = "remove this manifest, or the deletion marker"
 	case !fromServer:
 		f.Message = fmt.Sprintf("the CVO fails %s: %s", shortName(t.id), brief(err))
 	case strings.Contains(text, "immutable") || strings.Contains(text, "cannot change roleRef"):

@@ -3,7 +3,6 @@ package rehearsal
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -173,9 +172,9 @@ func (p *phase) pending(id manifest.ID) *task {
 
 // apply tries t once, and reports whether it is done.
 func (p *phase) apply(ctx context.Context, t *task) bool {
-	switch {
-	case t.Invalid != nil:
-		t.result = t.result.Fail(t.Invalid)
+	switch err := cmp.Or(t.Invalid, p.lostStorage(t)); {
+	case err != nil:
+		t.result = t.result.Fail(err)
 	case t.Object.Delete:
 		t.result = p.remove(ctx, t)
 	default:
@@ -195,28 +194,15 @@ func (p *phase) apply(ctx context.Context, t *task) bool {
 	defer p.mu.Unlock()
 	if !t.Object.Delete {
 		p.applied[t.id], p.present[t.id] = true, true
+		delete(p.deleted, t.id)
 	} else if t.result.Action == apply.Deleted {
 		delete(p.present, t.id)
+		p.deleted[t.id] = t.Manifest
 	}
 	if annotation.IsCRD(t.id) && t.result.Action == apply.Changed {
 		p.schemaChanged[t.id] = time.Now()
 	}
 	return true
-}
-
-// remove acts on a deletion marker. The CVO deletes only in an update, but
-// its generic handler looks the kind up in every mode, and fails without it.
-func (p *phase) remove(ctx context.Context, t *task) apply.Result {
-	ref := apply.RefOf(t.Object.Desired)
-	if kinds.IsGeneric(t.Manifest) {
-		if _, err := p.engine.Get(ctx, ref); apply.IsNotServed(err) {
-			return apply.Result{Ref: ref}.Fail(errors.Unwrap(err))
-		}
-	}
-	if p.mode != rollout.Update {
-		return apply.Result{Ref: ref, Action: apply.Skipped}
-	}
-	return p.engine.Sync(ctx, t.Object)
 }
 
 // schemaLag is how long the server is given to enforce a CRD that it has stored. Nothing tells when it does.

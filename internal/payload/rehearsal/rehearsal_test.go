@@ -170,6 +170,20 @@ func TestFindings(t *testing.T) {
 			[]string{`warning: the CVO rewrites .*spec.size`}},
 		"a marker before its CRD": {nil, files{"10_a_1": annotated(thing(group, "t", ""), marker), "10_a_2": crd(group, "", "")},
 			[]string{`10_a_1.yaml:2: error: .*\[stalled`}},
+		"a marker whose CRD is deleted after it": {sized, base.with(files{
+			"10_a_1": annotated(thing(group, "t", ""), marker), "10_a_2": annotated(crd(group, "", ""), marker),
+		}), []string{`10_a_1.yaml:2: error: .*the update deletes CustomResourceDefinition .*each later pass`}},
+		"objects in a deleted namespace": {base.with(files{"20_a_1": configMap("@/c", "")}), files{
+			"20_a_1": configMap("@/c", ""), "20_a_2": configMap("@/d", ""), "90_a_1": annotated(namespace("@"), marker),
+		}, []string{`20_a_1.yaml:2: error: .*the update deletes Namespace .*90_a_1.yaml.*likewise ConfigMap`}},
+		"a namespace that a later operator makes": {nil, base.with(files{
+			"20_a_1": configMap("openshift-dns/@", ""), "20_a_2": deployment("@/dns-operator", "a", ""),
+		}), []string{`20_a_1.yaml:2: warning: .*waits for Deployment .*makes the namespace`}},
+		"a webhook whose server cannot start yet": {nil, base.with(files{
+			"20_b_1": service, "20_b_2": deployment("@/hook", "hook", "serviceAccountName: s"),
+			"20_b_3": webhook("service: {namespace: @, name: hook}"), "20_b_4": configMap("@/c", ""),
+			"20_b_5": object("v1", "ServiceAccount", "@/s", ""),
+		}), []string{`20_b_4.yaml:2: error: .*waits for ServiceAccount`}},
 		"a ClusterOperator before its Deployment": {nil, base.with(files{"20_b_1": operator("@"), "20_b_2": deployment("@/@-operator", "a", "")}),
 			[]string{`20_b_1.yaml:2: error: ClusterOperator .* waits for Deployment`}},
 		"and before its ServiceAccount": {nil, base.with(files{

@@ -113,6 +113,10 @@ func (p *pass) runStage(ctx context.Context, s stage) {
 	tried := map[*task]bool{}
 	for i, r := range p.engine.Converge(ctx, objects) {
 		p.record(ctx, first[i], r)
+		if p.Mode == Update && r.Action == apply.Created {
+			first[i].result.Warnings = append(first[i].result.Warnings, first[i].Pos.String()+
+				": applied ahead of its turn, because an earlier manifest of its component needs it; the CVO would stall there")
+		}
 		tried[first[i]] = true
 	}
 	var nodes errgroup.Group
