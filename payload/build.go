@@ -213,6 +213,8 @@ func placeholdersIn(fsys fs.FS) (map[string]string, error) {
 	for i, tag := range images.Spec.Tags {
 		switch other := tags[tag.From.Name]; {
 		case tag.From.Kind != "DockerImage":
+		case tag.Name == "":
+			return nil, diag.Errorf(doc.Locate("spec", "tags", fmt.Sprint(i)), "the tag for %q has no name", tag.From.Name)
 		case tag.From.Name == "":
 			return nil, diag.Errorf(doc.Locate("spec", "tags", fmt.Sprint(i)), "the tag %q has an empty placeholder", tag.Name)
 		case other != "" && other != tag.Name:

@@ -86,19 +86,20 @@ func (r *imageReferences) uncovered(text []byte, manifests []*Manifest) []pullSp
 		return nil
 	}
 	var found []pullSpec
+	var previous, line []byte
 	number := 0
-	for line := range bytes.Lines(text) {
+	for next := range bytes.Lines(text) {
+		previous, line = line, withoutComment(next)
 		number++
 		after := sort.Search(len(manifests), func(i int) bool { return manifests[i].Pos.Line > number })
 		if after == 0 || !mayNameImages(manifests[after-1]) {
 			continue
 		}
-		line = withoutComment(line)
 		for _, at := range nameForm().FindAllIndex(line, -1) {
 			if rest, ok := bytes.CutPrefix(line[at[0]:at[1]], []byte("docker://")); ok {
 				at[0] = at[1] - len(rest)
 			}
-			if spec, ok := r.judge(line, at[0], at[1], manifests[after-1]); ok {
+			if spec, ok := r.judge(previous, line, at[0], at[1], manifests[after-1]); ok {
 				spec.line = number
 				found = append(found, spec)
 			}
@@ -125,8 +126,8 @@ func withoutComment(line []byte) []byte {
 	return line
 }
 
-// judge reports whether line[from:to], in m, is a pull spec that stays.
-func (r *imageReferences) judge(line []byte, from, to int, m *Manifest) (pullSpec, bool) {
+// judge reports whether line[from:to], in m, is a pull spec that stays. The previous line may say what it is for.
+func (r *imageReferences) judge(previous, line []byte, from, to int, m *Manifest) (pullSpec, bool) {
 	spec := pullSpec{text: string(line[from:to])}
 	parts := pullSpecForm().FindStringSubmatch(spec.text)
 	if parts == nil {
@@ -143,11 +144,24 @@ func (r *imageReferences) judge(line []byte, from, to int, m *Manifest) (pullSpe
 	}
 	registry, versioned := parts[1], parts[2] != ""
 	runs := m.ID.Group == "apps" || m.ID.Group == "batch" || m.ID.Kind == "Pod"
-	isImage := registry != "" && versioned && (runs || m.ID.Kind == "ImageStream") ||
+	mentioned := func(text []byte) bool {
+		return bytes.Contains(bytes.ToLower(text[max(len(text)-80, 0):]), []byte("image"))
+	}
+	// In data, a name without an organization is often a marker that the operator itself replaces.
+	whole := runs || m.ID.Kind == "ImageStream" || strings.Count(spec.text, "/") > 1
+	isImage := registry != "" && versioned && whole && !isAPIDomain(registry) ||
+		registry == "" && versioned && strings.Contains(spec.text, "/") && runs && (mentioned(line[:from]) || mentioned(previous)) ||
 		registry != "" && isRegistry(registry) && (versioned || strings.Count(spec.text, "/") > 1) ||
 		r.isBesidePlaceholder(spec.text) && (versioned || registry != "") ||
 		runs && imageField().Match(line[max(from-32, 0):from])
 	return spec, isImage && !bytes.Contains(r.shipped, []byte(spec.text))
+}
+
+// isAPIDomain reports the prefix of a label or a taint, which looks like a pull spec with its value: a.kubernetes.io/b:NoSchedule.
+func isAPIDomain(host string) bool {
+	return slices.ContainsFunc([]string{".kubernetes.io", ".k8s.io", ".x-k8s.io", ".openshift.io"}, func(domain string) bool {
+		return strings.HasSuffix("."+host, domain)
+	})
 }
 
 func isRegistry(host string) bool {

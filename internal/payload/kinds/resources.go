@@ -24,29 +24,35 @@ type Resources struct {
 
 // otherResources are served by OpenShift's aggregated APIs or by operators that every cluster has, or exist only for authorization.
 var otherResources = map[string]string{
-	"":                                  "endpoints users groups userextras securitycontextconstraints",
-	"apps.openshift.io":                 "deploymentconfigs",
-	"authentication.k8s.io":             "userextras uids",
-	"authorization.openshift.io":        "clusterroles clusterrolebindings roles rolebindings subjectaccessreviews resourceaccessreviews",
-	"build.openshift.io":                "builds buildconfigs buildlogs",
-	"certificates.k8s.io":               "signers",
-	"config.openshift.io":               "clusteroperators clusterversions",
-	"extensions":                        "replicationcontrollers horizontalpodautoscalers jobs",
-	"image.openshift.io":                "images imagesignatures imagestreamimages imagestreamimports imagestreammappings imagestreamtags imagetags registry",
-	"machine.openshift.io":              "machines machinesets controlplanemachinesets",
-	"metrics.k8s.io":                    "nodes pods",
-	"monitoring.coreos.com":             "alertmanagers podmonitors probes prometheuses thanosrulers",
-	"oauth.openshift.io":                "oauthaccesstokens oauthauthorizetokens oauthclientauthorizations useroauthaccesstokens tokenreviews",
-	"operators.coreos.com":              "catalogsources installplans operators subscriptions",
-	"project.openshift.io":              "projects projectrequests",
-	"quota.openshift.io":                "appliedclusterresourcequotas clusterresourcequotas",
-	"resource.k8s.io":                   "resourceclasses podschedulingcontexts",
-	"route.openshift.io":                "routes routers",
-	"security.openshift.io":             "securitycontextconstraints rangeallocations",
-	"template.openshift.io":             "templates templateinstances processedtemplates",
-	"user.openshift.io":                 "groups identities useridentitymappings users",
-	"machineconfiguration.openshift.io": "machineconfigs machineconfigpools",
+	"":                                    "endpoints users groups userextras securitycontextconstraints",
+	"apps.openshift.io":                   "deploymentconfigs",
+	"authentication.k8s.io":               "userextras uids",
+	"authorization.openshift.io":          "clusterroles clusterrolebindings roles rolebindings subjectaccessreviews resourceaccessreviews",
+	"build.openshift.io":                  "builds buildconfigs buildlogs",
+	"certificates.k8s.io":                 "signers",
+	"config.openshift.io":                 "clusteroperators clusterversions imagecontentpolicies imagedigestmirrorsets imagetagmirrorsets",
+	"image.openshift.io":                  "images imagesignatures imagestreamimages imagestreamimports imagestreammappings imagestreamtags imagetags registry",
+	"machine.openshift.io":                "machines machinesets controlplanemachinesets",
+	"metrics.k8s.io":                      "nodes pods",
+	"monitoring.coreos.com":               "alertmanagers podmonitors probes prometheuses thanosrulers",
+	"oauth.openshift.io":                  "oauthaccesstokens oauthauthorizetokens oauthclientauthorizations useroauthaccesstokens tokenreviews",
+	"imageregistry.operator.openshift.io": "configs imagepruners",
+	"ingress.operator.openshift.io":       "dnsrecords",
+	"samples.operator.openshift.io":       "configs",
+	"operator.openshift.io":               "clustercsidrivers dnses imagecontentsourcepolicies ingresscontrollers ingresses networks",
+	"operators.coreos.com":                "catalogsources installplans operators subscriptions",
+	"project.openshift.io":                "projects projectrequests",
+	"quota.openshift.io":                  "appliedclusterresourcequotas clusterresourcequotas",
+	"resource.k8s.io":                     "resourceclasses podschedulingcontexts",
+	"route.openshift.io":                  "routes routers",
+	"security.openshift.io":               "securitycontextconstraints rangeallocations",
+	"template.openshift.io":               "templates templateinstances processedtemplates",
+	"user.openshift.io":                   "groups identities useridentitymappings users",
+	"machineconfiguration.openshift.io":   "machineconfigs machineconfigpools",
 }
+
+// RetiredGroup is the API group whose last resources moved to others in Kubernetes 1.22.
+const RetiredGroup = "extensions"
 
 // irregularPlurals are the kinds whose plural Kubernetes' own guess gets wrong.
 var irregularPlurals = map[string]string{"Endpoints": "endpoints", "SecurityContextConstraints": "securitycontextconstraints"}
@@ -62,7 +68,9 @@ func (d Definitions) Resources() *Resources {
 		r.byGroup[gvk.Group] = append(r.byGroup[gvk.Group], plural.Resource)
 	}
 	for gvk := range builtIn() {
-		addKind(gvk)
+		if gvk.Group != RetiredGroup {
+			addKind(gvk)
+		}
 		r.complete[gvk.Group] = true
 	}
 	for _, row := range All() {
@@ -98,12 +106,12 @@ func (r *Resources) MayHave(resource Resource) bool {
 }
 
 // Meant returns the known resource that an unknown one is a near miss of: the name is misspelled or not the plural,
-// the group is misspelled or cut short, or a resource is in another of Kubernetes' own groups.
+// the group is misspelled or cut short, or the resource is in a group that is easily taken for this one.
 func (r *Resources) Meant(written Resource) (Resource, bool) {
 	if r.Has(written) {
 		return written, false
 	}
-	if r.byGroup[written.Group] == nil {
+	if r.byGroup[written.Group] == nil && !r.complete[written.Group] {
 		return r.inNearGroup(written)
 	}
 	names := r.byGroup[written.Group]
@@ -111,17 +119,17 @@ func (r *Resources) Meant(written Resource) (Resource, bool) {
 		return Resource{written.Group, name}, true
 	}
 	if !r.complete[written.Group] {
-		return written, false
+		return r.inRelatedGroup(written)
 	}
 	if suggest.IsTypo(written.Name, names) {
 		name, _ := suggest.Nearest(written.Name, names)
 		return Resource{written.Group, name}, true
 	}
-	// Kubernetes' own groups come first, and extensions has long been empty.
+	// Kubernetes' own groups come first.
 	for _, complete := range []bool{true, false} {
 		for _, group := range r.groups {
 			other := Resource{group, written.Name}
-			if r.complete[group] == complete && group != "extensions" && r.Has(other) {
+			if r.complete[group] == complete && r.Has(other) {
 				return other, true
 			}
 		}
@@ -153,5 +161,28 @@ func (r *Resources) inNearGroup(written Resource) (Resource, bool) {
 			return meant, true
 		}
 	}
+	return r.inRelatedGroup(written)
+}
+
+func (r *Resources) inRelatedGroup(written Resource) (Resource, bool) {
+	for _, group := range r.groups {
+		if meant := (Resource{group, written.Name}); r.Has(meant) && areRelated(written.Group, group) {
+			return meant, true
+		}
+	}
 	return written, false
+}
+
+// platformDomains end the names of the groups that every cluster has.
+var platformDomains = []string{"k8s.io", "kubernetes.io", "openshift.io", "openshift.com", "coreos.com", "coreos.io"}
+
+// areRelated reports groups that differ only in the platform's domain, or that are both for OpenShift's configuration.
+func areRelated(a, b string) bool {
+	configures := func(group string) bool {
+		return group == "config.openshift.io" || strings.HasSuffix("."+group, ".operator.openshift.io")
+	}
+	nameA, domainA, _ := strings.Cut(a, ".")
+	nameB, domainB, _ := strings.Cut(b, ".")
+	return configures(a) && configures(b) ||
+		nameA == nameB && slices.Contains(platformDomains, domainA) && (domainB == "" || slices.Contains(platformDomains, domainB))
 }

@@ -88,6 +88,8 @@ func (d Definitions) refusals(m *payload.Manifest, pod *workload.Pod, release cv
 		r.role(m)
 	case m.ID.Group == rbacGroup && strings.HasSuffix(m.ID.Kind, "RoleBinding"):
 		r.binding(m)
+	case kind == GroupKind{"", "Namespace"}:
+		r.podSecurity(resource.Metadata.Labels)
 	case kind == GroupKind{"", "Service"}:
 		r.service(m)
 	case kind == GroupKind{"", "ConfigMap"}, kind == GroupKind{"", "Secret"}:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,6 +91,21 @@ func (r *refusals) data(m *payload.Manifest) {
 	}
 	if size > corev1.MaxSecretSize {
 		r.add(Path{"data"}, "must have at most %d bytes", corev1.MaxSecretSize)
+	}
+}
+
+var podSecurityVersion = regexp.MustCompile(`^(latest|v1\.(0|[1-9]\d*))$`)
+
+// podSecurity checks the labels of a Namespace that the server's pod security admission reads.
+func (r *refusals) podSecurity(labels map[string]string) {
+	for _, mode := range []string{"audit", "enforce", "warn"} {
+		key := "pod-security.kubernetes.io/" + mode
+		if level, set := labels[key]; set && !slices.Contains([]string{"privileged", "baseline", "restricted"}, level) {
+			r.add(Path{"metadata", "labels", key}, "must be privileged, baseline or restricted")
+		}
+		if version, set := labels[key+"-version"]; set && !podSecurityVersion.MatchString(version) {
+			r.add(Path{"metadata", "labels", key + "-version"}, "must be latest, or a version such as v1.30")
+		}
 	}
 }
 

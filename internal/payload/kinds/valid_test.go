@@ -25,6 +25,10 @@ var validManifests = map[string][]edit{
 		{"resourceVersion", "labels", `resourceVersion: "7", labels`},
 		{"data", "key: v", "key: " + strings.Repeat("x", 1<<20+1)}, {"annotations", "any text", strings.Repeat("x", 1<<18)},
 	},
+	`{apiVersion: v1, kind: Namespace, metadata: {name: ns, labels: {pod-security.kubernetes.io/enforce: baseline}}}`: {
+		{"enforce", "baseline", "Baseline"}, {"enforce", "baseline", `""`},
+		{"warn-version", "enforce: baseline", `warn-version: "1.30"`}, {"", "enforce: baseline", "warn-version: v1.30"},
+	},
 	`{apiVersion: v1, kind: Service, metadata: {name: s, namespace: default}, spec: {ports: [{name: a, port: 1}, {name: b, port: 2}]}}`: {
 		{"name", "name: s", "name: s.t"}, {"1.name", "name: b, ", ""}, {"1.name", "name: b", "name: a"}, {"1.port", "port: 2", "port: 1"},
 		{"", "port: 2", "port: 1, protocol: UDP"}, {"protocol", "port: 2", "port: 2, protocol: tcp"}, {"port", "port: 2", "port: 70000"},

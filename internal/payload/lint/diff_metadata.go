@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/annotation"
@@ -18,10 +20,11 @@ import (
 var droppedMetadata = checker[*update]{
 	diag.Rule{ID: "dropped-metadata", Severity: diag.Warning,
 		Doc: "A label or annotation is gone from a manifest or its pod template, but updated clusters keep it, since the " +
-			"CVO only adds and overwrites them. It is a warning where Kubernetes or OpenShift acts on the key, and " +
+			"CVO only adds and overwrites them. It is a warning where Kubernetes or OpenShift acts on the key or a selector in the release does, and " +
 			"otherwise a note. The CVO's own annotations and create-only objects are left out."},
 	func(u *update) {
 		var found causes
+		selectors := sync.OnceValue(u.after.selectors)
 		for _, c := range u.changes {
 			if !c.rewrites() {
 				continue
@@ -34,7 +37,7 @@ var droppedMetadata = checker[*update]{
 				f := c.finding("", "nothing, if it does no harm; otherwise keep the key with an empty value, or have the operator remove it")
 				f.Severity, f.Pos, f.Object = diag.Note, c.after.Locate(d.section...), c.id.String()+" "+d.section.Child(d.key).String()
 				problem := fmt.Sprintf("the %s %s was dropped, but updated clusters keep it, because the CVO never removes one", d.what(), d.key)
-				if d.hasEffect(c.after) {
+				if d.hasEffect(c.after) || d.isSelected(c.after, selectors()) {
 					f.Severity, f.Remedy = diag.Warning, "keep the key with a value that turns it off (for most keys, an empty one), or have the operator remove it"
 					problem += "; they will behave differently from new clusters"
 				}
@@ -76,6 +79,40 @@ func droppedKeys(c change) []droppedKey {
 		compare(now.At("metadata", "annotations"), was.Annotations, now.Annotations)
 	}
 	return dropped
+}
+
+// selectors returns those of the release by their namespace, with those for all namespaces under "".
+func (r *release) selectors() map[string][]*selector {
+	byNamespace := map[string][]*selector{}
+	for _, m := range filter(r.Manifests, creates) {
+		s := selectorOf(m)
+		if s == nil {
+			continue
+		}
+		if s.namespaces == nil {
+			byNamespace[""] = append(byNamespace[""], s)
+		}
+		for _, namespace := range s.namespaces {
+			byNamespace[namespace] = append(byNamespace[namespace], s)
+		}
+	}
+	return byNamespace
+}
+
+// isSelected reports a label of a pod or a Service that decides whether one of the selectors matches it.
+func (d droppedKey) isSelected(m *payload.Manifest, selectors map[string][]*selector) bool {
+	var of string
+	var have labels.Set
+	switch {
+	case d.what() == "pod label":
+		of, have = "pod", workload.PodOf(m.Manifest).Labels
+	case d.what() == "label" && m.ID.Kind == "Service":
+		of, have = "Service", labelsOf(m)
+	}
+	kept := labels.Merge(have, labels.Set{d.key: d.value})
+	return slices.ContainsFunc(slices.Concat(selectors[m.ID.Namespace], selectors[""]), func(s *selector) bool {
+		return s.of == of && s.Matches(kept) != s.Matches(have)
+	})
 }
 
 // labelsOf leaves a malformed manifest to the rules on fields.
@@ -127,6 +164,8 @@ var activeKeys = map[string][]string{
 	"ConfigMap":          {"config.openshift.io/inject-trusted-cabundle", "console.openshift.io/"},
 	"Service":            {"service.kubernetes.io/", "service.beta.kubernetes.io/"},
 	"ServiceAccount":     {"serviceaccounts.openshift.io/", "kubernetes.io/enforce-mountable-secrets"},
+	"ServiceMonitor":     {"monitoring.openshift.io/collection-profile"},
+	"PrometheusRule":     {"openshift.io/prometheus-rule-evaluation-scope"},
 	"StorageClass":       {"storageclass.kubernetes.io/"},
 	"pod": {
 		"openshift.io/required-scc", "target.workload.openshift.io/", "cluster-autoscaler.kubernetes.io/", "k8s.v1.cni.cncf.io/",

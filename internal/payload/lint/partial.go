@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,8 +17,8 @@ import (
 
 var partialComponent = checker[*pass]{
 	diag.Rule{ID: "partial-component", Severity: diag.Warning,
-		Doc: "A profile or feature set gets a component's workload but lacks objects that go with it elsewhere, or gets " +
-			"those objects and none of its workloads. These are taken to be deliberate: an object that has a counterpart or " +
+		Doc: "A profile or feature set gets a component's workload but lacks objects that go with it elsewhere, gets " +
+			"those objects and none of its workloads, or lacks just one of its CRDs in an API group. These are taken to be deliberate: an object that has a counterpart or " +
 			"a deletion marker on that cluster, one that only previews a feature, and what hosted clusters usually do without. " +
 			"It is a note under a profile that does not install the CVO, unless `--profile` names that."},
 	func(p *pass) {
@@ -31,6 +32,12 @@ var partialComponent = checker[*pass]{
 		for _, name := range components.keys {
 			c := component{pass: p, manifests: components.values[name]}
 			c.workloads = filter(c.manifests, func(m *payload.Manifest) bool { return p.facts[m].pod != nil && m.ID.Group == "apps" })
+			c.apis = map[string][]*payload.Manifest{}
+			for _, m := range c.manifests {
+				if annotation.IsCRD(m.ID) && !c.isPreview(m) {
+					c.apis[apiGroupOf(m)] = append(c.apis[apiGroupOf(m)], m)
+				}
+			}
 			c.reportParts(reported)
 		}
 	},
@@ -40,6 +47,13 @@ var partialComponent = checker[*pass]{
 type component struct {
 	*pass
 	manifests, workloads []*payload.Manifest
+	// apis has the CRDs that are no previews, by their API group.
+	apis map[string][]*payload.Manifest
+}
+
+func apiGroupOf(crd *payload.Manifest) string {
+	_, group, _ := strings.Cut(crd.ID.Name, ".")
+	return group
 }
 
 // part says how a cluster gets only some of a component.
@@ -130,17 +144,40 @@ func (c component) findLack(among *configspace.Space, m *payload.Manifest) (part
 			ignored = append(ignored, payload.RuleFeatureSet)
 		}
 		witness := among.Find(append(c.lacking(variants, ignored...), c.Gets(w))...)
-		if witness != nil && c.goesWithAny(m, w) && !c.isAccountedFor(m, c.Resolve(*witness)) {
+		if witness == nil || !c.goesWithAny(m, w) {
+			continue
+		}
+		cluster := c.Resolve(*witness)
+		if annotation.IsCRD(w.ID) && c.isOnlyGapInAPI(m, cluster) || !annotation.IsCRD(w.ID) && !c.isAccountedFor(m, cluster) {
 			return part{anchor: w, witness: witness}, true
 		}
 	}
 	return part{}, false
 }
 
+// isOnlyGapInAPI reports that the cluster, which lacks the CRD, gets the component's others in its API group, and at least two.
+func (c component) isOnlyGapInAPI(crd *payload.Manifest, cluster *payload.Cluster) bool {
+	got := map[manifest.ID]bool{}
+	for _, other := range c.apis[apiGroupOf(crd)] {
+		if other.ID != crd.ID && !got[other.ID] {
+			got[other.ID] = slices.ContainsFunc(c.variants[other.ID], func(variant *payload.Manifest) bool {
+				return cluster.Includes(variant, payload.RuleCapabilities, payload.RuleHosted)
+			})
+		}
+	}
+	return len(got) >= 2 && !slices.Contains(slices.Collect(maps.Values(got)), false)
+}
+
 // anchors returns the manifests whose presence shows that a cluster should get m: the workloads,
-// and for a binding its own role and subjects, which hosted clusters get without a workload.
+// and since hosted clusters get much without one, a binding's own role and subjects, and another CRD in a CRD's group.
 func (c component) anchors(m *payload.Manifest) []*payload.Manifest {
 	anchors := slices.Clone(c.workloads)
+	if annotation.IsCRD(m.ID) {
+		api := c.apis[apiGroupOf(m)]
+		if i := slices.IndexFunc(api, func(other *payload.Manifest) bool { return other.ID != m.ID && c.Conditions(other).FeatureSets == nil }); i >= 0 {
+			anchors = append(anchors, api[i])
+		}
+	}
 	for _, ref := range c.facts[m].references {
 		if ref.kind == grantee || ref.kind == grantedRole && ref.target.Kind == "Role" && len(c.usersOf(ref.target)) == 1 {
 			anchors = append(anchors, filter(c.variants[ref.target], func(other *payload.Manifest) bool {

@@ -1,20 +1,25 @@
 package lint
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/kinds"
-	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
 )
 
 var danglingReference = checker[*pass]{
 	diag.Rule{ID: "dangling-reference", Severity: diag.Warning,
 		Doc: "A name or selector points at nothing. It may be a pod's ServiceAccount, class or required ConfigMap or Secret, a " +
-			"binding's role or subject, a webhook's Service, a namespace, a port, a container that an annotation names, or the " +
+			"key in that ConfigMap, a binding's role or subject, a webhook's Service, a namespace, a port, a container that an " +
+			"annotation names, a pod's annotation that is on its workload instead, or the " +
 			"selector of a Service, monitor or policy. Operators create many objects at run time, so the rule needs evidence: a " +
 			"near miss, the same name in another namespace, a kind that the component otherwise defines, or a definition " +
 			"that only other clusters get."},
@@ -30,7 +35,10 @@ var danglingReference = checker[*pass]{
 					p.addDangling(&found, m, ref, clue)
 				}
 			}
-			p.checkContainerNames(&found, m)
+			if p.gets[m] != nil && creates(m) {
+				defined.checkPod(&found, m)
+				defined.checkUsers(&found, m)
+			}
 		}
 		gaps = append(gaps, p.checkSelectors(&found, defined)...)
 		found.reportTo(p.report)
@@ -84,6 +92,32 @@ func (p *pass) addDangling(found *causes, m *payload.Manifest, ref reference, c 
 	p.addAt(found, m, ref.path, shortName(ref.target), problem, c)
 }
 
+// checkUsers finds the subjects that name a ServiceAccount of the payload as if it were a user.
+func (d *definitions) checkUsers(found *causes, m *payload.Manifest) {
+	if m.ID.Group != rbacGroup || !bytes.Contains(m.JSON(), []byte(`"User"`)) {
+		return
+	}
+	var binding rbacv1.RoleBinding
+	_ = m.Decode(&binding) // a malformed one is left to the rules on fields
+	for i, subject := range binding.Subjects {
+		account := coreID("ServiceAccount", "", subject.Name)
+		if rest, plural := strings.CutPrefix(subject.Name, "system:serviceaccounts:"); plural {
+			_, account.Name, _ = strings.Cut(rest, ":")
+		}
+		for _, namespace := range d.namespaces[account] {
+			meant := moved(account, namespace)
+			// An operand may have a client certificate with the name of its ServiceAccount, and is then granted both.
+			granted := slices.ContainsFunc(d.facts[m].references, func(ref reference) bool { return ref.target == meant })
+			if subject.Kind == rbacv1.UserKind && !granted && (d.definesItself(m, meant) || d.known[meant]) {
+				d.addAt(found, m, kinds.Path{"subjects", strconv.Itoa(i), "kind"}, "User "+subject.Name,
+					fmt.Sprintf("the user %q is not %s, which gets no permissions from it", subject.Name, shortName(meant)),
+					clue{remedy: "write kind: ServiceAccount with its name and namespace, if that is meant", seen: d.providers[meant]})
+				break
+			}
+		}
+	}
+}
+
 // addAt records a problem of the field at path, which is about subject.
 func (p *pass) addAt(found *causes, m *payload.Manifest, path kinds.Path, subject, problem string, c clue) {
 	found.addAbout(diag.Finding{
@@ -132,31 +166,4 @@ func (p *pass) usableSpace() *configspace.Space {
 		p.usable = p.space.Only(func(profile string) bool { return !slices.Contains(p.unusable, profile) })
 	}
 	return p.usable
-}
-
-// checkContainerNames looks at the annotations that name a container, unless a wrong name fails the manifest.
-func (p *pass) checkContainerNames(found *causes, m *payload.Manifest) {
-	pod := p.facts[m].pod
-	if pod == nil || pod.Malformed || p.gets[m] == nil {
-		return
-	}
-	var names []string
-	for _, c := range pod.Containers() {
-		names = append(names, c.Name)
-	}
-	for _, key := range []string{"kubectl.kubernetes.io/default-container", "kubectl.kubernetes.io/default-logs-container"} {
-		if name := pod.Annotations[key]; name != "" && !slices.Contains(names, name) {
-			p.addAt(found, m, pod.At("metadata", "annotations", key), "container "+name,
-				fmt.Sprintf("%s names the container %q, which the pod does not have%s", key, name, suggest.Hint(name, names)),
-				clue{remedy: "name one of the pod's containers"})
-		}
-	}
-	const key = kinds.InjectProxyKey
-	ignored := key + " is read only in the metadata of a Deployment or DaemonSet, so these containers get no proxy"
-	switch {
-	case !kinds.InjectsProxy(m) && m.Annotations[key] != "":
-		p.addAt(found, m, kinds.Path{"metadata", "annotations", key}, key, ignored, clue{remedy: "have the operator manage the workload"})
-	case kinds.InjectsProxy(m) && m.Annotations[key] == "" && pod.Annotations[key] != "":
-		p.addAt(found, m, pod.At("metadata", "annotations", key), key, ignored, clue{remedy: "move it out of the pod template"})
-	}
 }

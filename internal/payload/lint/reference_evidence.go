@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,10 +21,13 @@ type definitions struct {
 	names, namespaces map[manifest.ID][]string
 	// named has the objects that some reference of a kind names.
 	named map[use]bool
+	// granted has the ServiceAccounts that something gives permissions to.
+	granted map[manifest.ID]bool
 	// own has the objects that a component both defines and names, by their kind.
 	own map[componentKind][]manifest.ID
 	// workloads has each component's.
-	workloads map[string][]*payload.Manifest
+	workloads   map[string][]*payload.Manifest
+	selectables selectables
 }
 
 type use struct {
@@ -42,6 +46,7 @@ func (p *pass) indexDefinitions() *definitions {
 		pass: p, providers: map[manifest.ID][]*payload.Manifest{}, known: map[manifest.ID]bool{},
 		names: map[manifest.ID][]string{}, namespaces: map[manifest.ID][]string{},
 		named: map[use]bool{}, own: map[componentKind][]manifest.ID{}, workloads: map[string][]*payload.Manifest{},
+		granted: map[manifest.ID]bool{}, selectables: p.selectables(),
 	}
 	index := func(id manifest.ID) {
 		if !d.has(id) {
@@ -64,6 +69,9 @@ func (p *pass) indexDefinitions() *definitions {
 	}
 	for _, m := range p.Manifests {
 		for _, ref := range p.facts[m].references {
+			if ref.kind == grantee {
+				d.granted[ref.target] = true
+			}
 			key := componentKind{p.componentOf(m), ref.kind, ref.target.Kind}
 			if u := (use{ref.kind, ref.target}); !d.named[u] {
 				d.named[u] = true
@@ -111,6 +119,9 @@ func (d *definitions) evidence(m *payload.Manifest, ref reference) (clue, bool) 
 	if markers := d.variants[target]; len(markers) > 0 && ref.kind != grantee {
 		return clue{text: "it is only deleted, at " + markers[0].Pos.String(), seen: markers}, true
 	}
+	if c, found := d.lackingCertificate(m, ref); found {
+		return c, true
+	}
 	if ref.kind.usual(d, m, ref) {
 		return clue{text: "this component would be the one to ship it"}, true
 	}
@@ -143,11 +154,39 @@ func (d *definitions) meant(m *payload.Manifest, ref reference) (manifest.ID, bo
 	// A looser likeness will do for an object of the same component that nothing else uses in this way.
 	for _, name := range names {
 		other := renamed(target, name)
-		if ref.kind.usual != nil && !d.named[use{ref.kind, other}] && d.definesItself(m, other) && alike(target.Name, name) {
+		if ref.kind.usual == nil || d.named[use{ref.kind, other}] || !d.definesItself(m, other) {
+			continue
+		}
+		if alike(target.Name, name) || name == m.ID.Name && (ref.kind == grantedRole || ref.kind == podAccount) {
 			return other, true
 		}
 	}
 	return manifest.ID{}, false
+}
+
+var certificateName = regexp.MustCompile(`(^|-)(tls|certs?)($|-)`)
+
+// lackingCertificate finds a Service of the pod that should ask the service CA for the Secret, and asks for none that is used.
+func (d *definitions) lackingCertificate(m *payload.Manifest, ref reference) (clue, bool) {
+	if ref.kind != podData || ref.target.Kind != "Secret" || !certificateName.MatchString(ref.target.Name) {
+		return clue{}, false
+	}
+	for _, service := range d.servicesOf(m) {
+		c := clue{
+			text:   shortName(service.ID) + " selects the pods, but asks for no serving certificate",
+			remedy: fmt.Sprintf("annotate the Service with %s: %s, unless something else creates the Secret", servingCertKey, ref.target.Name),
+			seen:   []*payload.Manifest{service},
+		}
+		made := d.facts[service].defines
+		if len(made) == 0 {
+			return c, true
+		}
+		if !mountsSecret(d.facts[m].pod, made[0].Name) && !d.named[use{podData, made[0]}] {
+			c.text = fmt.Sprintf("%s selects the pods, but asks for its serving certificate in %s", shortName(service.ID), made[0].Name)
+			return c, true
+		}
+	}
+	return clue{}, false
 }
 
 // alike reports names that differ in two letters, or in one word at either end. An operand
@@ -173,31 +212,51 @@ func (d *definitions) others(m *payload.Manifest, ref reference) int {
 	return len(d.own[componentKind{d.componentOf(m), ref.kind, ref.target.Kind}])
 }
 
-// usualAccount holds where a component has its own namespace or ServiceAccounts: an operator cannot make the one that it runs as.
+// definesSome reports whether the component of m defines any object of the kind and namespace of id.
+func (d *definitions) definesSome(m *payload.Manifest, id manifest.ID) bool {
+	return slices.ContainsFunc(d.names[renamed(id, "")], func(name string) bool { return d.definesItself(m, renamed(id, name)) })
+}
+
+func (d *definitions) isOnlyWorkload(m *payload.Manifest) bool {
+	return !slices.ContainsFunc(d.workloads[d.componentOf(m)], func(other *payload.Manifest) bool { return other.ID != m.ID })
+}
+
+// usualAccount holds where a component has its own namespace or ServiceAccounts, or where the payload grants
+// permissions to this one: an operator cannot make the one that it runs as.
 func (d *definitions) usualAccount(m *payload.Manifest, ref reference) bool {
-	return d.makesNamespace(m, ref.target.Namespace) ||
-		slices.ContainsFunc(d.names[renamed(ref.target, "")], func(name string) bool { return d.definesItself(m, renamed(ref.target, name)) })
+	return d.makesNamespace(m, ref.target.Namespace) || d.definesSome(m, ref.target) || d.granted[ref.target]
 }
 
 // usualData asks for more examples if the component has another workload, which could make the object.
+// Secrets are not shipped but asked for, so one that the pods do not use says nothing of the others.
 func (d *definitions) usualData(m *payload.Manifest, ref reference) bool {
-	alone := !slices.ContainsFunc(d.workloads[d.componentOf(m)], func(other *payload.Manifest) bool { return other.ID != m.ID })
-	return d.others(m, ref) >= 2 || alone && d.others(m, ref) == 1
+	if !d.isOnlyWorkload(m) {
+		return d.others(m, ref) >= 2
+	}
+	return d.others(m, ref) > 0 || ref.target.Kind == "ConfigMap" && d.definesSome(m, ref.target)
 }
 
-// usualSubject holds in a namespace that the component makes for workloads that it ships. One without any is its
-// operand's. A pod that runs as the same missing ServiceAccount is reported itself.
+// usualSubject holds in a namespace in which the component ships workloads; one without any is its operand's. In a
+// namespace that others make, the component must define its other subjects, and this one must not be named like
+// the operand of one of them. A pod that runs as the same missing ServiceAccount is reported itself.
 func (d *definitions) usualSubject(m *payload.Manifest, ref reference) bool {
-	return d.makesNamespace(m, ref.target.Namespace) && d.runsIn(m, ref.target.Namespace) && !d.named[use{podAccount, ref.target}]
+	target := ref.target
+	if !d.runsIn(m, target.Namespace) || d.named[use{podAccount, target}] {
+		return false
+	}
+	return d.makesNamespace(m, target.Namespace) || d.others(m, ref) > 0 && !d.has(renamed(target, target.Name+"-operator"))
 }
 
 func (d *definitions) runsIn(m *payload.Manifest, namespace string) bool {
 	return slices.ContainsFunc(d.workloads[d.componentOf(m)], func(w *payload.Manifest) bool { return w.ID.Namespace == namespace })
 }
 
-// usualRole holds for a role in the component's own namespace, or one that is named after a ServiceAccount that it is bound to.
+// usualRole holds for a role in the component's own namespace, or one that is named after its binding or after a
+// ServiceAccount that it is bound to. Names that start with "system:" are mostly those of the API servers' own roles.
 func (d *definitions) usualRole(m *payload.Manifest, ref reference) bool {
-	if ref.target.Kind == "Role" && d.makesNamespace(m, ref.target.Namespace) && d.others(m, ref) > 0 {
+	isOwn := ref.target.Kind == "Role" && d.makesNamespace(m, ref.target.Namespace) ||
+		ref.target.Name == m.ID.Name && !strings.HasPrefix(m.ID.Name, "system:")
+	if isOwn && d.others(m, ref) > 0 {
 		return true
 	}
 	return slices.ContainsFunc(d.facts[m].references, func(other reference) bool {

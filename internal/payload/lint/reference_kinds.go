@@ -209,13 +209,15 @@ func requestedSecret(m *payload.Manifest) manifest.ID {
 	return coreID("Secret", request.Spec.SecretRef.Namespace, request.Spec.SecretRef.Name)
 }
 
+const servingCertKey = "service.beta.openshift.io/serving-cert-secret-name"
+
 // secretsMadeFor returns the Secrets that the service CA or the credential operator makes because of m.
 func secretsMadeFor(m *payload.Manifest) []manifest.ID {
 	if m.ID.Kind == "CredentialsRequest" {
 		return []manifest.ID{requestedSecret(m)}
 	}
 	var secrets []manifest.ID
-	for _, key := range []string{"service.beta.openshift.io/serving-cert-secret-name", "service.alpha.openshift.io/serving-cert-secret-name"} {
+	for _, key := range []string{servingCertKey, "service.alpha.openshift.io/serving-cert-secret-name"} {
 		if name := m.Annotations[key]; name != "" && m.ID.Kind == "Service" {
 			secrets = append(secrets, coreID("Secret", m.ID.Namespace, name))
 		}
@@ -242,7 +244,10 @@ func wellKnown() []manifest.ID {
 	add("", "ServiceAccount", "openshift-monitoring", "prometheus-k8s")
 	add("", "Service", "default", "kubernetes")
 	add(rbacGroup, "Role", "kube-system", "extension-apiserver-authentication-reader")
-	add(rbacGroup, "ClusterRole", "", "cluster-admin", "admin", "edit", "view", "cluster-reader", "cluster-monitoring-view", "system:auth-delegator")
+	add(rbacGroup, "ClusterRole", "", "cluster-admin", "admin", "edit", "view", "system:auth-delegator",
+		"basic-user", "cluster-debugger", "cluster-reader", "cluster-status", "self-access-reviewer", "self-provisioner", "storage-admin", "sudoer",
+		"registry-admin", "registry-editor", "registry-viewer", "cluster-monitoring-view", "monitoring-edit", "monitoring-rules-edit", "monitoring-rules-view")
+	add(rbacGroup, "Role", "openshift-monitoring", "cluster-monitoring-metrics-api", "monitoring-alertmanager-edit", "monitoring-alertmanager-view")
 	add(priorityGroup, "PriorityClass", "", "system-cluster-critical", "system-node-critical", "openshift-user-critical")
 	add(flowGroup, "PriorityLevelConfiguration", "", "exempt", "global-default", "leader-election", "workload-high", "workload-low")
 	add(securityGroup, sccKind, "", "anyuid", "hostaccess", "hostmount-anyuid", "hostnetwork", "hostnetwork-v2", "nonroot", "nonroot-v2",

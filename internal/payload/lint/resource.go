@@ -90,9 +90,12 @@ func missesInRole(m *payload.Manifest, known *kinds.Resources) []nearMiss {
 		}
 		for j, resource := range rule.Resources {
 			if written, meant, found := missInRule(rule, resource, known); found {
+				granted := grants(role.Rules, meant, rule.Verbs)
+				if granted && written.Group == kinds.RetiredGroup {
+					continue // the rule is for an older Kubernetes
+				}
 				misses = append(misses, nearMiss{
-					at.Child("resources").Child(strconv.Itoa(j)), describeResource(written), describeResource(meant), grantsNothing,
-					grants(role.Rules, meant, rule.Verbs),
+					at.Child("resources").Child(strconv.Itoa(j)), describeResource(written), describeResource(meant), grantsNothing, granted,
 				})
 			}
 		}

@@ -1,8 +1,8 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +29,8 @@ type selector struct {
 	pairs labels.Set
 	// ports has the names of the ports that the manifest expects, and servers the host names in their certificates.
 	ports, servers []field
+	// numbers has the ports that a Service sends to by number.
+	numbers []int32
 }
 
 type field struct {
@@ -65,6 +67,8 @@ func (s *selector) readService(m *payload.Manifest) *metav1.LabelSelector {
 	for i, port := range spec.Ports {
 		if port.TargetPort.Type == intstr.String && port.TargetPort.StrVal != "" {
 			s.ports = append(s.ports, field{kinds.Path{"spec", "ports", strconv.Itoa(i), "targetPort"}, port.TargetPort.StrVal})
+		} else {
+			s.numbers = append(s.numbers, cmp.Or(port.TargetPort.IntVal, port.Port))
 		}
 	}
 	return &metav1.LabelSelector{MatchLabels: spec.Selector}
@@ -143,8 +147,10 @@ func (s selectable) describeLabels() string {
 // scope is the pods or the Services of a namespace or of a component.
 type scope struct{ of, namespace, component string }
 
-func (p *pass) selectables() map[scope][]selectable {
-	all := map[scope][]selectable{}
+type selectables map[scope][]selectable
+
+func (p *pass) selectables() selectables {
+	all := selectables{}
 	for _, m := range filter(p.Manifests, creates) {
 		s, of := selectable{Manifest: m}, "pod"
 		if pod := p.facts[m].pod; pod != nil && !pod.Malformed {
@@ -176,7 +182,7 @@ func (s *selector) matching(candidates []selectable) []selectable {
 // checkSelectors returns the gaps: the selectors that match something, but not on every cluster that gets them.
 func (p *pass) checkSelectors(found *causes, defined *definitions) []gap {
 	var gaps []gap
-	all := p.selectables()
+	all := defined.selectables
 	for _, m := range p.Manifests {
 		s := p.facts[m].selector
 		if s == nil || m.ID.Namespace == "" {
@@ -193,7 +199,7 @@ func (p *pass) checkSelectors(found *causes, defined *definitions) []gap {
 		if selected := s.matching(inScope); len(selected) > 0 {
 			p.checkSelected(found, m, selected, defined)
 			gaps = append(gaps, p.selectorGaps(m, selected)...)
-		} else if c, ok := p.missedBy(m, inScope, s.matching(own)); ok {
+		} else if c, ok := defined.missedBy(m, inScope, s.matching(own)); ok {
 			p.addAt(found, m, s.path, s.of+" labels", fmt.Sprintf("the selector {%s} matches no %s in the payload; %s", s.Selector, s.of, c.text), c)
 		}
 	}
@@ -210,60 +216,6 @@ func (p *pass) selectorGaps(m *payload.Manifest, selected []selectable) []gap {
 	}
 	// HyperShift runs many operators itself, and leaves their Services and monitors unused.
 	return p.gapAmong(func(profile string) bool { return !isHosted(profile) }, g)
-}
-
-// missedBy finds what the selector of m, which matches nothing in its namespaces, was meant to match.
-func (p *pass) missedBy(m *payload.Manifest, inScope, elsewhere []selectable) (clue, bool) {
-	s := p.facts[m].selector
-	for _, c := range inScope {
-		if nearlyMatches(s.pairs, c.labels) || p.belongsWith(m, c) {
-			return clue{
-				text:   fmt.Sprintf("it seems to be meant for %s, which has %s", shortName(c.ID), c.describeLabels()),
-				remedy: "make the selector and the labels agree", seen: []*payload.Manifest{c.Manifest},
-			}, true
-		}
-	}
-	// A component may ship one policy to the namespaces of both its operator and its operand.
-	if len(elsewhere) > 0 && m.ID.Kind != "NetworkPolicy" {
-		return clue{
-			text:   fmt.Sprintf("it would match %s, which is in another namespace", shortName(elsewhere[0].ID)),
-			remedy: "correct the namespace", seen: []*payload.Manifest{elsewhere[0].Manifest},
-		}, true
-	}
-	return clue{}, false
-}
-
-// nearlyMatches reports that each wanted label is there, has a slip or a usual prefix in its value, or has its value under another key.
-func nearlyMatches(wanted, have labels.Set) bool {
-	values := slices.Collect(maps.Values(have))
-	bare := func(value string) string {
-		return strings.TrimPrefix(strings.TrimPrefix(value, "cluster-"), "openshift-")
-	}
-	for key, value := range wanted {
-		_, slipped := suggest.Slip(value, []string{have[key]})
-		_, keySlipped := suggest.Slip(key, slices.Collect(maps.Keys(have)))
-		// Flags such as "true" are the value of many unrelated keys.
-		elsewhere := slices.Contains(values, value) && (keySlipped || !slices.Contains([]string{"", "true", "false"}, value))
-		if !slipped && !elsewhere && (!have.Has(key) || bare(have[key]) != bare(value)) {
-			return false
-		}
-	}
-	return len(wanted) > 0 && !labels.SelectorFromSet(wanted).Matches(have)
-}
-
-// belongsWith reports that something other than labels ties m to c.
-func (p *pass) belongsWith(m *payload.Manifest, c selectable) bool {
-	s := p.facts[m].selector
-	if m.ID.Name == c.ID.Name && m.ID.Kind != "NetworkPolicy" {
-		return true
-	}
-	if s.of != "Service" {
-		return false
-	}
-	// A monitor that repeats the selector of a Service takes the labels of the pods for those of the Service.
-	service := p.facts[c.Manifest].selector
-	return service != nil && labels.Equals(service.pairs, s.pairs) ||
-		slices.ContainsFunc(s.servers, func(server field) bool { return server.value == hostOf(c) })
 }
 
 func hostOf(service selectable) string { return service.ID.Name + "." + service.ID.Namespace + ".svc" }
