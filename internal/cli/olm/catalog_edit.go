@@ -129,8 +129,8 @@ func (e *catalogEdit) finish(cmd *cobra.Command, plan *edit.Plan, state string) 
 	}
 	if !e.dryRun {
 		err := writeFiles(cmd.OutOrStdout(), e.root, changes)
-		if err == nil && e.project != nil && len(changes) > 0 {
-			command.Notef(cmd, "to render the catalogs, run: purser catalog generate %s", report.ShellWords(e.root))
+		if err == nil && len(changes) > 0 {
+			e.suggestGenerate(cmd)
 		}
 		return err
 	}
@@ -140,6 +140,18 @@ func (e *catalogEdit) finish(cmd *cobra.Command, plan *edit.Plan, state string) 
 		}
 	}
 	return nil
+}
+
+// suggestGenerate repeats --bundle-dir, since a template names only the image.
+func (e *catalogEdit) suggestGenerate(cmd *cobra.Command) {
+	if e.project == nil || e.project.RequireDirectories() != nil {
+		return
+	}
+	args := []string{e.root}
+	for _, pair := range e.sources.bundleDirs {
+		args = append(args, "--bundle-dir", pair)
+	}
+	command.Notef(cmd, "to render the catalogs, run: purser catalog generate %s", report.ShellWords(args...))
 }
 
 func printOutcome(stderr io.Writer, prefix string, o *edit.Outcome) {

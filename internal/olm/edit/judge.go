@@ -68,7 +68,7 @@ func (p *planner) judge(ctx context.Context, o *Outcome, before, after []catalog
 	}
 	for _, f := range slices.Concat(c.found, added, ofEdges) {
 		if name := c.newChannelOf(f); name != "" && f.Rule == unreachable {
-			f.Message = fmt.Sprintf("the new channel %q has no way in: %s", name, f.Message)
+			f.Message = fmt.Sprintf("the new channel %q has no way in from the one before it: %s", name, f.Message)
 		}
 		if f.Severity != diag.Note {
 			o.Warnings = append(o.Warnings, f)
