@@ -3,6 +3,7 @@ package kinds
 import (
 	"slices"
 
+	"github.com/purser/purser/internal/apply/validity"
 	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/payload"
 )
@@ -17,7 +18,7 @@ func (d Definitions) Unwritable(m *payload.Manifest, release cvo.Version) []Refu
 	}
 	var resource anyResource
 	if m.Decode(&resource) == nil {
-		r.labelsAndAnnotations(Path{"metadata"}, resource.Metadata)
+		r.byServer(validity.Metadata(Path{"metadata"}, resource.Metadata))
 	}
 	for _, problem := range Lookup(GVKOf(m)).CheckFields(m) {
 		if problem.Want != "" && isAlwaysSent(problem.Path) {

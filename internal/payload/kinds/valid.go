@@ -2,22 +2,22 @@ package kinds
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/purser/purser/internal/apply/validity"
 	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/cvo"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/payload"
 )
+
+const rbacGroup = "rbac.authorization.k8s.io"
 
 // Refusal is a field for which a manifest cannot be applied.
 type Refusal struct {
@@ -84,18 +84,12 @@ func (d Definitions) refusals(m *payload.Manifest, pod *workload.Pod, release cv
 	switch kind := (GroupKind{m.ID.Group, m.ID.Kind}); {
 	case pod != nil && !pod.Malformed:
 		r.workload(m, pod)
-	case m.ID.Group == rbacGroup && strings.HasSuffix(m.ID.Kind, "Role"):
-		r.role(m)
-	case m.ID.Group == rbacGroup && strings.HasSuffix(m.ID.Kind, "RoleBinding"):
-		r.binding(m)
 	case kind == GroupKind{"", "Namespace"}:
 		r.podSecurity(resource.Metadata.Labels)
-	case kind == GroupKind{"", "Service"}:
-		r.service(m)
-	case kind == GroupKind{"", "ConfigMap"}, kind == GroupKind{"", "Secret"}:
-		r.data(m)
 	case kind == GroupKind{"config.openshift.io", "ClusterOperator"}:
 		r.clusterOperator(m)
+	default:
+		r.byServer(validity.Content(m.Manifest))
 	}
 	return r
 }
@@ -108,12 +102,14 @@ func (r *refusals) by(who Refuser, path Path, format string, args ...any) {
 
 func (r *refusals) add(path Path, format string, args ...any) { r.by(ByServer, path, format, args...) }
 
-// check adds the first complaint of one of Kubernetes' validators about value, without its regular expression.
-func (r *refusals) check(path Path, value string, complaints []string) {
-	if len(complaints) > 0 {
-		complaint, _, _ := strings.Cut(complaints[0], " (e.g.")
-		r.add(path, "cannot be %q: %s", value, complaint)
+func (r *refusals) byServer(found []validity.Refusal) {
+	for _, f := range found {
+		*r = append(*r, Refusal{f.Path, f.Reason, ByServer})
 	}
+}
+
+func (r *refusals) check(path Path, value string, complaints []string) {
+	r.byServer(validity.Value(path, value, complaints))
 }
 
 func (r *refusals) addAll(violations []crdcheck.Violation) {
@@ -155,7 +151,7 @@ func (d Definitions) nameComplaints(m *payload.Manifest, release cvo.Version) []
 
 func (r *refusals) metadata(meta metav1.ObjectMeta) {
 	at := Path{"metadata"}
-	r.labelsAndAnnotations(at, meta)
+	r.byServer(validity.Metadata(at, meta))
 	if meta.ResourceVersion != "" {
 		r.add(at.Child("resourceVersion"), "must not be set on an object that is to be created")
 	}
@@ -170,24 +166,6 @@ func (r *refusals) metadata(meta metav1.ObjectMeta) {
 		if owner.Kind != "ClusterVersion" && slices.Contains([]string{owner.APIVersion, owner.Kind, owner.Name, string(owner.UID)}, "") {
 			r.add(item(at, "ownerReferences", i), "must have an apiVersion, a kind, a name and a uid")
 		}
-	}
-}
-
-func (r *refusals) labelsAndAnnotations(at Path, meta metav1.ObjectMeta) {
-	r.labels(at.Child("labels"), meta.Labels)
-	at = at.Child("annotations")
-	for _, key := range slices.Sorted(maps.Keys(meta.Annotations)) {
-		r.check(at.Child(key), key, validation.IsQualifiedName(strings.ToLower(key)))
-	}
-	if apivalidation.ValidateAnnotationsSize(meta.Annotations) != nil {
-		r.add(at, "must have at most %d bytes", apivalidation.TotalAnnotationSizeLimitB)
-	}
-}
-
-func (r *refusals) labels(at Path, labels map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		r.check(at.Child(key), key, validation.IsQualifiedName(key))
-		r.check(at.Child(key), labels[key], validation.IsValidLabelValue(labels[key]))
 	}
 }
 

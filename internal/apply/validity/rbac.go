@@ -1,26 +1,22 @@
-package kinds
+package validity
 
 import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/purser/purser/payload"
+	"github.com/purser/purser/manifest"
 )
 
-const rbacGroup = rbacv1.GroupName
-
-func (r *refusals) role(m *payload.Manifest) {
-	var role rbacv1.ClusterRole
-	if m.Decode(&role) != nil {
-		return
-	}
-	for i, rule := range role.Rules {
-		at := item(nil, "rules", i)
+// Rules checks the field "rules" of parent, for a Role if namespaced is set and else for a ClusterRole.
+func Rules(parent Path, rules []rbacv1.PolicyRule, namespaced bool) []Refusal {
+	var r refusals
+	for i, rule := range rules {
+		at := item(parent, "rules", i)
 		if len(rule.Verbs) == 0 {
 			r.add(at.Child("verbs"), "is required")
 		}
 		switch {
-		case len(rule.NonResourceURLs) > 0 && m.ID.Kind == "Role":
+		case len(rule.NonResourceURLs) > 0 && namespaced:
 			r.add(at.Child("nonResourceURLs"), "is allowed only in a ClusterRole")
 		case len(rule.NonResourceURLs) > 0:
 			if len(rule.APIGroups)+len(rule.Resources)+len(rule.ResourceNames) > 0 {
@@ -32,9 +28,17 @@ func (r *refusals) role(m *payload.Manifest) {
 			r.add(at.Child("resources"), "is required")
 		}
 	}
+	return r
 }
 
-func (r *refusals) binding(m *payload.Manifest) {
+func (r *refusals) role(m *manifest.Manifest) {
+	var role rbacv1.ClusterRole
+	if m.Decode(&role) == nil {
+		*r = append(*r, Rules(nil, role.Rules, m.ID.Kind == "Role")...)
+	}
+}
+
+func (r *refusals) binding(m *manifest.Manifest) {
 	var binding rbacv1.RoleBinding
 	if m.Decode(&binding) != nil {
 		return
@@ -47,8 +51,8 @@ func (r *refusals) binding(m *payload.Manifest) {
 		r.add(Path{"roleRef", "kind"}, "must be ClusterRole")
 	case role.Kind != "ClusterRole" && role.Kind != "Role":
 		r.add(Path{"roleRef", "kind"}, "must be Role or ClusterRole")
-	case role.APIGroup != "" && role.APIGroup != rbacGroup:
-		r.add(Path{"roleRef", "apiGroup"}, "must be %s", rbacGroup)
+	case role.APIGroup != "" && role.APIGroup != rbacv1.GroupName:
+		r.add(Path{"roleRef", "apiGroup"}, "must be %s", rbacv1.GroupName)
 	}
 	for i, subject := range binding.Subjects {
 		at := item(nil, "subjects", i)
@@ -56,8 +60,8 @@ func (r *refusals) binding(m *payload.Manifest) {
 		case subject.Name == "":
 			r.add(at.Child("name"), "is required")
 		case subject.Kind == rbacv1.UserKind, subject.Kind == rbacv1.GroupKind:
-			if subject.APIGroup != "" && subject.APIGroup != rbacGroup {
-				r.add(at.Child("apiGroup"), "must be %s", rbacGroup)
+			if subject.APIGroup != "" && subject.APIGroup != rbacv1.GroupName {
+				r.add(at.Child("apiGroup"), "must be %s", rbacv1.GroupName)
 			}
 		case subject.Kind != rbacv1.ServiceAccountKind:
 			r.add(at.Child("kind"), "must be ServiceAccount, User or Group")

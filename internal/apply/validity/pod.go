@@ -1,0 +1,99 @@
+package validity
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// Controller checks what the spec of each kind in the apps group has: a selector, and a template whose pods it
+// selects and keeps running. [Pod] and [Metadata] check the rest of the template.
+func Controller(spec Path, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec) []Refusal {
+	var r refusals
+	at, own := spec.Child("selector"), labels.Set(template.Labels)
+	switch parsed, err := metav1.LabelSelectorAsSelector(selector); {
+	case selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0:
+		r.add(at, "is required")
+	case err != nil:
+		r.add(at, "is not a valid label selector")
+	case !parsed.Matches(own):
+		r.add(at, "must match the labels of the pod template, but it is {%s} and they are {%s}", parsed, own)
+	}
+	if restart := template.Spec.RestartPolicy; restart != "" && restart != corev1.RestartPolicyAlways {
+		r.add(spec.Child("template").Child("spec").Child("restartPolicy"), "must be Always")
+	}
+	return r
+}
+
+// Pod checks the spec of a pod.
+func Pod(at Path, pod *corev1.PodSpec) []Refusal {
+	var r refusals
+	if len(pod.Containers) == 0 {
+		r.add(at.Child("containers"), "is required")
+	}
+	r.labels(at.Child("nodeSelector"), pod.NodeSelector)
+	volumes, containers := map[string]bool{}, map[string]bool{}
+	for i, volume := range pod.Volumes {
+		name := item(at, "volumes", i).Child("name")
+		r.check(name, volume.Name, validation.IsDNS1123Label(volume.Name))
+		r.unique(name, volume.Name, volumes)
+	}
+	for i, toleration := range pod.Tolerations {
+		switch at, exists := item(at, "tolerations", i), toleration.Operator == corev1.TolerationOpExists; {
+		case exists && toleration.Value != "":
+			r.add(at.Child("value"), "must be empty if the operator is Exists")
+		case !exists && toleration.Key == "":
+			r.add(at.Child("operator"), "must be Exists if there is no key")
+		case toleration.TolerationSeconds != nil && toleration.Effect != corev1.TaintEffectNoExecute:
+			r.add(at.Child("effect"), "must be NoExecute if tolerationSeconds is set")
+		}
+	}
+	checkAll := func(list string, all []corev1.Container) {
+		for i := range all {
+			r.unique(item(at, list, i).Child("name"), all[i].Name, containers)
+			r.container(item(at, list, i), &all[i], volumes)
+		}
+	}
+	checkAll("initContainers", pod.InitContainers)
+	checkAll("containers", pod.Containers)
+	return r
+}
+
+func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bool) {
+	r.check(at.Child("name"), c.Name, validation.IsDNS1123Label(c.Name))
+	if c.Image == "" {
+		r.add(at.Child("image"), "is required")
+	}
+	paths, names := map[string]bool{}, map[string]bool{}
+	for i, mount := range c.VolumeMounts {
+		at := item(at, "volumeMounts", i)
+		if !volumes[mount.Name] {
+			r.add(at.Child("name"), "must name a volume of the pod, which %q is not", mount.Name)
+		}
+		r.unique(at.Child("mountPath"), mount.MountPath, paths)
+	}
+	for i, port := range c.Ports {
+		at := item(at, "ports", i)
+		r.port(at, port.ContainerPort, port.Protocol, "containerPort")
+		if port.Name != "" {
+			r.check(at.Child("name"), port.Name, validation.IsValidPortName(port.Name))
+			r.unique(at.Child("name"), port.Name, names)
+		}
+	}
+	for i, variable := range c.Env {
+		if variable.Name == "" {
+			r.add(item(at, "env", i).Child("name"), "is required")
+		} else if variable.Value != "" && variable.ValueFrom != nil {
+			r.add(item(at, "env", i), "must not have both value and valueFrom")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {
+		if request, limit := c.Resources.Requests[name], c.Resources.Limits[name]; request.Cmp(limit) > 0 {
+			r.add(at.Child("resources").Child("requests").Child(string(name)), "must not be more than the limit of %s", &limit)
+		}
+	}
+}
