@@ -96,12 +96,7 @@ func (m nearMiss) remedy(e *Entry) string {
 
 // hasEmptyRange reports whether e has a skipRange that parses, and that no version can meet.
 func (e *Entry) hasEmptyRange() bool {
-	return e.skipRange() != nil && isEmptyRange(e.SkipRange)
-}
-
-func isEmptyRange(text string) bool {
-	contains, err := fbc.ParseRange(text)
-	return err == nil && !slices.ContainsFunc(rangeCuts(text), contains)
+	return e.skipRange() != nil && fbc.IsEmptyRange(e.SkipRange)
 }
 
 func emptyRangeProblem(e *Entry) string {

@@ -2,10 +2,10 @@ package catalog
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/blang/semver/v4"
+
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // rangeIndex finds the first of a list of entries whose skipRange contains a
@@ -22,11 +22,11 @@ func newRangeIndex(entries []*Entry) rangeIndex {
 	cuts := make([][]semver.Version, len(entries))
 	for i, e := range entries {
 		if e.SkipRange != "" {
-			cuts[i] = rangeCuts(e.SkipRange)
+			cuts[i] = fbc.RangeCuts(e.SkipRange)
 			x.starts = append(x.starts, cuts[i]...)
 		}
 	}
-	x.starts = sortedSet(x.starts)
+	x.starts = fbc.SortedSet(x.starts)
 	x.entries = slices.Repeat([]int{-1}, len(x.starts))
 
 	// open leads from a stretch to the next that has no answer yet, so that
@@ -74,46 +74,4 @@ func (x rangeIndex) stretch(v semver.Version) int {
 		i--
 	}
 	return i
-}
-
-// rangeCuts returns the lowest version there is and, in ascending order, every
-// version at which the range's answer may change.
-func rangeCuts(skipRange string) []semver.Version {
-	cuts := []semver.Version{{Pre: []semver.PRVersion{{IsNum: true}}}}
-	for word := range strings.FieldsSeq(skipRange) {
-		text := strings.TrimLeftFunc(word, func(r rune) bool { return !unicode.IsDigit(r) })
-		wildcard := strings.Contains(word, "x")
-		if wildcard {
-			text = strings.Replace(strings.Replace(text, ".x.x", ".x", 1), ".x", ".0", 1)
-			if strings.Count(text, ".") == 1 {
-				text += ".0"
-			}
-		}
-		v, err := semver.Parse(text)
-		if err != nil {
-			continue // an operator on its own
-		}
-		cuts = append(cuts, v, justAbove(v))
-		if wildcard {
-			major, minor := v, v
-			major.Major++
-			minor.Minor++
-			cuts = append(cuts, major, minor)
-		}
-	}
-	return sortedSet(cuts)
-}
-
-// justAbove returns the lowest version that is greater than v.
-func justAbove(v semver.Version) semver.Version {
-	if len(v.Pre) == 0 {
-		v.Patch++
-	}
-	v.Pre = append(slices.Clip(v.Pre), semver.PRVersion{IsNum: true})
-	return v
-}
-
-func sortedSet(versions []semver.Version) []semver.Version {
-	slices.SortFunc(versions, semver.Version.Compare)
-	return slices.CompactFunc(versions, semver.Version.EQ)
 }

@@ -24,10 +24,10 @@ func (c *channelCheck) checkSkipRange(e *Entry, loop []*Entry) {
 		report(skipRangeMetadata, fmt.Sprintf("the skipRange %q of %q has build metadata, which ranges ignore", e.SkipRange, e.Name),
 			"remove the metadata, and list earlier releases of the same version in skips")
 	}
-	own, cuts := e.Bundle.Version, rangeCuts(e.SkipRange)
+	own, cuts := e.Bundle.Version, fbc.RangeCuts(e.SkipRange)
 	above := func(v semver.Version) bool { return v.GT(own.Semver) && contains(v) }
 	switch {
-	case slices.ContainsFunc(cuts, above) || above(justAbove(own.Semver)):
+	case slices.ContainsFunc(cuts, above) || above(fbc.JustAbove(own.Semver)):
 		message := fmt.Sprintf("the skipRange %q of %q reaches above its own version %s", e.SkipRange, e.Name, own.Base())
 		if loop != nil {
 			message += ", so " + describeLoop(loop)

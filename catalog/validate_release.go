@@ -8,6 +8,7 @@ import (
 	"github.com/blang/semver/v4"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // checkReleases checks each version of which the package has several releases.
@@ -80,7 +81,7 @@ func (c *channelCheck) lackingEdges(top, base *Entry) []string {
 	}
 	inBase, inTop := base.skipRange(), top.skipRange()
 	missed := func(v semver.Version) bool { return v.LT(own) && inBase(v) && (inTop == nil || !inTop(v)) }
-	if inBase != nil && slices.ContainsFunc(rangeCuts(base.SkipRange+" "+top.SkipRange), missed) {
+	if inBase != nil && slices.ContainsFunc(fbc.RangeCuts(base.SkipRange+" "+top.SkipRange), missed) {
 		lacking = append(lacking, fmt.Sprintf("skipRange %q", base.SkipRange))
 	}
 	return lacking

@@ -141,7 +141,7 @@ func (c *requirementCheck) checkPackage(p *packageCheck) {
 
 func (c *requirementCheck) reportUnmet(f diag.Finding, pkg string, r requirement.Requirement) {
 	switch {
-	case r.Kind == requirement.Package && isEmptyRange(r.Range):
+	case r.Kind == requirement.Package && fbc.IsEmptyRange(r.Range):
 		f.Message, f.Remedy = f.Message+", a range that no version can meet", "correct the range"
 		c.found.Report(unmetRequirement, f)
 		return

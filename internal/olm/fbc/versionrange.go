@@ -1,7 +1,9 @@
 package fbc
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/blang/semver/v4"
 )
@@ -32,4 +34,53 @@ func WithoutEmptyAlternatives(s string) (filled string, hasEmpty bool) {
 		}
 	}
 	return strings.Join(words, " "), hasEmpty
+}
+
+// IsEmptyRange reports whether text is a range that no version can meet.
+func IsEmptyRange(text string) bool {
+	contains, err := ParseRange(text)
+	return err == nil && !slices.ContainsFunc(RangeCuts(text), contains)
+}
+
+// RangeCuts returns the lowest version there is and, in ascending order, every
+// version at which the range's answer may change.
+func RangeCuts(skipRange string) []semver.Version {
+	cuts := []semver.Version{{Pre: []semver.PRVersion{{IsNum: true}}}}
+	for word := range strings.FieldsSeq(skipRange) {
+		text := strings.TrimLeftFunc(word, func(r rune) bool { return !unicode.IsDigit(r) })
+		wildcard := strings.Contains(word, "x")
+		if wildcard {
+			text = strings.Replace(strings.Replace(text, ".x.x", ".x", 1), ".x", ".0", 1)
+			if strings.Count(text, ".") == 1 {
+				text += ".0"
+			}
+		}
+		v, err := semver.Parse(text)
+		if err != nil {
+			continue // an operator on its own
+		}
+		cuts = append(cuts, v, JustAbove(v))
+		if wildcard {
+			major, minor := v, v
+			major.Major++
+			minor.Minor++
+			cuts = append(cuts, major, minor)
+		}
+	}
+	return SortedSet(cuts)
+}
+
+// JustAbove returns the lowest version that is greater than v.
+func JustAbove(v semver.Version) semver.Version {
+	if len(v.Pre) == 0 {
+		v.Patch++
+	}
+	v.Pre = append(slices.Clip(v.Pre), semver.PRVersion{IsNum: true})
+	return v
+}
+
+// SortedSet sorts versions in place, and removes repeats.
+func SortedSet(versions []semver.Version) []semver.Version {
+	slices.SortFunc(versions, semver.Version.Compare)
+	return slices.CompactFunc(versions, semver.Version.EQ)
 }
