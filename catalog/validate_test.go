@@ -52,6 +52,23 @@ func embedding(manifest string) []string {
 	return withProperty("olm.bundle.object", `{"data": "`+base64.StdEncoding.EncodeToString([]byte(manifest))+`"}`)
 }
 
+// operator returns a CSV whose Deployment selects an app, with more fields in its spec.
+func operator(app, more string) string {
+	return `{"kind": "ClusterServiceVersion", "spec": {"customresourcedefinitions": {"owned": [{"name": "as.example"}]},
+	"install": {"strategy": "deployment", "spec": {"deployments": [{"name": "op", "spec": {
+	"selector": {"matchLabels": {"app": "` + app + `"}},
+	"template": {"metadata": {"labels": {"app": "a"}}, "spec": {"containers": [{"name": "op", "image": "op"}]}}}}]}}` + more + `}}`
+}
+
+func converting(crds string, names ...string) string {
+	webhooks := make([]string, len(names))
+	for i, name := range names {
+		webhooks[i] = fmt.Sprintf(`{"generateName": %q, "type": "ConversionWebhook", "deploymentName": "op", "sideEffects": "None",
+		"admissionReviewVersions": ["v1"], "conversionCRDs": [%s]}`, name, crds)
+	}
+	return `, "webhookdefinitions": [` + strings.Join(webhooks, ", ") + "]"
+}
+
 // validateCases change validDemo by the pairs in edit, and add a line. They want
 // exactly the findings "line severity rule", and says somewhere in their text.
 var validateCases = []struct {
@@ -123,6 +140,11 @@ var validateCases = []struct {
 	{name: "no install mode", edit: withProperty("olm.csv.metadata", `{"installModes": [{"type": "OwnNamespace"}]}`), want: "10 warning install-modes"},
 	{name: "broken examples", edit: withProperty("olm.csv.metadata", `{"annotations": {"alm-examples": "[{"}}`), want: "10 warning invalid-examples"},
 	{name: "embedded CSV", edit: embedding(`{"kind": "ClusterServiceVersion", "spec": {"minKubeVersion": "1.25"}}`), want: "10 warning invalid-csv", says: `"1.25.0"`},
+	{name: "embedded operator", edit: embedding(operator("a", ""))},
+	{name: "embedded selector", edit: embedding(operator("b", "")), want: "10 warning invalid-deployment", says: "{app=b}"},
+	{name: "embedded value of the wrong type", edit: embedding(operator("a", `, "skips": 1`)), want: "10 warning invalid-csv", says: "spec.skips"},
+	{name: "embedded webhook", edit: embedding(operator("a", converting("", "1"))), want: "10 warning invalid-webhook", says: "converts no CRD"},
+	{name: "embedded conversion", edit: embedding(operator("a", converting(`"as.example"`, "1", "2"))), want: "10 warning conversion-defined-twice"},
 	{name: "embedded Job", edit: embedding(`{"spec": {"kind": "Secret"}, "apiVersion": "batch/v1", "kind": "Job"}`), want: "10 warning unsupported-kind"},
 	{name: "embedded YAML of a removed API", edit: embedding("apiVersion: policy/v1beta1\nkind: PodDisruptionBudget"), want: "10 warning removed-api"},
 }

@@ -67,11 +67,8 @@ func (d *catalogDiffer) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if coverage.Edges > 0 {
-		d.edges.noteCoverage(cmd, coverage)
-	}
 	return d.findings.Write(cmd, report.Findings{
 		List:    slices.Concat(found, diff.Invalid(validation), ofEdges),
-		Summary: diffSummary{summary, coverage}, Path: newSource.Path, OldPath: oldSource.Path,
+		Summary: diffSummary{summary, d.edges.summarize(cmd, coverage)}, Path: newSource.Path, OldPath: oldSource.Path,
 	})
 }

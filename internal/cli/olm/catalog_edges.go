@@ -9,6 +9,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/bundle/gate"
 	"github.com/purser/purser/internal/olm/diff"
 	"github.com/purser/purser/internal/olm/edge"
 )
@@ -29,7 +30,7 @@ func (f *edgeFlags) images(sources *sourceFlags) (edge.Images, error) {
 	return images, err
 }
 
-// checkAll judges every edge of a source that has been validated.
+// checkAll judges every edge and embedded manifest of a source that has been validated.
 func (f *edgeFlags) checkAll(cmd *cobra.Command, src *catalogSource) ([]diag.Finding, edge.Coverage, error) {
 	images, err := f.images(src.flags)
 	if err != nil {
@@ -42,7 +43,9 @@ func (f *edgeFlags) checkAll(cmd *cobra.Command, src *catalogSource) ([]diag.Fin
 	if err != nil {
 		return nil, edge.Coverage{}, unreadableSource(src.arg, err)
 	}
-	return edge.CheckAll(cmd.Context(), src.forEdges(model), images)
+	c := src.forEdges(model)
+	found, coverage, err := edge.CheckAll(cmd.Context(), c, images)
+	return append(found, gate.Embedded(c)...), coverage, err
 }
 
 func (s *catalogSource) forEdges(model *catalog.Catalog) edge.Catalog {
@@ -53,19 +56,28 @@ func (s *catalogSource) forEdges(model *catalog.Catalog) edge.Catalog {
 	return c
 }
 
-// noteCoverage says on standard error how much of the edges could be judged.
-func (f *edgeFlags) noteCoverage(cmd *cobra.Command, coverage edge.Coverage) {
-	if coverage.Partial > 0 && !f.pull {
-		command.Notef(cmd, "%s; see --bundle-dir and --pull", coverage)
-	} else {
-		command.Notef(cmd, "%s", coverage)
-	}
+// coverageSummary is the summary of a check of edges.
+type coverageSummary struct {
+	edge.Coverage
+	hint string
 }
 
-// coverageSummary puts the coverage in JSON and Markdown. Text has it beside the count of findings.
-type coverageSummary struct{ edge.Coverage }
+// summarize also warns on standard error of partly judged edges, if the output format has no summary.
+func (f *edgeFlags) summarize(cmd *cobra.Command, coverage edge.Coverage) coverageSummary {
+	s := coverageSummary{Coverage: coverage}
+	if coverage.Partial > 0 && !f.pull {
+		s.hint = "; see --bundle-dir and --pull"
+	}
+	if format := cmd.Flag("output").Value.String(); coverage.Partial > 0 && (format == "sarif" || format == "junit") {
+		command.Notef(cmd, "%s%s", coverage, s.hint)
+	}
+	return s
+}
 
-func (coverageSummary) WriteText(io.Writer) error { return nil }
+func (s coverageSummary) WriteText(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "%s%s\n", s.Coverage, s.hint)
+	return err
+}
 
 func (s coverageSummary) WriteMarkdown(w io.Writer) error {
 	_, err := fmt.Fprintf(w, "purser %s.\n", s.Coverage)
@@ -75,13 +87,22 @@ func (s coverageSummary) WriteMarkdown(w io.Writer) error {
 // diffSummary is the summary of a diff, with the coverage of its new edges.
 type diffSummary struct {
 	*diff.Summary
-	edge.Coverage
+	coverageSummary
+}
+
+func (s diffSummary) WriteText(w io.Writer) error {
+	if err := s.Summary.WriteText(w); err != nil || s.Edges == 0 {
+		return err
+	}
+	return s.coverageSummary.WriteText(w)
 }
 
 func (s diffSummary) WriteMarkdown(w io.Writer) error {
 	if err := s.Summary.WriteMarkdown(w); err != nil || s.Edges == 0 {
 		return err
 	}
-	_, err := fmt.Fprintf(w, "\npurser %s.\n", s.Coverage)
-	return err
+	if _, err := fmt.Fprintln(w); err != nil {
+		return err
+	}
+	return s.coverageSummary.WriteMarkdown(w)
 }

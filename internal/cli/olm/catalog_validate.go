@@ -11,6 +11,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/cli/command"
+	"github.com/purser/purser/internal/olm/bundle/gate"
 	"github.com/purser/purser/internal/olm/edge"
 )
 
@@ -40,7 +41,8 @@ misses is a warning: above all, entries from which OLMv0 or OLMv1 never
 reaches the head of their channel.
 
 --deep also compares the two bundles of every edge that an OLM takes, as
-"purser bundle diff" does, and warns of upgrades that fail.`,
+"purser bundle diff" does, and warns of upgrades that fail. It checks the
+embedded CRDs and other manifests too.`,
 		Example: "  purser catalog validate ./catalog\n  purser catalog validate catalogs/* --deep --pull\n" +
 			"  purser catalog validate quay.io/example/catalog:v4.21 --strict -o sarif",
 		Args: cobra.MinimumNArgs(1),
@@ -51,7 +53,7 @@ reaches the head of their channel.
 		"another `catalog` of the cluster, which may meet requirements; unmet ones become warnings (repeatable)")
 	cmd.Flags().BoolVar(&v.deep, "deep", false, "check that each upgrade works, by the manifests of its bundles")
 	v.edges.add(cmd)
-	v.findings.Add(cmd, slices.Concat(catalog.Rules(), edge.CatalogRules(diag.Warning)))
+	v.findings.Add(cmd, slices.Concat(catalog.Rules(), gate.EmbeddedRules(), edge.CatalogRules(diag.Warning)))
 	return cmd
 }
 
@@ -71,8 +73,7 @@ func (v *catalogValidator) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if v.deep {
-		result.Summary = coverageSummary{v.coverage}
-		v.edges.noteCoverage(cmd, v.coverage)
+		result.Summary = v.edges.summarize(cmd, v.coverage)
 	} else { // these rules did not run, so they did not pass
 		v.findings.Rules = catalog.Rules()
 	}

@@ -24,10 +24,25 @@ type Catalog struct {
 	Blobs []catalog.Blob
 }
 
+// EachBlob visits the blobs of every file that has a bundle, on several goroutines.
+func (c Catalog) EachBlob(visit func(*fbc.Blob)) {
+	files := map[string]bool{}
+	for _, p := range c.Model.Packages {
+		for _, b := range p.Bundles {
+			files[b.Pos.File] = true
+		}
+	}
+	c.scan(files, visit)
+}
+
 // scan visits the blobs of the named files at least, on several goroutines.
-func (c Catalog) scan(files []string, visit func(*fbc.Blob) struct{}) {
+func (c Catalog) scan(files map[string]bool, each func(*fbc.Blob)) {
+	visit := func(blob *fbc.Blob) struct{} {
+		each(blob)
+		return struct{}{}
+	}
 	if c.Blobs == nil {
-		fbc.Scan(c.FS, files, visit)
+		fbc.Scan(c.FS, slices.Sorted(maps.Keys(files)), visit)
 		return
 	}
 	parallel.Map(c.Blobs, func(b catalog.Blob) struct{} {
@@ -137,11 +152,10 @@ func readBlobs(c Catalog, walks []*walk, wanted func(*walk) map[string]*catalog.
 		}
 		return w
 	}
-	c.scan(slices.Sorted(maps.Keys(files)), func(blob *fbc.Blob) struct{} {
+	c.scan(files, func(blob *fbc.Blob) {
 		if w := keep(blob); w != nil {
 			done(w)
 		}
-		return struct{}{}
 	})
 	for _, w := range walks {
 		if missing[w] > 0 {

@@ -1,6 +1,7 @@
 package edge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -169,7 +170,8 @@ type immutable struct {
 		Kind string `json:"kind"`
 		Name string `json:"name"`
 	} `json:"roleRef"`
-	Value int64 `json:"value"`
+	Value int64  `json:"value"`
+	Type  string `json:"type"`
 }
 
 // immutableField returns the name and value of m's field that cannot change, if it has one.
@@ -179,6 +181,10 @@ func immutableField(m *manifest.Manifest) (field, value string) {
 	case "RoleBinding", "ClusterRoleBinding":
 		if m.Decode(&fields) == nil {
 			return "roleRef", fields.RoleRef.Kind + " " + fields.RoleRef.Name
+		}
+	case "Secret":
+		if m.ID.Group == "" && m.Decode(&fields) == nil {
+			return "type", cmp.Or(fields.Type, "Opaque")
 		}
 	case "PriorityClass":
 		if m.Decode(&fields) == nil {

@@ -57,14 +57,18 @@ var (
 	renamesCRD = []string{"widgets", "gadgets", "Widget", "Gadget"}
 )
 
-// content returns the demo bundle with pairs of old and new text replaced.
-func content(t *testing.T, version string, edits ...string) *bundle.Bundle {
-	t.Helper()
+// files returns the demo bundle with pairs of old and new text replaced.
+func files(version string, edits ...string) fstest.MapFS {
 	fsys := fstest.MapFS{}
 	for name, text := range demo {
 		fsys[name] = &fstest.MapFile{Data: []byte(strings.NewReplacer(slices.Concat(edits, []string{"VERSION", version})...).Replace(text))}
 	}
-	return must(bundle.Load(fsys))
+	return fsys
+}
+
+func content(t *testing.T, version string, edits ...string) *bundle.Bundle {
+	t.Helper()
+	return must(bundle.Load(files(version, edits...)))
 }
 
 func must[T any](value T, err error) T {
@@ -90,6 +94,9 @@ func verdicts(found []diag.Finding) string {
 
 func TestPairs(t *testing.T) {
 	removesField := []string{", color: {type: string}", ""}
+	secret := func(fields string) []string {
+		return []string{"apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, ", "apiVersion: v1, kind: Secret, " + fields}
+	}
 	tightens := []string{"size: {type: string}", "size: {type: integer}"}
 	for name, c := range map[string]struct {
 		old, updated []string
@@ -100,6 +107,8 @@ func TestPairs(t *testing.T) {
 		"a selector is respelled": {nil, []string{"{app: op}", "{app: op}, matchExpressions: []"}, ""},
 		"a renamed Deployment":    {nil, []string{"{app: op}", "{app: new}", "name: op,", "name: new,"}, ""},
 		"a binding changes role":  {nil, []string{"name: view", "name: edit"}, "error immutable-field-changed"},
+		"a Secret changes type":   {secret(""), secret("type: kubernetes.io/tls, "), "error immutable-field-changed"},
+		"a Secret names its type": {secret(""), secret("type: Opaque, "), ""},
 		"a CRD changes kind":      {nil, []string{"kind: Widget", "kind: Gadget"}, "error immutable-field-changed"},
 		"a CRD changes scope":     {nil, []string{"Namespaced", "Cluster"}, "error scope-changed"},
 		"the storage version goes": {nil, []string{"name: v2", "name: v3", "version: v2", "version: v3"},

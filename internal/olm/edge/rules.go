@@ -16,7 +16,7 @@ var (
 			"recreates the Deployment."}
 	immutableChanged = diag.Rule{ID: "immutable-field-changed", Severity: diag.Error,
 		Doc: "An object keeps its name and changes a field that cannot change. These are the kind of a CRD, the role of a " +
-			"binding and the value of a PriorityClass."}
+			"binding, the type of a Secret and the value of a PriorityClass."}
 	storedVersionDropped = diag.Rule{ID: "stored-version-dropped", Severity: diag.Error,
 		Doc: "A CRD drops a version that is in its `status.storedVersions`. That list has every version that was ever " +
 			"the storage version, and OLM never shortens it. It is a warning if only an earlier bundle stored the " +

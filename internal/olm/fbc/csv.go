@@ -12,27 +12,33 @@ const KindCSV = "ClusterServiceVersion"
 // CSV is what a catalog takes from a ClusterServiceVersion. The upstream type
 // cannot be used here, as its package imports a cluster client.
 type CSV struct {
-	Kind     string `json:"kind"`
-	Metadata struct {
-		Annotations map[string]string `json:"annotations"`
-		Labels      map[string]string `json:"labels"`
-	} `json:"metadata"`
-	Spec struct {
-		APIServices    APIServices   `json:"apiservicedefinitions"`
-		CRDs           CRDs          `json:"customresourcedefinitions"`
-		Description    string        `json:"description"`
-		DisplayName    string        `json:"displayName"`
-		InstallModes   []installMode `json:"installModes"`
-		Keywords       []string      `json:"keywords"`
-		Links          []link        `json:"links"`
-		Maintainers    []maintainer  `json:"maintainers"`
-		Maturity       string        `json:"maturity"`
-		MinKubeVersion string        `json:"minKubeVersion"`
-		NativeAPIs     []nativeAPI   `json:"nativeAPIs"`
-		Provider       link          `json:"provider"`
-		// Icon is left as it is, since authors often put placeholders there.
-		Icon jsontext.Value `json:"icon"`
-	} `json:"spec"`
+	Kind     string     `json:"kind"`
+	Metadata ObjectMeta `json:"metadata"`
+	Spec     CSVSpec    `json:"spec"`
+}
+
+// ObjectMeta is the metadata of a [CSV].
+type ObjectMeta struct {
+	Annotations map[string]string `json:"annotations"`
+	Labels      map[string]string `json:"labels"`
+}
+
+// CSVSpec is the spec of a [CSV].
+type CSVSpec struct {
+	APIServices    APIServices   `json:"apiservicedefinitions"`
+	CRDs           CRDs          `json:"customresourcedefinitions"`
+	Description    string        `json:"description"`
+	DisplayName    string        `json:"displayName"`
+	InstallModes   []installMode `json:"installModes"`
+	Keywords       []string      `json:"keywords"`
+	Links          []link        `json:"links"`
+	Maintainers    []maintainer  `json:"maintainers"`
+	Maturity       string        `json:"maturity"`
+	MinKubeVersion string        `json:"minKubeVersion"`
+	NativeAPIs     []nativeAPI   `json:"nativeAPIs"`
+	Provider       link          `json:"provider"`
+	// Icon is left as it is, since authors often put placeholders there.
+	Icon jsontext.Value `json:"icon"`
 }
 
 // CSVMetadata is the value of an olm.csv.metadata property.

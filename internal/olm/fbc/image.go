@@ -14,10 +14,41 @@ func CheckImage(image string) error {
 	// The parser is slowest on a digest, which is also the easiest part to check.
 	name, hex, _ := strings.Cut(image, "@sha256:")
 	if len(hex) == 64 && strings.Trim(hex, "0123456789abcdef") == "" && !strings.Contains(name, "@") {
-		if _, err := reference.ParseNormalizedNamed(name); err == nil {
+		if checkName(name) == nil {
 			return nil
 		}
 	}
-	_, err := reference.ParseNormalizedNamed(image)
+	return checkName(image)
+}
+
+func checkName(name string) error {
+	if isPlainName(name) {
+		return nil
+	}
+	_, err := reference.ParseNormalizedNamed(name)
 	return err
+}
+
+// isPlainName recognizes the usual registry/repository:tag, on which the parser's regular expressions would
+// take a tenth of the time of validating a catalog. It is false for many a valid name.
+func isPlainName(name string) bool {
+	repository, tag, tagged := strings.Cut(name, ":")
+	return len(name) <= 200 && strings.Contains(repository, "/") && isPlain(repository, "./-") &&
+		(!tagged || len(tag) <= 128 && isPlain(tag, ".-"))
+}
+
+// isPlain reports whether text is runs of lowercase letters and digits, with one separator between two runs.
+func isPlain(text, separators string) bool {
+	inRun := false
+	for _, c := range []byte(text) {
+		switch {
+		case 'a' <= c && c <= 'z' || '0' <= c && c <= '9':
+			inRun = true
+		case inRun && strings.IndexByte(separators, c) >= 0:
+			inRun = false
+		default:
+			return false
+		}
+	}
+	return inRun
 }

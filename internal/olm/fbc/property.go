@@ -192,7 +192,10 @@ func (f *Facts) readManifest(manifest []byte, path []string, inspector Inspector
 	if !bytes.Contains(data, []byte(SubstitutesFor)) {
 		return
 	}
-	var csv CSV
+	var csv struct {
+		Kind     string     `json:"kind"`
+		Metadata ObjectMeta `json:"metadata"`
+	}
 	if json.Unmarshal(data, &csv, Loose) == nil && csv.Kind == KindCSV {
 		f.SubstitutesFor = csv.Metadata.Annotations[SubstitutesFor]
 	}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/internal/olm/requirement"
@@ -19,7 +22,11 @@ import (
 type Blob struct {
 	problems []Problem
 	hasCSV   bool
-	removed  []removedUse
+	// csv is the embedded one, at csvPath.
+	csv     *CSV
+	csvPath []string
+	shipped Shipped
+	removed []removedUse
 }
 
 type removedUse struct {
@@ -48,7 +55,7 @@ func shownBy(csv *fbc.CSVMetadata) []Problem {
 	return slices.DeleteFunc(Summary(csv), func(p Problem) bool { return p.Rule == InstallModes && csv.InstallModes == nil })
 }
 
-// Manifest checks the kind of an embedded manifest and, of the CSV, what [Blob.Summary] would.
+// Manifest checks the kind of an embedded manifest, and the whole of the CSV.
 func (b *Blob) Manifest(data []byte, path []string) {
 	apiVersion, kind := typeOf(data)
 	if kind == "" {
@@ -67,19 +74,18 @@ func (b *Blob) Manifest(data []byte, path []string) {
 			b.removed[i].kinds = append(b.removed[i].kinds, name)
 		}
 	}
+	b.shipped.Add(kind, data)
 	if kind != fbc.KindCSV || b.hasCSV {
 		return
 	}
 	b.hasCSV = true
-	var csv fbc.CSV
-	if json.Unmarshal(data, &csv, fbc.Loose) != nil {
-		b.add(&Problem{Rule: InvalidCSV, Key: "type", Message: "the embedded " + fbc.KindCSV + " has a value of the wrong type",
-			Remedy: `run "purser bundle validate" on the bundle to locate it`}, path...)
+	var csv CSV
+	if err := document.Unmarshal(data, &csv, func(...string) diag.Pos { return diag.Pos{} }, fbc.Loose); err != nil {
+		b.add(&Problem{Rule: InvalidCSV, Key: "type", Remedy: "correct the value in the bundle",
+			Message: fmt.Sprintf("OLMv0 cannot decode the %s: %v", fbc.KindCSV, errors.Unwrap(err))}, path...)
 		return
 	}
-	for _, p := range shownBy(new(csv.Summary())) {
-		b.add(&p, path...)
-	}
+	b.csv, b.csvPath = &csv, path
 }
 
 // typeOf reads no further than it must: opm sorts the keys, so these two come before the spec.
@@ -111,6 +117,11 @@ func typeOf(data []byte) (apiVersion, kind string) {
 // Problems returns all the problems of the blob that b has inspected. An image that does not parse is not among
 // them, since opm refuses that too.
 func (b *Blob) Problems(blob *fbc.Bundle) []Problem {
+	if b.csv != nil {
+		for _, p := range slices.Concat(shownBy(b.csv.Summary()), b.csv.Runtime(&b.shipped)) {
+			b.add(&p, b.csvPath...)
+		}
+	}
 	for _, use := range b.removed {
 		b.add(new(use.Problem(use.kinds)), use.path...)
 	}

@@ -21,6 +21,15 @@ var (
 		Doc: "The ClusterServiceVersion supports no install mode, or lists one twice."}
 	InvalidExamples = diag.Rule{ID: "invalid-examples", Severity: diag.Error,
 		Doc: "The annotation `alm-examples` is not a JSON list of objects, or has one of an API that the bundle does not own."}
+	InvalidDeployment = diag.Rule{ID: "invalid-deployment", Severity: diag.Error,
+		Doc: "The API server refuses a Deployment or a permission of the ClusterServiceVersion. One cause is a selector " +
+			"that does not match the pod's labels. It is a warning if the bundle does not create the pod's ServiceAccount."}
+	InvalidWebhook = diag.Rule{ID: "invalid-webhook", Severity: diag.Error,
+		Doc: "OLMv0 or the API server refuses one of the ClusterServiceVersion's `webhookdefinitions`."}
+	ConversionTwice = diag.Rule{ID: "conversion-defined-twice", Severity: diag.Warning,
+		Doc: "A CRD's conversion is defined by two webhooks of the ClusterServiceVersion, or by one and by the CRD itself. " +
+			"During an upgrade OLMv0 applies the CRD as it is, so its own webhook is called until OLM replaces it. It " +
+			"is a note if the CRD names the Service that OLM creates."}
 	RelatedImage = diag.Rule{ID: "related-image", Severity: diag.Error,
 		Doc: "An image of the operator has no valid reference, so mirroring stops at it."}
 	MaxOpenShift = diag.Rule{ID: "max-openshift-version", Severity: diag.Error,
@@ -35,9 +44,14 @@ var (
 
 // Rules returns the rules, none of them above the given severity.
 func Rules(highest diag.Severity) []diag.Rule {
-	rules := []diag.Rule{InvalidCSV, InstallModes, InvalidExamples, RelatedImage, MaxOpenShift, UnsupportedKind, RemovedAPI}
+	rules := []diag.Rule{
+		InvalidCSV, InstallModes, InvalidExamples, InvalidDeployment, InvalidWebhook, ConversionTwice,
+		RelatedImage, MaxOpenShift, UnsupportedKind, RemovedAPI,
+	}
 	for i := range rules {
-		rules[i].Severity = highest
+		if rules[i].Severity == diag.Error {
+			rules[i].Severity = highest
+		}
 	}
 	return rules
 }
@@ -46,8 +60,9 @@ func Rules(highest diag.Severity) []diag.Rule {
 type Problem struct {
 	// Rule has the severity of this problem.
 	Rule diag.Rule
-	// Path leads to the field in the CSV, for a problem of the CSV.
+	// Path leads to the field in the manifest that was checked, or in the CRD that CRD names.
 	Path []string
+	CRD  string
 	// Key tells the problem from the others of its rule in one bundle.
 	Key             string
 	Message, Remedy string

@@ -1,137 +1,111 @@
 package check
 
 import (
-	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/blang/semver/v4"
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/purser/purser/internal/olm/fbc"
-	"github.com/purser/purser/internal/text/phrase"
 )
 
-// Summary checks the fields of a CSV that a catalog's olm.csv.metadata has.
-func Summary(csv *fbc.CSVMetadata) []Problem {
-	problems := checkAnnotations(csv.Annotations)
-	for _, p := range []*Problem{checkInstallModes(csv), checkMinKubeVersion(csv.MinKubeVersion), checkExamples(csv)} {
-		if p != nil {
-			problems = append(problems, *p)
-		}
-	}
-	return problems
+// CSV is a ClusterServiceVersion as OLMv0 reads it. Some fields are here only because OLM fails to decode a value
+// of the wrong type.
+type CSV struct {
+	Metadata fbc.ObjectMeta `json:"metadata"`
+	Spec     struct {
+		fbc.CSVSpec
+		Replaces      string             `json:"replaces"`
+		Skips         []string           `json:"skips"`
+		RelatedImages []fbc.RelatedImage `json:"relatedImages"`
+		Install       *install           `json:"install"`
+		Webhooks      []webhook          `json:"webhookdefinitions"`
+
+		Icon []struct {
+			Data      string `json:"base64data"`
+			MediaType string `json:"mediatype"`
+		} `json:"icon"`
+		Labels      map[string]string     `json:"labels"`
+		Annotations map[string]string     `json:"annotations"`
+		Selector    *metav1.LabelSelector `json:"selector"`
+		Cleanup     struct {
+			Enabled bool `json:"enabled"`
+		} `json:"cleanup"`
+	} `json:"spec"`
 }
 
-// SkipRange is the annotation of a CSV that holds the range of versions that may upgrade to it.
-const SkipRange = "olm.skipRange"
-
-var caseSensitive = []string{SkipRange, "olm.operatorGroup", "olm.operatorNamespace", "olm.targetNamespaces", "olm.providedAPIs"}
-
-func checkAnnotations(annotations map[string]string) []Problem {
-	var problems []Problem
-	for key := range annotations {
-		for _, known := range caseSensitive {
-			if key != known && strings.EqualFold(key, known) {
-				problems = append(problems, Problem{
-					Rule: InvalidCSV, Path: []string{"metadata", "annotations", key}, Key: key,
-					Message: fmt.Sprintf("the annotation %s has no effect, because of its letter case", key), Remedy: "write " + known,
-				})
-			}
-		}
-	}
-	return problems
+// Summary returns what a catalog's olm.csv.metadata has of c.
+func (c *CSV) Summary() *fbc.CSVMetadata {
+	return new((&fbc.CSV{Metadata: c.Metadata, Spec: c.Spec.CSVSpec}).Summary())
 }
 
-var installModes = []string{"OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces"}
+// Shipped has the JSON of the manifests that a CSV refers to.
+type Shipped struct{ CRDs, ServiceAccounts [][]byte }
 
-func checkInstallModes(csv *fbc.CSVMetadata) *Problem {
-	problem := func(message, remedy string) *Problem {
-		return &Problem{Rule: InstallModes, Path: []string{"spec", "installModes"}, Key: "installModes", Message: message, Remedy: remedy}
+// Add keeps a manifest, if its kind is one of those.
+func (s *Shipped) Add(kind string, data []byte) {
+	switch kind {
+	case kindCRD:
+		s.CRDs = append(s.CRDs, data)
+	case "ServiceAccount":
+		s.ServiceAccounts = append(s.ServiceAccounts, data)
 	}
-	supported, seen := false, map[string]bool{}
-	for _, mode := range csv.InstallModes {
-		if seen[mode.Type] {
-			return problem(fmt.Sprintf("spec.installModes lists %q twice, so OLMv0 fails the install", mode.Type), "list each mode once")
-		}
-		seen[mode.Type] = true
-		supported = supported || mode.Supported && slices.Contains(installModes, mode.Type)
-	}
-	if !supported {
-		return problem("spec.installModes supports no install mode, so the operator cannot be installed",
-			"list at least one of "+strings.Join(installModes, ", ")+" with supported: true")
-	}
-	return nil
 }
 
-// MinKubeVersion reads spec.minKubeVersion as OLMv0 does.
-func MinKubeVersion(text string) (semver.Version, error) {
-	return semver.Parse(strings.TrimPrefix(text, "v"))
+type named struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
 }
 
-func checkMinKubeVersion(text string) *Problem {
-	if _, err := MinKubeVersion(text); err == nil || text == "" {
+func (s *Shipped) hasServiceAccount(name string) bool {
+	return slices.ContainsFunc(s.ServiceAccounts, func(data []byte) bool {
+		var account named
+		return json.Unmarshal(data, &account, fbc.Loose) == nil && account.Metadata.Name == name
+	})
+}
+
+// csvCheck collects the problems of one CSV.
+type csvCheck struct {
+	*CSV
+	shipped  *Shipped
+	problems []Problem
+}
+
+// Runtime checks what c has OLMv0 create: Deployments, permissions, API services and webhooks. It finds nothing if
+// there is no spec.install.
+func (c *CSV) Runtime(shipped *Shipped) []Problem {
+	if c.Spec.Install == nil {
 		return nil
 	}
-	p := &Problem{
-		Rule: InvalidCSV, Path: []string{"spec", "minKubeVersion"}, Key: "minKubeVersion",
-		Message: fmt.Sprintf("spec.minKubeVersion %q is not a valid semantic version, so under OLMv0 the operator stays Pending", text),
-		Remedy:  `write all three numbers, as in "1.29.0"`,
-	}
-	if meant, err := semver.ParseTolerant(text); err == nil {
-		p.Remedy = fmt.Sprintf("write %q", meant)
-	}
-	return p
+	check := csvCheck{CSV: c, shipped: shipped}
+	check.install()
+	check.apiServices("owned", c.Spec.APIServices.Owned)
+	check.apiServices("required", c.Spec.APIServices.Required)
+	check.webhooks()
+	return check.problems
 }
 
-type example struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-}
+func (c *csvCheck) add(p Problem) { c.problems = append(c.problems, p) }
 
-func checkExamples(csv *fbc.CSVMetadata) *Problem {
-	key := "alm-examples"
-	text, found := csv.Annotations[key]
-	if !found {
-		key = "olm.examples"
-		text = csv.Annotations[key]
-	}
-	if text == "" {
-		return nil
-	}
-	problem := func(message, remedy string) *Problem {
-		return &Problem{Rule: InvalidExamples, Path: []string{"metadata", "annotations", key}, Key: key,
-			Message: "the annotation " + key + " " + message, Remedy: remedy}
-	}
-	var examples []example
-	err := json.Unmarshal([]byte(text), &examples, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		line := 1 + strings.Count(text[:min(int(syntax.ByteOffset), len(text))], "\n")
-		return problem(fmt.Sprintf("is not valid JSON: on its line %d, %v", line, syntax.Err), "correct the JSON")
-	}
-	if err != nil || slices.ContainsFunc(examples, func(e example) bool { return e.Kind == "" }) {
-		return problem("is not a JSON list of objects that each have an apiVersion and a kind", "write it as such a list")
-	}
-	owned := map[example]bool{}
-	for _, crd := range csv.CRDs.Owned {
-		_, group, _ := strings.Cut(crd.Name, ".")
-		owned[example{group + "/" + crd.Version, crd.Kind}] = true
-	}
-	for _, api := range csv.APIServices.Owned {
-		owned[example{api.Group + "/" + api.Version, api.Kind}] = true
-	}
-	var foreign []string
-	for _, e := range examples {
-		if !owned[e] {
-			foreign = append(foreign, e.Kind+" ("+e.APIVersion+")")
-			owned[e] = true // so that it is named once
+const nameADeployment = "set deploymentName to one of spec.install.spec.deployments"
+
+func (c *csvCheck) apiServices(list string, apis []fbc.APIService) {
+	for i, api := range apis {
+		name := strings.Trim(api.Version+"."+api.Group, ".")
+		p := Problem{Rule: InvalidCSV, Path: []string{"spec", "apiservicedefinitions", list, strconv.Itoa(i)}, Key: name}
+		switch {
+		case api.Group == "" || api.Version == "" || api.Kind == "":
+			p.Message, p.Remedy = fmt.Sprintf("the API service %q lacks a group, a version or a kind", name), "give it all three"
+		case list == "owned" && !c.hasDeployment(api.DeploymentName):
+			p.Message = fmt.Sprintf("the API service %q is served by the unknown Deployment %q", name, api.DeploymentName)
+			p.Remedy = nameADeployment
+		default:
+			continue
 		}
+		c.add(p)
 	}
-	if len(foreign) == 0 {
-		return nil
-	}
-	return problem("has examples of APIs that the ClusterServiceVersion does not own: "+phrase.Few(foreign, 4),
-		"remove those examples, or list each API and version under spec.customresourcedefinitions.owned")
 }

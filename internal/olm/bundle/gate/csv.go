@@ -4,47 +4,19 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/bundle/check"
+	"github.com/purser/purser/internal/olm/bundle/render"
 	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/manifest"
 )
-
-// csvSpec has the fields of a CSV that [fbc.CSV] lacks. Some are here only because OLM fails to decode a
-// value of the wrong type.
-type csvSpec struct {
-	Replaces      string             `json:"replaces"`
-	Skips         []string           `json:"skips"`
-	RelatedImages []fbc.RelatedImage `json:"relatedImages"`
-	Install       struct {
-		Strategy string `json:"strategy"`
-		Spec     struct {
-			Deployments        []deployment `json:"deployments"`
-			Permissions        []permission `json:"permissions"`
-			ClusterPermissions []permission `json:"clusterPermissions"`
-		} `json:"spec"`
-	} `json:"install"`
-	Webhooks []webhook `json:"webhookdefinitions"`
-
-	Icon []struct {
-		Data      string `json:"base64data"`
-		MediaType string `json:"mediatype"`
-	} `json:"icon"`
-	Labels      map[string]string     `json:"labels"`
-	Annotations map[string]string     `json:"annotations"`
-	Selector    *metav1.LabelSelector `json:"selector"`
-	Cleanup     struct {
-		Enabled bool `json:"enabled"`
-	} `json:"cleanup"`
-}
 
 // decode reads a manifest as OLMv0 does, and reports under r what does not fit.
 func (g *gate) decode(r diag.Rule, m *manifest.Manifest, into any) bool {
@@ -75,23 +47,38 @@ func (g *gate) checkCSV() {
 		g.add(check.InvalidCSV, g.CSV.Locate("metadata", "name"), "name",
 			"the name has "+strconv.Itoa(len(g.Name))+" characters, but OLM uses it as a label value, which may have 63", "shorten the name")
 	}
-	var shown fbc.CSV
-	var rest struct {
-		Spec csvSpec `json:"spec"`
+	var csv check.CSV
+	if !g.decode(check.InvalidCSV, g.CSV, &csv) {
+		var shown fbc.CSV
+		if json.Unmarshal(g.CSV.JSON(), &shown, fbc.Loose) == nil {
+			g.checkSummary(new(shown.Summary()))
+		}
+		return
 	}
-	hasShown, hasRest := g.decode(check.InvalidCSV, g.CSV, &shown), g.decode(check.InvalidCSV, g.CSV, &rest)
-	summary, spec := shown.Summary(), &rest.Spec
-	if hasShown {
-		g.checkSummary(&summary)
+	g.checkSummary(csv.Summary())
+	g.checkEdges(csv.Spec.Replaces, csv.Spec.Skips)
+	g.checkRelatedImages(csv.Spec.RelatedImages)
+	g.checkRuntime(&csv)
+}
+
+func (g *gate) checkRuntime(csv *check.CSV) {
+	if csv.Spec.Install == nil {
+		g.add(check.InvalidCSV, g.inSpec("install"), "install", "spec.install is missing",
+			"add strategy: deployment, and the operator's Deployment under spec.deployments")
 	}
-	if hasRest {
-		g.checkEdges(spec)
-		g.checkInstall(spec)
-		g.checkRelatedImages(spec)
+	var shipped check.Shipped
+	holders := map[string]*manifest.Manifest{"": g.CSV}
+	for _, m := range g.Manifests {
+		if !g.Embeds(m) {
+			continue
+		}
+		shipped.Add(m.ID.Kind, m.JSON())
+		if m.ID.Kind == render.KindCRD && holders[m.ID.Name] == nil {
+			holders[m.ID.Name] = m
+		}
 	}
-	if hasShown && hasRest {
-		g.checkAPIServices(spec, &summary)
-		g.checkWebhooks(spec, &summary)
+	for _, p := range slices.Concat(csv.Runtime(&shipped), csv.ContainerImages()) {
+		g.report(holders[p.CRD].Locate(p.Path...), p)
 	}
 }
 
@@ -121,8 +108,8 @@ func (g *gate) checkSummary(csv *fbc.CSVMetadata) {
 	}
 }
 
-func (g *gate) checkEdges(spec *csvSpec) {
-	switch replaces := spec.Replaces; {
+func (g *gate) checkEdges(replaces string, skips []string) {
+	switch {
 	case replaces == "":
 	case replaces == g.Name:
 		g.add(invalidEdge, g.inSpec("replaces"), "replaces", "spec.replaces names the bundle itself", "name the bundle before this one")
@@ -130,7 +117,7 @@ func (g *gate) checkEdges(spec *csvSpec) {
 		g.add(invalidEdge, g.inSpec("replaces"), "replaces",
 			fmt.Sprintf("spec.replaces %q cannot be the name of a ClusterServiceVersion", replaces), "name the bundle before this one")
 	}
-	if i := slices.Index(spec.Skips, g.Name); i >= 0 {
+	if i := slices.Index(skips, g.Name); i >= 0 {
 		g.add(invalidEdge, g.inSpec("skips", i), "skips", "spec.skips names the bundle itself", "remove the item")
 	}
 	text := g.CSV.Annotations[check.SkipRange]
@@ -141,30 +128,16 @@ func (g *gate) checkEdges(spec *csvSpec) {
 		g.add(invalidEdge, g.CSV.Locate("metadata", "annotations", check.SkipRange), check.SkipRange,
 			fmt.Sprintf("the annotation %s %q does not parse: %v", check.SkipRange, text, err),
 			`write the range with whole versions and no "v", as in ">=1.2.0 <2.0.0"`)
+	} else if fbc.IsEmptyRange(text) {
+		g.add(check.As(diag.Warning, invalidEdge), g.CSV.Locate("metadata", "annotations", check.SkipRange), check.SkipRange,
+			fmt.Sprintf("no version can meet the annotation %s %q", check.SkipRange, text), "correct the range")
 	}
 }
 
-func (g *gate) checkRelatedImages(spec *csvSpec) {
-	for i, related := range spec.RelatedImages {
+func (g *gate) checkRelatedImages(images []fbc.RelatedImage) {
+	for i, related := range images {
 		if p := check.Image(fmt.Sprintf("the related image %q", related.Name), related.Image); p != nil {
 			g.report(g.inSpec("relatedImages", i), *p)
-		}
-	}
-}
-
-func (g *gate) checkAPIServices(spec *csvSpec, csv *fbc.CSVMetadata) {
-	for list, apis := range map[string][]fbc.APIService{"owned": csv.APIServices.Owned, "required": csv.APIServices.Required} {
-		for i, api := range apis {
-			name := strings.Trim(api.Version+"."+api.Group, ".")
-			switch {
-			case api.Group == "" || api.Version == "" || api.Kind == "":
-				g.add(check.InvalidCSV, g.inSpec("apiservicedefinitions", list, i), name,
-					fmt.Sprintf("the API service %q lacks a group, a version or a kind", name), "give it all three")
-			case list == "owned" && !spec.hasDeployment(api.DeploymentName):
-				g.add(check.InvalidCSV, g.inSpec("apiservicedefinitions", list, i), name,
-					fmt.Sprintf("the API service %q is served by the unknown Deployment %q", name, api.DeploymentName),
-					"set deploymentName to one of spec.install.spec.deployments")
-			}
 		}
 	}
 }

@@ -113,7 +113,7 @@ func converting(service string) []string {
 func noise(n int) []string {
 	data := make([]byte, n*3/4)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	return []string{"manifests/noise.json", `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "noise"}, "data": {"a": "` +
+	return []string{"manifests/noise.json", `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "noise"}, "x": {"a": "` +
 		base64.StdEncoding.EncodeToString(data) + `"}}`}
 }
 
@@ -129,15 +129,21 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			{`"4.30"`, "4.18"},
 			{"manifests/role.yaml", "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: 'a:B'}}"},
 			dependency("{type: olm.label, value: {label: a}}"),
+			{"{name: main, ", "{name: main, volumeMounts: [{name: cert, mountPath: /tmp/k8s-webhook-server/serving-certs/}], "},
+			{"spec: {containers:", "spec: {serviceAccountName: op, containers:"},
+			{"spec: {containers:", "spec: {serviceAccountName: settings, containers:", "kind: ConfigMap", "kind: ServiceAccount"},
 		},
 		"error bundle-annotations": {
 			{"registry+v1", "plain"}, {"v1: stable", `v1: ""`}, {"v1: fast", "v1:"},
 			{"  operators.operatorframework.io.bundle.metadata.v1: metadata/\n", ""},
 		},
-		"warning openshift-version": {{"v4.12", "v4.12,v4.13"}},
+		"warning invalid-deployment": {{"spec: {containers:", "spec: {serviceAccountName: other, containers:"}},
+		"warning invalid-edge":       {{"olm.skipRange: <1.1.0", "olm.skipRange: '>1.1.0 <1.0.0'"}},
+		"warning openshift-version":  {{"v4.12", "v4.12,v4.13"}},
 		"error invalid-dependency": {
 			dependency("{type: olm.package, value: {packageName: a, version: ^1.0}}"),
 			dependency("{type: olm.package, value: {packageName: a}}"),
+			dependency("{type: olm.package, value: {packageName: a, version: '>2.0.0 <1.0.0'}}"),
 			dependency("{type: olm.gvk, value: {group: a, kind: A}}"),
 			dependency("{type: olm.label, value: {}}"),
 			dependency("{type: olm.constraint, value: {failureMessage: a}}"),
@@ -158,7 +164,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			{"metadata/properties.yaml", "", "    olm.skipRange",
 				`    olm.properties: '[{"type": "olm.maxOpenShiftVersion", "value": 4.20}]'` + "\n    olm.skipRange"},
 		},
-		"note max-openshift-version": {{`"4.30"`, "v4.18"}},
+		"note max-openshift-version": {{`"4.30"`, "v4.18"}, {"    olm.skipRange", "    olm.maxOpenShiftVersion: '4.18'\n    olm.skipRange"}},
 		"error invalid-csv": {
 			{"  displayName: Demo\n", ""}, {"apiVersion: operators.coreos.com/v1alpha1\n", ""}, {"1.20.0", `"1.20"`},
 			{"strategy: deployment", "strategy: helm"}, {"olm.skipRange", "olm.skiprange"},
@@ -174,12 +180,17 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 		"error related-image": {{"registry.example/helper:1", ""}, {"registry.example/op:1", "${IMAGE}"}},
 		"error invalid-deployment": {
 			{"{app: op}}", "{app: other}}"}, {"{matchLabels: {app: op}}", "{}"}, {"tier: control", "tier: a/b"}, {"name: main", "name: Main"},
+			{"{name: main, ", "{name: main, volumeMounts: [{name: data, mountPath: /data}], "}, {"registry.example/op:1", ""},
+			{"{name: main, ", "{name: main, ports: [{containerPort: 1, name: far-too-long-for-a-port}], "},
+			{"serviceAccountName: op", "serviceAccountName: Op"},
 			{", verbs: [get]", ""}, {`apiGroups: [""], `, ""}, {`apiGroups: [""], resources: [pods]`, "nonResourceURLs: [/a]"},
 		},
 		"error invalid-webhook": {
 			{"sideEffects: None,", ""}, {"sideEffects: None,", "sideEffects: Some,"}, {"v.example.com", "c.example.com"},
 			{"v.example.com", "validate"}, {"deploymentName: op", "deploymentName: other"}, {"[example.com]", `["*"]`},
 			{"[example.com]", "[operators.coreos.com]"}, {"supported: false", "supported: true"},
+			{"sideEffects: None,", "sideEffects: None, failurePolicy: fail,"}, {"sideEffects: None,", "sideEffects: None, webhookPath: a,"},
+			{"admissionReviewVersions: [v1]", "admissionReviewVersions: [v2]"},
 			{"[widgets.example.com]", "[]"}, {"[widgets.example.com]", "[other.example.com]"},
 		},
 		"warning conversion-defined-twice": {converting("webhook-service")},
@@ -187,8 +198,13 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 		"note olmv1-refuses, warning conversion-defined-twice": {
 			{"[widgets.example.com]", "[widgets.example.com, widgets.example.com]"},
 		},
-		"error invalid-crd":      {{"storage: true", "storage: false"}, {"{type: object}", "{}"}, {"{type: object}", "{type: [a]}"}},
-		"error invalid-object":   {{"name: settings", "name: Settings"}, {"name: settings", "name: a, labels: {a: 'b c'}"}},
+		"error invalid-crd": {{"storage: true", "storage: false"}, {"{type: object}", "{}"}, {"{type: object}", "{type: [a]}"}},
+		"error invalid-object": {
+			{"name: settings", "name: Settings"}, {"name: settings", "name: a, labels: {a: 'b c'}"},
+			{"settings}", "settings}, data: {a: 1}"}, {"settings}", "settings}, data: {a/b: c}"}, {"kind: ConfigMap", "kind: Service"},
+			{"manifests/role.yaml", strings.Replace(oldRole, "v1beta1", "v2", 1)},
+			{"manifests/role.yaml", "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: a}}"},
+		},
 		"warning invalid-object": {{"manifests/again.yaml", demo["manifests/map.yaml"]}},
 		"error unsupported-kind": {{"kind: ConfigMap", "kind: Job"}, {"kind: ConfigMap", "kind: PodMonitor"}},
 		"warning removed-api":    {{"manifests/role.yaml", oldRole}},
@@ -198,7 +214,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 		},
 		"warning ignored-manifest": {{"manifests/map.yaml", demo["manifests/map.yaml"] + "\n---\n" + oldRole}},
 		"error cannot-unpack":      {noise(maxPacked + 9000), {"metadata/more/a.yaml", ""}, {"metadata/map.yaml", "a: b"}},
-		"warning cannot-unpack":    {noise(maxPacked - 50000)},
+		"warning cannot-unpack":    {noise(maxPacked - 50000), {"manifests/a:b.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: a}}"}},
 	} {
 		for _, edits := range cases {
 			if got, found := judge(t, Options{}, edits...); got != want {

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/apply/validity"
 	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/olm/bundle/check"
 	"github.com/purser/purser/internal/olm/bundle/render"
@@ -42,10 +44,7 @@ func (g *gate) checkManifests() {
 		} else {
 			defined[id] = m
 		}
-		g.checkMetadata(m)
-		if m.ID.Kind == render.KindCRD {
-			g.checkCRD(m)
-		}
+		g.checkObject(m)
 	}
 	for removal, users := range removed {
 		g.reportRemoved(removal, users)
@@ -74,15 +73,41 @@ func (g *gate) reportRemoved(removal check.Removal, users []*manifest.Manifest) 
 	f.Severity, f.Message = diag.Error, f.Message+", so the bundle does not install on "+lacking
 }
 
-// firstOf words the first of errors that come in no fixed order.
-func firstOf(errs field.ErrorList) string {
-	texts := make([]string, len(errs))
-	for i, err := range errs {
-		texts[i] = err.Error()
+func (g *gate) refuse(m *manifest.Manifest, refusals []validity.Refusal) {
+	for _, refusal := range refusals {
+		g.report(m.Locate(refusal.Path...), check.Refused(invalidObject, fmt.Sprintf("the %s %q", m.ID.Kind, m.ID.Name), refusal))
 	}
-	// The server's explanation ends with examples and a regular expression.
-	text, _, _ := strings.Cut(slices.Min(texts), " (e.g.")
-	return text
+}
+
+// typed has the kinds that OLMv0 decodes into their Go types, and whose content [validity.Content] checks.
+var typed = map[schema.GroupKind]func() any{
+	{Kind: "ConfigMap"}: func() any { return new(corev1.ConfigMap) },
+	{Kind: "Secret"}:    func() any { return new(corev1.Secret) },
+	{Kind: "Service"}:   func() any { return new(corev1.Service) },
+
+	{Group: rbacv1.GroupName, Kind: "Role"}:               func() any { return new(rbacv1.Role) },
+	{Group: rbacv1.GroupName, Kind: "ClusterRole"}:        func() any { return new(rbacv1.ClusterRole) },
+	{Group: rbacv1.GroupName, Kind: "RoleBinding"}:        func() any { return new(rbacv1.RoleBinding) },
+	{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding"}: func() any { return new(rbacv1.ClusterRoleBinding) },
+}
+
+// onlyV1 has Kubernetes' own groups among the kinds of a bundle. Those kinds have no other version today.
+var onlyV1 = []string{"", rbacv1.GroupName, "policy", "scheduling.k8s.io", "networking.k8s.io"}
+
+// checkObject judges a manifest of a kind that OLMv0 installs, by itself.
+func (g *gate) checkObject(m *manifest.Manifest) {
+	g.checkMetadata(m)
+	_, removed := check.Removed(m.APIVersion)
+	if slices.Contains(onlyV1, m.ID.Group) && m.Version() != "v1" && !removed && m != g.CSV && m.ID.Kind != render.KindCRD {
+		g.add(invalidObject, m.Locate("apiVersion"), "apiVersion",
+			fmt.Sprintf("no cluster serves the apiVersion %q of the %s %q", m.APIVersion, m.ID.Kind, m.ID.Name),
+			"write apiVersion: "+schema.GroupVersion{Group: m.ID.Group, Version: "v1"}.String())
+	}
+	if m.ID.Kind == render.KindCRD {
+		g.checkCRD(m)
+	} else if empty := typed[schema.GroupKind{Group: m.ID.Group, Kind: m.ID.Kind}]; empty != nil && g.decode(invalidObject, m, empty()) {
+		g.refuse(m, validity.Content(m))
+	}
 }
 
 func (g *gate) checkMetadata(m *manifest.Manifest) {
@@ -95,15 +120,8 @@ func (g *gate) checkMetadata(m *manifest.Manifest) {
 	if !g.decode(invalidObject, m, &object) {
 		return
 	}
-	path := field.NewPath("metadata")
-	for key, errs := range map[string]field.ErrorList{
-		"labels":      metavalidation.ValidateLabels(object.Metadata.Labels, path.Child("labels")),
-		"annotations": apivalidation.ValidateAnnotations(object.Metadata.Annotations, path.Child("annotations")),
-	} {
-		if len(errs) > 0 {
-			g.add(invalidObject, m.Locate("metadata", key), key, firstOf(errs), "correct the "+key)
-		}
-	}
+	meta := metav1.ObjectMeta{Labels: object.Metadata.Labels, Annotations: object.Metadata.Annotations}
+	g.refuse(m, validity.Metadata(validity.Path{"metadata"}, meta))
 	var valid bool
 	switch name := m.ID.Name; m.ID.Kind {
 	case g.CSV.ID.Kind, render.KindCRD: // these have checks of their own

@@ -86,6 +86,9 @@ func (g *gate) checkDependencies() {
 			missing = pkg.PackageName == "" || pkg.Version == ""
 			if _, err := requirement.ForPackage(pkg.PackageName, pkg.Version); err != nil && !missing {
 				g.add(invalidDependency, d.Pos, pkg.PackageName, err.Error(), `write the range with whole versions, as in ">=1.2.0 <2.0.0"`)
+			} else if fbc.IsEmptyRange(pkg.Version) {
+				g.add(invalidDependency, d.Pos, pkg.PackageName,
+					fmt.Sprintf("no version can meet the range %q for package %q", pkg.Version, pkg.PackageName), "correct the range")
 			}
 		case fbc.TypeLabel:
 			labels := requirement.Parse(propertiesOf(d)).Labels

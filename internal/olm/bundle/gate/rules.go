@@ -11,8 +11,8 @@ import (
 // Rules returns the rules of [Validate].
 func Rules() []diag.Rule {
 	return slices.Concat(bundle.Rules, check.Rules(diag.Error), []diag.Rule{
-		bundleAnnotations, invalidDependency, cannotUnpack, invalidEdge, invalidDeployment, invalidWebhook,
-		conversionTwice, invalidCRD, invalidObject, openShiftVersion, olmv1Refuses,
+		bundleAnnotations, invalidDependency, cannotUnpack, invalidEdge,
+		invalidCRD, invalidObject, openShiftVersion, olmv1Refuses,
 	})
 }
 
@@ -21,28 +21,21 @@ var (
 		Doc: "The annotations in `metadata` lack a key that opm needs, or have an empty channel or a media type other " +
 			"than `registry+v1`."}
 	invalidDependency = diag.Rule{ID: "invalid-dependency", Severity: diag.Error,
-		Doc: "A dependency has an unknown type, lacks a field, or has a range or constraint that does not parse. " +
-			"CEL is not compiled, and a note says so."}
+		Doc: "A dependency has an unknown type, lacks a field, has a range or constraint that does not parse, or has a range " +
+			"that no version can meet. CEL is not compiled, and a note says so."}
 	cannotUnpack = diag.Rule{ID: "cannot-unpack", Severity: diag.Error,
 		Doc: "OLMv0 cannot copy the bundle into a ConfigMap. Its files may take 1 MiB once compressed and encoded, with a " +
-			"warning above 85% of that. `metadata` may have no subdirectory, and no file with the name of a manifest."}
+			"warning above 85% of that. `metadata` may have no subdirectory, and no file with the name of a manifest. " +
+			"A file name that is not a valid key is a warning, since only older versions of OLMv0 fail on it."}
 	invalidEdge = diag.Rule{ID: "invalid-edge", Severity: diag.Error,
 		Doc: "The ClusterServiceVersion replaces or skips itself, replaces an invalid name, or has an `olm.skipRange` " +
-			"that does not parse."}
-	invalidDeployment = diag.Rule{ID: "invalid-deployment", Severity: diag.Error,
-		Doc: "The API server refuses a Deployment or a permission of the ClusterServiceVersion. One cause is a selector " +
-			"that does not match the pod's labels."}
-	invalidWebhook = diag.Rule{ID: "invalid-webhook", Severity: diag.Error,
-		Doc: "OLMv0 or the API server refuses one of the ClusterServiceVersion's `webhookdefinitions`."}
-	conversionTwice = diag.Rule{ID: "conversion-defined-twice", Severity: diag.Warning,
-		Doc: "A CRD's conversion is defined by two webhooks of the ClusterServiceVersion, or by one and by the CRD itself. " +
-			"During an upgrade OLMv0 applies the CRD as it is, so its own webhook is called until OLM replaces it. It " +
-			"is a note if the CRD names the Service that OLM creates."}
+			"that does not parse. It is a warning if no version can meet the range."}
 	invalidCRD = diag.Rule{ID: "invalid-crd", Severity: diag.Error,
 		Doc: "The API server refuses a CRD for its names, scope, versions, conversion, printer columns or schema. " +
 			"CEL rules are not checked."}
 	invalidObject = diag.Rule{ID: "invalid-object", Severity: diag.Error,
-		Doc: "The API server refuses a manifest's name, labels or annotations. It is a warning if two manifests define one object."}
+		Doc: "The API server refuses a manifest's metadata, or the content of a role, a binding, a Service, a ConfigMap or " +
+			"a Secret. It is a warning if two manifests define one object."}
 	openShiftVersion = diag.Rule{ID: "openshift-version", Severity: diag.Error,
 		Doc: "The bundle does not suit the given version of OpenShift, or its `com.redhat.openshift.versions` does not " +
 			"parse. Only a `minKubeVersion` that is too high stops an install, and is an error."}

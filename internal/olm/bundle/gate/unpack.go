@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"path"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/bundle/check"
@@ -39,6 +41,11 @@ func (g *gate) checkUnpacking(fsys fs.FS) {
 				g.add(cannotUnpack, pos, "name", "OLMv0 unpacks files by their bare names, so this one overwrites "+other, "rename "+other)
 			}
 			keys[entry.Name()] = name
+			if len(validation.IsConfigMapKey(entry.Name())) > 0 {
+				g.add(check.As(diag.Warning, cannotUnpack), pos, "key",
+					"the file's name is not a valid key of a ConfigMap, so an OLMv0 from before August 2025 cannot unpack the bundle",
+					`use only letters, digits, "-", "_" and "." in the name`)
+			}
 			size, err := packedSize(fsys, name)
 			if err != nil {
 				g.add(cannotUnpack, pos, "unreadable", "the file cannot be read: "+err.Error(), "make it a regular, readable file")

@@ -18,7 +18,7 @@ const (
 )
 
 // certificateName names both the Secret and cert-manager's Certificate.
-func certificateName(deployment string) string { return withSuffix(ServiceName(deployment), "cert") }
+func certificateName(deployment string) string { return withSuffix(serviceName(deployment), "cert") }
 
 func (r *renderer) serviceAnnotations(deployment string) map[string]string {
 	if r.opts.Certificates == CertManager {
@@ -63,7 +63,7 @@ func (r *renderer) addCertificate(deployment string) {
 	if r.opts.Certificates != CertManager {
 		return
 	}
-	name, host := certificateName(deployment), ServiceName(deployment)+"."+r.opts.Namespace
+	name, host := certificateName(deployment), serviceName(deployment)+"."+r.opts.Namespace
 	spec := certificateSpec{
 		SecretName:  name,
 		DNSNames:    []string{host, host + ".svc", host + ".svc.cluster.local"},

@@ -25,8 +25,7 @@ func (r *renderer) webhooksOf(deployment string) []webhook {
 
 func (w webhook) port() int32 { return cmp.Or(w.ContainerPort, 443) }
 
-// ServiceName is the name of the Service that OLM puts in front of the webhooks of a Deployment.
-func ServiceName(deployment string) string {
+func serviceName(deployment string) string {
 	return withSuffix(strings.ReplaceAll(deployment, ".", "-"), "service")
 }
 
@@ -55,7 +54,7 @@ func (r *renderer) addWebhooks() {
 func (r *renderer) addService(d deployment, webhooks []webhook) {
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: ServiceName(d.Name), Namespace: r.opts.Namespace, Annotations: r.serviceAnnotations(d.Name),
+			Name: serviceName(d.Name), Namespace: r.opts.Namespace, Annotations: r.serviceAnnotations(d.Name),
 		},
 	}
 	if d.Spec.Selector != nil {
@@ -75,7 +74,7 @@ func (r *renderer) addAdmission(w webhook) {
 	hook := admissionv1.MutatingWebhook{
 		Name: w.name(),
 		ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{
-			Namespace: r.opts.Namespace, Name: ServiceName(w.DeploymentName), Path: w.Path, Port: new(w.port()),
+			Namespace: r.opts.Namespace, Name: serviceName(w.DeploymentName), Path: w.Path, Port: new(w.port()),
 		}},
 		Rules:                   w.Rules,
 		FailurePolicy:           w.FailurePolicy,
@@ -107,7 +106,7 @@ func (r *renderer) addConversion(w webhook) {
 		Webhook: &apiextensionsv1.WebhookConversion{
 			ConversionReviewVersions: w.AdmissionReviewVersions,
 			ClientConfig: &apiextensionsv1.WebhookClientConfig{Service: &apiextensionsv1.ServiceReference{
-				Namespace: r.opts.Namespace, Name: ServiceName(w.DeploymentName),
+				Namespace: r.opts.Namespace, Name: serviceName(w.DeploymentName),
 				Path: cmp.Or(w.Path, new("/")), Port: new(w.port()),
 			}},
 		},
