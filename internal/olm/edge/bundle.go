@@ -34,6 +34,8 @@ type Bundle struct {
 	// MinKubeVersion is the CSV's, as written.
 	MinKubeVersion string
 
+	// pkg is set for a bundle that comes without a catalog.
+	pkg string
 	// csv is set if the Deployments and permissions are known, and summarized if the install modes and APIs are.
 	csv        *csv
 	summarized bool
@@ -104,7 +106,8 @@ type api struct {
 
 // FromBundle describes a bundle that was read from a directory or an image.
 func FromBundle(content *bundle.Bundle) (*Bundle, error) {
-	b := &Bundle{Name: content.Name, Pos: content.CSV.Pos, inFiles: true, ignored: slices.Concat(content.Unreadable, content.Ignored)}
+	b := &Bundle{Name: content.Name, Pos: content.CSV.Pos, pkg: content.Package, inFiles: true}
+	b.ignored = slices.Concat(content.Unreadable, content.Ignored)
 	if err := b.readContent(content); err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (c Coverage) String() string {
 
 // CatalogRules returns the rules of [CheckNew] or, with a highest severity of warning, of [CheckAll].
 func CatalogRules(highest diag.Severity) []diag.Rule {
-	rules := append(Rules(), unreadableBundle)
+	rules := append(withinPackage(), unreadableBundle)
 	for i := range rules {
 		if highest == diag.Warning {
 			rules[i].Severity = lower(rules[i].Severity)

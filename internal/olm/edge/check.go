@@ -117,6 +117,7 @@ func compare(from, to *Bundle, on Cluster) []*problem {
 	if !c.olmv0 && !c.olmv1 {
 		return nil
 	}
+	c.checkPackage()
 	c.checkSelectors()
 	c.checkImmutableFields()
 	c.checkInstallModes()
@@ -140,6 +141,14 @@ func (c *comparison) add(r diag.Rule, pos diag.Pos, subject, effect, remedy stri
 	p := &problem{severity: r.Severity, rule: r.ID, pos: pos, subject: subject, effect: effect, remedy: remedy}
 	c.problems = append(c.problems, p)
 	return p
+}
+
+func (c *comparison) checkPackage() {
+	if was, now := c.from.pkg, c.to.pkg; was != "" && now != "" && was != now {
+		c.add(packageChanged, diag.Pos{File: "metadata"}, "package",
+			fmt.Sprintf("is not offered: the package changes from %q to %q, and edges stay within one package", was, now),
+			"keep the package's name, or tell users to uninstall the old operator and install the new one")
+	}
 }
 
 func (c *comparison) checkSelectors() {

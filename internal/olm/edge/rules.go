@@ -3,7 +3,9 @@ package edge
 import "github.com/purser/purser/diag"
 
 // Rules returns the rules of [Check].
-func Rules() []diag.Rule {
+func Rules() []diag.Rule { return append(withinPackage(), packageChanged) }
+
+func withinPackage() []diag.Rule {
 	return []diag.Rule{
 		selectorChanged, immutableChanged, storedVersionDropped, scopeChanged,
 		installModeLost, schemaChanged, crdDropped, olmv1Stops,
@@ -33,6 +35,8 @@ var (
 			"a note where OLMv1 cannot take the upgrade."}
 	olmv1Stops = diag.Rule{ID: "olmv1-upgrade-refused", Severity: diag.Warning,
 		Doc: "OLMv1 can install the old bundle and not the new one. The usual cause is a new dependency."}
+	packageChanged = diag.Rule{ID: "package-changed", Severity: diag.Warning,
+		Doc: "The two bundles belong to different packages, so no catalog can have an edge between them."}
 	unreadableBundle = diag.Rule{ID: "unreadable-bundle", Severity: diag.Warning,
 		Doc: "A bundle's image, directory or embedded manifests cannot be read, so its edges are judged only in part."}
 )

@@ -1,17 +1,10 @@
 package fbc
 
 import (
-	"bytes"
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/purser/purser/internal/document"
 )
 
 // The types of bundle property that OLM knows.
@@ -82,8 +75,8 @@ type Facts struct {
 type Inspector interface {
 	// Summary gets an olm.csv.metadata, and the path of its value in the blob.
 	Summary(csv *CSVMetadata, path []string)
-	// Manifest gets the JSON of an olm.bundle.object, which need not be valid.
-	Manifest(data []byte, path []string)
+	// Manifest gets the JSON of an olm.bundle.object that has a kind. The rest of it need not be valid.
+	Manifest(apiVersion, kind string, data []byte, path []string)
 }
 
 // Facts decodes every property of a known type.
@@ -145,22 +138,6 @@ func (f *Facts) read(p Property, path []string, inspector Inspector) {
 	}
 }
 
-// plainObject decodes an [Object] that is written as opm writes it. Such values are most of a catalog, and
-// this saves a pass over them.
-func plainObject(value []byte) ([]byte, bool) {
-	const space = " \t\r\n"
-	for _, token := range []string{`{`, `"data"`, `:`, `"`} {
-		rest, found := bytes.CutPrefix(bytes.TrimLeft(value, space), []byte(token))
-		if !found {
-			return nil, false
-		}
-		value = rest
-	}
-	text, rest, _ := bytes.Cut(value, []byte(`"`))
-	data, err := base64.StdEncoding.AppendDecode(nil, text)
-	return data, err == nil && string(bytes.Trim(rest, space)) == "}"
-}
-
 // Refused reports whether opm refuses the problem.
 func (f Problem) Refused() bool { return f.Kind == Malformed }
 
@@ -174,54 +151,4 @@ func readValue[T any](f *Facts, p Property, path []string) *T {
 		}
 	}
 	return v
-}
-
-func (f *Facts) readManifest(manifest []byte, path []string, inspector Inspector) {
-	data, err := ManifestJSON(manifest)
-	if err != nil {
-		f.Problems = append(f.Problems,
-			Problem{Path: path, Message: "the embedded manifest is neither JSON nor YAML", Remedy: "render the bundle again"})
-		return
-	}
-	if version := minKubeVersion(data); version != "" {
-		f.MinKubeVersion = version
-	}
-	if inspector != nil {
-		inspector.Manifest(data, path)
-	}
-	if !bytes.Contains(data, []byte(SubstitutesFor)) {
-		return
-	}
-	var csv struct {
-		Kind     string     `json:"kind"`
-		Metadata ObjectMeta `json:"metadata"`
-	}
-	if json.Unmarshal(data, &csv, Loose) == nil && csv.Kind == KindCSV {
-		f.SubstitutesFor = csv.Metadata.Annotations[SubstitutesFor]
-	}
-}
-
-// minKubeVersion reads that field of a CSV without decoding the manifest, which would slow every reader of a
-// catalog. No other field of a CSV has the name, and within a string its quotes would be escaped.
-func minKubeVersion(manifest []byte) string {
-	_, rest, found := bytes.Cut(manifest, []byte(`KubeVersion"`))
-	for found {
-		key := manifest[:len(manifest)-len(rest)]
-		value, isKey := bytes.CutPrefix(bytes.TrimSpace(rest), []byte(":"))
-		if isKey && bytes.HasSuffix(key, []byte(`"minKubeVersion"`)) && bytes.Contains(manifest, []byte(`"`+KindCSV+`"`)) {
-			if token, err := jsontext.NewDecoder(bytes.NewBuffer(value)).ReadToken(); err == nil && token.Kind() == '"' {
-				return token.String()
-			}
-		}
-		_, rest, found = bytes.Cut(rest, []byte(`KubeVersion"`))
-	}
-	return ""
-}
-
-// ManifestJSON returns an embedded manifest as JSON. It takes whatever opens with a brace for JSON, as opm does.
-func ManifestJSON(manifest []byte) ([]byte, error) {
-	if bytes.HasPrefix(bytes.TrimSpace(manifest), []byte("{")) {
-		return manifest, nil
-	}
-	return document.EmbeddedJSON(manifest)
 }

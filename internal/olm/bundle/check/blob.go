@@ -1,14 +1,10 @@
 package check
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
@@ -56,11 +52,7 @@ func shownBy(csv *fbc.CSVMetadata) []Problem {
 }
 
 // Manifest checks the kind of an embedded manifest, and the whole of the CSV.
-func (b *Blob) Manifest(data []byte, path []string) {
-	apiVersion, kind := typeOf(data)
-	if kind == "" {
-		return
-	}
+func (b *Blob) Manifest(apiVersion, kind string, data []byte, path []string) {
 	if p := Kind(kind); p != nil {
 		b.add(p, path...)
 		return
@@ -86,32 +78,6 @@ func (b *Blob) Manifest(data []byte, path []string) {
 		return
 	}
 	b.csv, b.csvPath = &csv, path
-}
-
-// typeOf reads no further than it must: opm sorts the keys, so these two come before the spec.
-func typeOf(data []byte) (apiVersion, kind string) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '{' {
-		return "", ""
-	}
-	for (apiVersion == "" || kind == "") && decoder.PeekKind() == '"' {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			break
-		}
-		switch token.String() {
-		case "apiVersion":
-			err = json.UnmarshalDecode(decoder, &apiVersion)
-		case "kind":
-			err = json.UnmarshalDecode(decoder, &kind)
-		default:
-			err = decoder.SkipValue()
-		}
-		if err != nil {
-			break
-		}
-	}
-	return apiVersion, kind
 }
 
 // Problems returns all the problems of the blob that b has inspected. An image that does not parse is not among
