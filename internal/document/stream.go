@@ -29,11 +29,12 @@ type Stream struct {
 func Split(file string, r io.Reader) (Stream, error) {
 	var raw bytes.Buffer
 	var stream Stream
-	reader := NewReader(file, budgetOf(r).Count(io.TeeReader(r, &raw)))
-	reader.keeps = true
+	line := 1
 	if excerpt, ok := r.(Excerpt); ok {
-		reader.line = excerpt.Line
+		r, line = excerpt.Reader, excerpt.Line
 	}
+	reader := NewReader(file, budgetOf(r).Count(io.TeeReader(r, &raw)))
+	reader.keeps, reader.line = true, line
 	for {
 		doc, err := reader.Next()
 		if errors.Is(err, io.EOF) {

@@ -85,19 +85,28 @@ func list(path string) ([]file, error) {
 	return files, err
 }
 
-func (f file) content(stdin io.Reader) ([]byte, error) {
+func (f file) open(stdin io.Reader) (io.ReadCloser, error) {
 	switch {
 	case f.path == "-":
-		return io.ReadAll(stdin)
+		return io.NopCloser(stdin), nil
 	case !f.found: // it may be a pipe from the shell
-		return os.ReadFile(f.path)
+		return os.Open(f.path)
 	}
 	opened, err := document.Open(os.DirFS(filepath.Dir(f.path)), filepath.Base(f.path))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", filepath.Dir(f.path), err)
 	}
+	return opened, nil
+}
+
+// content returns at most limit bytes.
+func (f file) content(stdin io.Reader, limit int64) ([]byte, error) {
+	opened, err := f.open(stdin)
+	if err != nil {
+		return nil, err
+	}
 	defer opened.Close()
-	return io.ReadAll(opened)
+	return io.ReadAll(io.LimitReader(opened, limit))
 }
 
 // startsAsObject matches the start of saved kubectl output.
@@ -109,19 +118,15 @@ func mayHoldObjects(path string) bool {
 	case ".yaml", ".yml", ".json":
 		return true
 	case "", ".txt", ".out":
-		opened, err := document.Open(os.DirFS(filepath.Dir(path)), filepath.Base(path))
-		if err != nil {
-			return errors.Is(err, fs.ErrPermission) // so that reading it fails
-		}
-		defer opened.Close()
-		start, err := io.ReadAll(io.LimitReader(opened, 1024))
-		return err != nil || startsAsObject.Match(document.UTF8(start))
+		start, err := file{path: path, found: true}.content(nil, 1024)
+		// A file that may not be read is an error later, and is not taken for absent.
+		return errors.Is(err, fs.ErrPermission) || startsAsObject.Match(document.UTF8(start))
 	}
 	return false
 }
 
 func (f file) read(stdin io.Reader) ([]*manifest.Manifest, error) {
-	raw, err := f.content(stdin)
+	raw, err := f.content(stdin, document.MaxInputSize+1)
 	if err != nil {
 		return nil, err
 	}
@@ -132,10 +137,18 @@ func (f file) read(stdin io.Reader) ([]*manifest.Manifest, error) {
 	if f.found && !namesKind(text) {
 		return nil, nil
 	}
+	if len(raw) > document.MaxInputSize {
+		return nil, diag.Errorf(diag.Pos{File: f.path}, "the file is larger than the limit of %d MiB; save the objects again with -l '!%s'",
+			document.MaxInputSize>>20, CopiedLabel)
+	}
 	if items, ok := splitLists(text); ok {
+		var budget document.Budget
 		objects, errs := parallel.TryMap(items, func(i item) ([]*manifest.Manifest, error) {
-			return f.parse(document.Excerpt{Reader: bytes.NewReader(i.document()), Line: i.line})
+			return f.parse(document.Excerpt{Reader: budget.Count(bytes.NewReader(i.document())), Line: i.line})
 		})
+		if err := budget.Err(); err != nil {
+			return nil, err
+		}
 		// An item may have failed only because it uses an anchor of another, so the whole has the last word.
 		if len(errs) == 0 || len(text) > document.MaxSize {
 			return slices.Concat(objects...), errors.Join(errs...)
