@@ -172,3 +172,29 @@ func repeatsInJSON(text []byte) bool {
 	}
 	return false
 }
+
+// RepeatedFields returns an error for each key, at any depth, that its map already has. It is for formats
+// whose own reader refuses them.
+func (d Document) RepeatedFields() []*diag.PosError {
+	var repeats []*diag.PosError
+	var walk func(*yamlnode.Node)
+	walk = func(n *yamlnode.Node) {
+		seen := map[string]bool{}
+		for i, part := range n.Content {
+			if n.Kind != yamlnode.MappingNode || i%2 == 1 {
+				walk(part)
+			} else if seen[part.Value] && part.Tag != "!!merge" {
+				pos := diag.Pos{File: d.Pos.File, Line: d.Pos.Line + part.Line - 1}
+				repeats = append(repeats, &diag.PosError{Pos: pos, Err: fmt.Errorf("the key %q repeats", part.Value)})
+			} else {
+				seen[part.Value] = true
+			}
+		}
+	}
+	if d.IsJSON {
+		walk(cmp.Or(jsonTree(d.Text, false), &yamlnode.Node{}))
+	} else {
+		walk(cmp.Or(d.tree(), &yamlnode.Node{}))
+	}
+	return repeats
+}
