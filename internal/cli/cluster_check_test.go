@@ -182,6 +182,14 @@ func TestClusterCheckOnALiveCluster(t *testing.T) {
 		}
 	})
 
+	t.Run("catalog filter serves the same cluster", func(t *testing.T) {
+		out, err := outputOf(t, slices.Concat([]string{"catalog", "filter", filepath.Join(examples, "catalog-4.20"),
+			"--from-cluster", "--to", t.TempDir()}, live)...)
+		if err != nil || !regexp.MustCompile(`tides.v1.0.0 .*by Subscription harbor/tides; installed by ClusterExtension tides\n`).MatchString(out) {
+			t.Errorf("%v\n%s", err, out)
+		}
+	})
+
 	t.Run("it only lists, in pages and without copies", func(t *testing.T) {
 		for _, r := range audit.Requests() {
 			copies := r.Resource == "clusterserviceversions" && !strings.Contains(r.URI, "labelSelector=%21olm.copiedFrom")

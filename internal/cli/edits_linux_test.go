@@ -35,6 +35,7 @@ var editingCommands = map[string]struct {
 	"remove in several files":      {splitCatalog, "catalog remove . lighthouse.v1.1.0"},
 	"render to a new directory":    {emptyDirectory, "catalog render $X/catalog --to out"},
 	"render to an empty directory": {emptyDirectory, "catalog render $X/catalog --to ."},
+	"filter":                       {emptyDirectory, "catalog filter $X/mirror/catalog --from $X/mirror/cluster.yaml --to out --images images.txt"},
 	"bundle rerelease":             {emptyDirectory, "bundle rerelease $X/bundle --to out"},
 	"select":                       {emptyDirectory, "payload select $X/component/manifests --to out"},
 	"allowlist":                    {emptyDirectory, "payload kinds $X/payload --write-allowlist allowlist.yaml"},

@@ -24,6 +24,7 @@ func NewCatalogCommand() *cobra.Command {
 		newCatalogGraphCommand(),
 		newCatalogResolveCommand(),
 		newCatalogDiffCommand(),
+		newCatalogFilterCommand(),
 		newCatalogAffectedCommand(),
 	)
 }

@@ -18,9 +18,13 @@ type clusterStateFlags struct {
 	from []string
 }
 
-func (f *clusterStateFlags) add(cmd *cobra.Command) {
+func (f *clusterStateFlags) addLive(cmd *cobra.Command) {
 	f.Add(cmd)
 	f.AddTimeout(cmd, 5*time.Minute)
+}
+
+func (f *clusterStateFlags) add(cmd *cobra.Command) {
+	f.addLive(cmd)
 	cmd.Flags().StringArrayVar(&f.from, "from", nil,
 		"read the cluster from this `PATH`: a must-gather, or saved kubectl output; - is standard input (repeatable)")
 	for _, flag := range []string{"kubeconfig", "context", "as", "as-group"} {
@@ -33,6 +37,10 @@ func (f *clusterStateFlags) read(cmd *cobra.Command, kinds []cluster.Kind) (*clu
 	if cmd.Flags().Changed("from") {
 		return readSavedCluster(cmd, f.from...)
 	}
+	return f.readLive(cmd, kinds)
+}
+
+func (f *clusterStateFlags) readLive(cmd *cobra.Command, kinds []cluster.Kind) (*cluster.State, error) {
 	engine, err := f.Engine(apply.Options{Attempts: command.BriefAttempts})
 	if err != nil {
 		return nil, err

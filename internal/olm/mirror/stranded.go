@@ -1,0 +1,119 @@
+package mirror
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/text/phrase"
+)
+
+// victims gathers the installations that one cause hits.
+type victims struct {
+	order []cause
+	by    map[cause][]*installed
+}
+
+type cause struct {
+	kind         causeKind
+	pkg, channel string
+	olms         string // under which it is stranded
+}
+
+type causeKind int
+
+const (
+	bundleMissing causeKind = iota
+	channelMissing
+	packageMissing
+	noPath
+	aboveHead
+)
+
+func (v *victims) add(c cause, i *installed) {
+	if v.by == nil {
+		v.by = map[cause][]*installed{}
+	}
+	if v.by[c] == nil {
+		v.order = append(v.order, c)
+	}
+	v.by[c] = append(v.by[c], i)
+}
+
+// finding returns one about the victims of a cause, and their names for its message.
+func (v *victims) finding(c cause) (diag.Finding, string) {
+	f := diag.Finding{Pos: v.by[c][0].pos, Object: strings.TrimSuffix(c.pkg+"/"+c.channel, "/")}
+	var names []string
+	seen := map[string]bool{}
+	for _, i := range v.by[c] {
+		name, object := i.owner, f.Object
+		if i.bundle != nil {
+			name, object = fmt.Sprintf("%s (%s)", i.bundle.Name, i.owner), f.Object+"/"+i.bundle.Name
+		}
+		if !seen[name] {
+			names = append(names, name)
+		}
+		if !seen[object] {
+			f.Objects = append(f.Objects, object)
+		}
+		seen[name], seen[object] = true, true
+	}
+	return f, phrase.Few(names, 4)
+}
+
+func olmNames(olms []catalog.OLM) string {
+	if len(olms) == 1 {
+		return olms[0].String()
+	}
+	return "either OLM"
+}
+
+// reportInstalled warns of the installations that the source itself fails.
+func (p *planner) reportInstalled(mirror *catalog.Catalog) {
+	kept := asCatalog(mirror)
+	var hit victims
+	for _, i := range p.installed.list {
+		if i.bundle != nil && !i.listed && !i.previous {
+			hit.add(cause{kind: bundleMissing, pkg: i.pkg.Name}, i)
+		}
+		for _, channel := range i.channels {
+			g := kept.Content.Graph(i.pkg.Name, channel)
+			if g == nil {
+				hit.add(cause{kind: channelMissing, pkg: i.pkg.Name, channel: channel}, i)
+			} else if olms := g.StrandedUnder(i.bundle); len(olms) > 0 {
+				hit.add(cause{noPath, i.pkg.Name, channel, olmNames(olms)}, i)
+			}
+		}
+	}
+	for _, c := range hit.order {
+		broken := strandedInstall
+		if c.kind == bundleMissing {
+			broken = notInSource
+		}
+		p.found.Report(broken, p.sourceFailure(c, &hit))
+	}
+	p.reportBlocked(kept, func(pkg string) diag.Pos {
+		return cmp.Or(p.plan(pkg).request.Pos, p.source.Content.Package(pkg).Pos)
+	}, func(string) bool { return false })
+}
+
+// sourceFailure is the warning for installations that no filter of the source can serve.
+func (p *planner) sourceFailure(c cause, hit *victims) diag.Finding {
+	f, names := hit.finding(c)
+	f.Severity = diag.Warning
+	switch c.kind {
+	case bundleMissing:
+		f.Message = fmt.Sprintf("this catalog lacks %s, so the mirror will not hold the images that are running", names)
+		f.Remedy = "keep those images in the registry until the operator has upgraded"
+	case channelMissing:
+		f.Message = fmt.Sprintf("the source has no channel %q of package %q, which strands %s", c.channel, c.pkg, names)
+		f.Remedy = "before clusters get this mirror, request one of these channels and move them to it: " +
+			phrase.Few(channelNames(p.source.Content.Package(c.pkg)), 8)
+	default:
+		f.Message = fmt.Sprintf("under %s, even the source has no path to the head of channel %q from %s", c.olms, c.channel, names)
+		f.Remedy = `ask the catalog's publisher for an edge; "purser catalog resolve" shows where other channels lead`
+	}
+	return f
+}
