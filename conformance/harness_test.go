@@ -108,6 +108,7 @@ func measureBy(b *testing.B, processes map[string]process, unit string, clock fu
 	for name, runs := range samples {
 		ms[name] = median(runs, func(s sample) float64 { return clock(s).Seconds() * 1000 })
 		b.ReportMetric(ms[name], name+"-"+unit)
+		b.ReportMetric(median(runs, func(s sample) float64 { return s.cpu.Seconds() * 1000 }), name+"-cpu-ms")
 		b.ReportMetric(median(runs, func(s sample) float64 { return float64(s.peakKiB) / 1024 }), name+"-MiB")
 	}
 	return ms
