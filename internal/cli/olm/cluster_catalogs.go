@@ -30,7 +30,8 @@ func (f *clusterCatalogFlags) add(cmd *cobra.Command) {
 		"the content of a CatalogSource or ClusterCatalog, as `[NAMESPACE/]NAME=SOURCE` (repeatable)")
 	flags.StringArrayVar(&f.next, "next-catalog", nil, "the content that it is to get, as `[NAMESPACE/]NAME=SOURCE` (repeatable)")
 	flags.BoolVar(&f.pull, "pull", false, "pull the other catalogs from the images that the live cluster names, through its mirrors")
-	flags.BoolVar(&f.pullBundles, "pull-bundles", false, "pull the bundles on the operators' paths whose manifests are not in the catalog")
+	flags.BoolVar(&f.pullBundles, "pull-bundles", false,
+		"pull the bundles on the operators' paths whose manifests are not in the catalog")
 }
 
 // load fills in the catalogs of opts.

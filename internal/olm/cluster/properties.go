@@ -24,7 +24,8 @@ func (c *CSV) Properties() (iter.Seq2[string, []byte], error) {
 	}
 	text, annotated := c.Annotations[PropertiesAnnotation]
 	if annotated && json.Unmarshal([]byte(text), &annotation, fbc.Loose) != nil {
-		return requirement.Properties(nil), errors.New("its annotation " + PropertiesAnnotation + " is not a JSON object with a list of properties")
+		return requirement.Properties(nil),
+			errors.New("its annotation " + PropertiesAnnotation + " is not a JSON object with a list of properties")
 	}
 	return requirement.Properties(annotation.Properties), nil
 }

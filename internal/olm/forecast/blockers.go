@@ -107,7 +107,8 @@ func (c *checker) explainWayOut(op *operator, f *diag.Finding) {
 	}
 	for _, b := range p.Bundles {
 		if b.Version.Compare(op.installed.Version) > 0 && !openshift.MaxVersion(b.Properties()).Blocks(c.version) {
-			f.Message += fmt.Sprintf("; %s is the first version that does not, but no upgrade that OLM would make ends on such a version", b.Name)
+			f.Message += fmt.Sprintf("; %s is the first version that does not, but no upgrade that OLM would make "+
+				"ends on such a version", b.Name)
 			f.Remedy = "lift what strands the operator or holds it back, or uninstall it"
 			return
 		}

@@ -36,12 +36,15 @@ func (c *checker) checkCoverage() {
 				fmt.Sprintf("the user may not list %s, so %s", gap.Kind, loss), "grant list on "+gap.Kind.String()+" in all namespaces"))
 		}
 	}
-	if slices.Contains(c.state.Gaps, cluster.Gap{Kind: cluster.Subscriptions}) && slices.Contains(c.state.Gaps, cluster.Gap{Kind: cluster.Extensions}) {
+	unserved := func(kind cluster.Kind) bool { return slices.Contains(c.state.Gaps, cluster.Gap{Kind: kind}) }
+	if unserved(cluster.Subscriptions) && unserved(cluster.Extensions) {
 		c.findings.Report(notChecked, about(wholeCluster, "OLM", "the cluster serves the API of neither OLM, so nothing was checked",
 			"check that this is the intended cluster"))
 	}
 	subscribed := len(c.state.Subscriptions) > 0
-	c.requireSaved(cluster.Subscriptions, slices.ContainsFunc(c.state.CSVs, func(csv *cluster.CSV) bool { return csv.Name != "packageserver" }))
+	c.requireSaved(cluster.Subscriptions, slices.ContainsFunc(c.state.CSVs, func(csv *cluster.CSV) bool {
+		return csv.Name != "packageserver"
+	}))
 	c.requireSaved(cluster.CSVs, slices.ContainsFunc(c.state.Subscriptions, func(sub *cluster.Subscription) bool {
 		return sub.Status.InstalledCSV != ""
 	}))

@@ -166,7 +166,8 @@ func (s *scenario) followExtension(op *operator, start *extensionAt, res *catalo
 			"pin a version, and ask the catalog's publisher to remove the edge that leads back"))
 	case len(start.sources) == 0:
 		op.judge(Stranded)
-		s.findings.Report(catalogGone, about(op.object, "", op.object.String()+" selects no available ClusterCatalog, so it gets no upgrades",
+		s.findings.Report(catalogGone, about(op.object, "",
+			op.object.String()+" selects no available ClusterCatalog, so it gets no upgrades",
 			"restore the ClusterCatalog, or correct spec.source.catalog.selector")).Severity = diag.Warning
 	default:
 		s.reportPin(op, end)

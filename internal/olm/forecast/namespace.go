@@ -88,7 +88,8 @@ func (ns *namespace) prepare(state *cluster.State) {
 		}
 		bundle, properties, err := csv.Bundle(pkg)
 		if err != nil {
-			ns.stops = append(ns.stops, about(&csv.Object, "", fmt.Sprintf("%s: the CSV %s cannot be read, as %v", ns.doesNotResolve(), csv.Name, err),
+			ns.stops = append(ns.stops, about(&csv.Object, "",
+				fmt.Sprintf("%s: the CSV %s cannot be read, as %v", ns.doesNotResolve(), csv.Name, err),
 				"correct the annotation, or remove it so that OLM goes by the CSV's own APIs"))
 		}
 		ns.input.Installed = append(ns.input.Installed, &resolution.Operator{Bundle: bundle, Properties: properties})

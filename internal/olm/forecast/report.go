@@ -144,7 +144,8 @@ func (l Operators) WriteMarkdown(w io.Writer) error {
 	return l.write(w, (*report.Table).WriteMarkdown, "\n"+refusalsHeading+":\n\n", "- ", report.Markdown)
 }
 
-func (l Operators) write(w io.Writer, table func(*report.Table, io.Writer) error, heading, bullet string, escape func(string) string) error {
+func (l Operators) write(w io.Writer, table func(*report.Table, io.Writer) error,
+	heading, bullet string, escape func(string) string) error {
 	if len(l) == 0 {
 		_, err := io.WriteString(w, noOperators)
 		return err

@@ -78,7 +78,8 @@ func (s *scenario) reportFailure(r *resolved, failure resolution.Failure) {
 			failure.Remedy = cmp.Or(s.changeOfChannel(r.operators[slices.Index(r.subscriptions, sub)]), failure.Remedy)
 		}
 	}
-	if csv := s.state.CSV(r.name, failure.CSV); csv != nil && (failure.Subscription == "" || failure.Cause == resolution.LostSubscription) {
+	csv := s.state.CSV(r.name, failure.CSV)
+	if csv != nil && (failure.Subscription == "" || failure.Cause == resolution.LostSubscription) {
 		object = &csv.Object
 	}
 	if len(r.Plans) > 0 {

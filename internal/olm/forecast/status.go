@@ -19,7 +19,8 @@ func (c *checker) checkState() {
 			if failed := sub.Status.Conditions.Find("BundleUnpackFailed", "True"); failed != nil {
 				op.judge(Failed)
 				c.findings.Report(alreadyFailed, about(op.object, "unpack",
-					fmt.Sprintf("OLM could not unpack a bundle for %s, so it makes no InstallPlan%s", op.object, because(failed.Reason, failed.Message)),
+					fmt.Sprintf("OLM could not unpack a bundle for %s, so it makes no InstallPlan%s", op.object,
+						because(failed.Reason, failed.Message)),
 					"make sure that the cluster can pull the bundle's image, then delete the failed unpack Job and its ConfigMap "+
 						"in the catalog's namespace"))
 			}
@@ -56,11 +57,12 @@ func (c *checker) checkState() {
 }
 
 func (c *checker) checkPhase(r *resolved, op *operator) {
-	if op.csv == nil || op.csv.Status.Phase == "" || op.csv.Status.Phase == cluster.PhaseSucceeded || op.csv.Status.Phase == cluster.PhaseReplacing {
+	if op.csv == nil || slices.Contains([]string{"", cluster.PhaseSucceeded, cluster.PhaseReplacing}, op.csv.Status.Phase) {
 		return
 	}
 	status := op.csv.Status
-	f := about(&op.csv.Object, "", fmt.Sprintf("the CSV %s is in phase %s%s", op.csv.Name, status.Phase, because(status.Reason, status.Message)),
+	f := about(&op.csv.Object, "",
+		fmt.Sprintf("the CSV %s is in phase %s%s", op.csv.Name, status.Phase, because(status.Reason, status.Message)),
 		"fix what the CSV's status names")
 	if status.Phase == cluster.PhaseFailed {
 		op.judgeForGood(Failed)

@@ -247,7 +247,8 @@ func (u *upgradeChecker) checkKubernetesVersion(op *operator, h hop, to *edge.Bu
 	case version != (openshift.Version{}) && least.Major == 1 && least.Minor > version.KubernetesMinor():
 		f.Message = fmt.Sprintf("%q stays Pending, as it needs Kubernetes %s and OpenShift %s has 1.%d", to.Name, least, version,
 			version.KubernetesMinor())
-		f.Rule, f.Remedy = kubernetesTooOld, "update the cluster first, and hold the operator back until then with installPlanApproval Manual"
+		f.Rule = kubernetesTooOld
+		f.Remedy = "update the cluster first, and hold the operator back until then with installPlanApproval Manual"
 	default:
 		return nil
 	}
@@ -275,7 +276,8 @@ func forAdministrator(op *operator, f diag.Finding, to string, noOrigin, fresh b
 		out.Severity = ""
 	case f.Rule == installModeLost && fresh:
 		out.Remedy = strings.TrimPrefix(f.Remedy, "before the upgrade, ")
-	case f.Rule == installModeLost, f.Rule == kubernetesTooOld, f.Rule == storedVersionDropped && strings.Contains(f.Remedy, "purser crds migrate"):
+	case f.Rule == installModeLost, f.Rule == kubernetesTooOld,
+		f.Rule == storedVersionDropped && strings.Contains(f.Remedy, "purser crds migrate"):
 	case f.Rule == storedVersionDropped:
 		out.Remedy = hold + `, and before this upgrade run "purser crds migrate" on the CRD`
 	case f.Rule == selectorChanged:

@@ -216,7 +216,8 @@ func limitDoubt() *Doubt {
 // add turns a selection into a step, as OLM does.
 func (r *round) add(p *problem, byPackage map[string][]*Subscription, pick pick) {
 	step := Step{Operator: pick.Operator}
-	if sub, wanted := pick.choice.subscription, pick.choice.candidates[0]; sub != nil && pick.passedOver != nil && wanted.Name != pick.Name {
+	sub, wanted := pick.choice.subscription, pick.choice.candidates[0]
+	if sub != nil && pick.passedOver != nil && wanted.Name != pick.Name {
 		step.PassedOver = &Hold{sub.Name, wanted.Operator, pick.passedOver.explain()}
 		if pick.Name == sub.Installed {
 			r.held = append(r.held, *step.PassedOver)
