@@ -12,6 +12,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/internal/text/suggest"
@@ -259,7 +260,7 @@ func lacksNamespace(err error) bool {
 func (p *phase) refusal(t *task) diag.Finding {
 	err := t.result.Err
 	f := diag.Finding{
-		Pos: t.Locate(fieldOf(err)...), Object: t.id.String(), Remedy: "correct the manifest",
+		Pos: t.Locate(p.fieldOf(t)...), Object: t.id.String(), Remedy: "correct the manifest",
 		Message: fmt.Sprintf("the server refuses %s: %s", shortName(t.id), brief(err)),
 	}
 	_, fromServer := errors.AsType[*apierrors.StatusError](err)
@@ -289,13 +290,25 @@ func (p *phase) refusal(t *task) diag.Finding {
 
 var fieldElement = regexp.MustCompile(`[^.\[\]]+`)
 
-// fieldOf returns the path of the first field that the server names in a refusal.
-func fieldOf(err error) []string {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || status.ErrStatus.Details == nil || len(status.ErrStatus.Details.Causes) == 0 {
+// fieldOf returns the path of the first field that the server names in its refusal of t.
+// It names none for a value that it cannot decode, so that one is looked for in the manifest.
+func (p *phase) fieldOf(t *task) []string {
+	status, ok := errors.AsType[*apierrors.StatusError](t.result.Err)
+	if !ok {
 		return nil
 	}
-	return fieldElement.FindAllString(status.ErrStatus.Details.Causes[0].Field, -1)
+	if details := status.ErrStatus.Details; details != nil && len(details.Causes) > 0 && details.Causes[0].Field != "" {
+		return fieldElement.FindAllString(details.Causes[0].Field, -1)
+	}
+	problems := kinds.Lookup(kinds.GVKOf(t.Manifest)).CheckFields(t.Manifest)
+	if crds := p.crds.Of(t.Manifest); crds != nil {
+		custom, _ := crds[0].Check(t.Manifest)
+		problems = append(problems, custom...)
+	}
+	if i := slices.IndexFunc(problems, func(problem kinds.FieldProblem) bool { return problem.Want != "" }); i >= 0 {
+		return problems[i].Path
+	}
+	return nil
 }
 
 // brief cuts the middle out of a refusal that quotes a whole pod template or schema.

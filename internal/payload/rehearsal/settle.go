@@ -14,6 +14,7 @@ import (
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
@@ -54,11 +55,16 @@ func (p *phase) reportRewrite(t *task) {
 		Pos: last.Pos, Object: t.id.String(), Message: shortName(t.id) + " is written again when nothing should be left to do",
 		Remedy: "find what changes or deletes the object after this manifest is applied",
 	}
-	if len(t.result.Fields) > 0 {
-		f.Message += ", in " + phrase.Few(t.result.Fields, maxNames)
-	}
+	fields := t.result.Fields
 	for _, other := range copies[:len(copies)-1] {
 		f.Related = append(f.Related, other.Pos)
+		// Server-side apply also removes what only one copy states, which the CVO would keep.
+		if c := kinds.Compare(other, last); c.Conflicts() {
+			fields = c.Fields
+		}
+	}
+	if len(fields) > 0 {
+		f.Message += ", in " + phrase.Few(fields, maxNames)
 	}
 	if len(copies) > 1 {
 		f.Message += fmt.Sprintf("; it is also defined at %s, and the copies undo each other", copies[0].Pos)
