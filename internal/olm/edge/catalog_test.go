@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/olm/catalogtest"
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
@@ -26,7 +26,7 @@ func imageOf(major int) string { return fmt.Sprint("registry.example/demo:", maj
 // "3/1" skips 1, and "3*" has a skipRange for all below it.
 func (p published) catalog(t *testing.T, summaries bool, channels ...string) Catalog {
 	t.Helper()
-	var c catalogtest.Catalog
+	text := must(fbc.Marshal(fbc.Package{Schema: fbc.SchemaPackage, Name: "demo", DefaultChannel: "c0"}))
 	name := func(digit byte) string { return fmt.Sprintf("demo.v%c.0.0", digit) }
 	listed := map[int]bool{}
 	for i, channel := range channels {
@@ -45,7 +45,8 @@ func (p published) catalog(t *testing.T, summaries bool, channels ...string) Cat
 			}
 			entries, listed[int(word[0]-'0')] = append(entries, e), true
 		}
-		c.Channels = append(c.Channels, catalogtest.Channel(fmt.Sprint("c", i), entries...))
+		blob := fbc.Channel{Schema: fbc.SchemaChannel, Package: "demo", Name: fmt.Sprint("c", i), Entries: entries}
+		text = append(text, must(fbc.Marshal(blob))...)
 	}
 	for i, edits := range p {
 		if !listed[i+1] {
@@ -55,9 +56,9 @@ func (p published) catalog(t *testing.T, summaries bool, channels ...string) Cat
 		if summaries {
 			must(0, b.Migrate())
 		}
-		c.Bundles = append(c.Bundles, *b)
+		text = append(text, must(fbc.Marshal(b))...)
 	}
-	fsys := c.FS("json")
+	fsys := fstest.MapFS{"catalog.json": {Data: text}}
 	return Catalog{Model: must(catalog.Load(fsys)), FS: fsys}
 }
 

@@ -130,12 +130,14 @@ func (c *comparison) checkIdentity(was, now *crd) {
 	const remedy = ", or ship the API as a CRD of another name"
 	if was.scope != now.scope {
 		c.add(scopeChanged, c.to.locate(now.manifest, "spec", "scope"), "CRD "+now.name,
-			fmt.Sprintf("fails: the API server refuses to change the scope of the CRD %s from %s to %s", now.name, was.scope, now.scope),
+			fmt.Sprintf("fails: the API server refuses to change the scope of the CRD %s from %s to %s",
+				now.name, was.scope, now.scope),
 			"restore the scope"+remedy)
 	}
 	if was.kind != now.kind {
 		c.add(immutableChanged, c.to.locate(now.manifest, "spec", "names", "kind"), "CRD "+now.name,
-			fmt.Sprintf("fails: the API server refuses to change the kind of the CRD %s from %s to %s", now.name, was.kind, now.kind),
+			fmt.Sprintf("fails: the API server refuses to change the kind of the CRD %s from %s to %s",
+				now.name, was.kind, now.kind),
 			"restore the kind"+remedy)
 	}
 }
@@ -157,7 +159,8 @@ func (c *comparison) checkStoredVersions(was, now *crd) {
 				"and removed it from status.storedVersions")
 		p.severity = severity
 		if was.live != nil {
-			p.remedy = `before the upgrade, migrate the objects and remove the version from status.storedVersions, as "purser crds migrate" does`
+			p.remedy = "before the upgrade, migrate the objects and remove the version from status.storedVersions, " +
+				`as "purser crds migrate" does`
 			if version == was.storage {
 				p.remedy = "first upgrade to a bundle that keeps " + version + " and stores another version, then " +
 					`run "purser crds migrate"`

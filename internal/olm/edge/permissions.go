@@ -157,7 +157,8 @@ func NewPermissions(from, to *Bundle) []Permission {
 	}
 	added := []Permission{}
 	for _, t := range slices.SortedFunc(maps.Keys(verbs), func(a, b target) int { return cmp.Compare(order(a), order(b)) }) {
-		p := Permission{ClusterWide: t.clusterWide, APIGroup: t.group, Resource: t.resource, ResourceName: t.name, NonResourceURL: t.url, Role: t.role}
+		p := Permission{ClusterWide: t.clusterWide, APIGroup: t.group, Resource: t.resource,
+			ResourceName: t.name, NonResourceURL: t.url, Role: t.role}
 		if t.role == "" {
 			p.Verbs = slices.Compact(slices.Sorted(slices.Values(verbs[t])))
 		}

@@ -195,10 +195,8 @@ func (c constraint) requirement() (r Requirement, err error) {
 		r, err = c.Any.requirement(Any)
 	case c.Not != nil:
 		r, err = c.Not.requirement(Not)
-	case c.CEL != nil && strings.TrimSpace(c.CEL.Rule) == "":
-		err = errors.New("the CEL rule is empty")
 	case c.CEL != nil:
-		r = Requirement{Kind: CEL, Rule: c.CEL.Rule}
+		r, err = Requirement{Kind: CEL, Rule: c.CEL.Rule}, checkCEL(c.CEL.Rule)
 	default:
 		err = errors.New("a constraint has none of gvk, package, all, any, not and cel")
 	}

@@ -89,7 +89,8 @@ func (c *csvCheck) ownConversion(crd *convertedCRD, w webhook) {
 		Message: fmt.Sprintf("the CRD %s defines its own conversion, and so does the webhook %q", name, w.GenerateName)}
 	if own.Service.Name == service {
 		p.Rule = As(diag.Note, p.Rule)
-		p.Remedy = fmt.Sprintf("make sure that the operator is installed in the namespace %q, which the CRD names", own.Service.Namespace)
+		p.Remedy = fmt.Sprintf("make sure that the operator is installed in the namespace %q, which the CRD names",
+			own.Service.Namespace)
 	} else {
 		p.Message += "; during an upgrade, conversion goes to a Service that OLM does not create"
 		p.Remedy = "remove spec.conversion from the bundle's CRD or, if objects must never be written unconverted, " +

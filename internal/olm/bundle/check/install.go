@@ -55,7 +55,8 @@ func (c *CSV) ContainerImages() []Problem {
 			for j, container := range containers {
 				p := Image(fmt.Sprintf("the image of the container %q of %q", container.Name, d.Name), container.Image)
 				if p != nil && container.Image != "" { // an empty one makes the Deployment invalid
-					p.Path = inInstall("spec", "deployments", strconv.Itoa(i), "spec", "template", "spec", list, strconv.Itoa(j), "image")
+					p.Path = inInstall("spec", "deployments", strconv.Itoa(i),
+						"spec", "template", "spec", list, strconv.Itoa(j), "image")
 					problems = append(problems, *p)
 				}
 			}
@@ -134,7 +135,8 @@ func withCertificates(pod corev1.PodSpec) corev1.PodSpec {
 	pod.Volumes = slices.Clip(pod.Volumes)
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		for _, mount := range container.VolumeMounts {
-			supplied := slices.Contains(certificateVolumes, mount.Name) || slices.Contains(certificateDirs, path.Clean(mount.MountPath))
+			supplied := slices.Contains(certificateVolumes, mount.Name) ||
+				slices.Contains(certificateDirs, path.Clean(mount.MountPath))
 			if supplied && !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name }) {
 				pod.Volumes = append(pod.Volumes, corev1.Volume{Name: mount.Name})
 			}
@@ -167,7 +169,8 @@ func (c *csvCheck) permissions(list string, permissions []permission) {
 			refusals = append(refusals, validity.Refusal{Path: validity.Path{"rules"}, Reason: "is required, and may be []"})
 		}
 		if name := p.ServiceAccountName; name != "" {
-			refusals = append(refusals, validity.Value(validity.Path{"serviceAccountName"}, name, validation.IsDNS1123Subdomain(name))...)
+			complaints := validation.IsDNS1123Subdomain(name)
+			refusals = append(refusals, validity.Value(validity.Path{"serviceAccountName"}, name, complaints)...)
 		}
 		c.refused(inInstall("spec", list, strconv.Itoa(i)), fmt.Sprintf("the %s of %q", list, p.ServiceAccountName), refusals)
 	}

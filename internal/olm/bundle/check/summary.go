@@ -59,12 +59,14 @@ var installModes = []string{"OwnNamespace", "SingleNamespace", "MultiNamespace",
 
 func checkInstallModes(csv *fbc.CSVMetadata) *Problem {
 	problem := func(message, remedy string) *Problem {
-		return &Problem{Rule: InstallModes, Path: []string{"spec", "installModes"}, Key: "installModes", Message: message, Remedy: remedy}
+		return &Problem{Rule: InstallModes, Path: []string{"spec", "installModes"}, Key: "installModes",
+			Message: message, Remedy: remedy}
 	}
 	supported, seen := false, map[string]bool{}
 	for _, mode := range csv.InstallModes {
 		if seen[mode.Type] {
-			return problem(fmt.Sprintf("spec.installModes lists %q twice, so OLMv0 fails the install", mode.Type), "list each mode once")
+			return problem(fmt.Sprintf("spec.installModes lists %q twice, so OLMv0 fails the install", mode.Type),
+				"list each mode once")
 		}
 		seen[mode.Type] = true
 		supported = supported || mode.Supported && slices.Contains(installModes, mode.Type)
@@ -87,8 +89,9 @@ func checkMinKubeVersion(text string) *Problem {
 	}
 	p := &Problem{
 		Rule: InvalidCSV, Path: []string{"spec", "minKubeVersion"}, Key: "minKubeVersion",
-		Message: fmt.Sprintf("spec.minKubeVersion %q is not a valid semantic version, so under OLMv0 the operator stays Pending", text),
-		Remedy:  `write all three numbers, as in "1.29.0"`,
+		Message: fmt.Sprintf("spec.minKubeVersion %q is not a valid semantic version, "+
+			"so under OLMv0 the operator stays Pending", text),
+		Remedy: `write all three numbers, as in "1.29.0"`,
 	}
 	if meant, err := semver.ParseTolerant(text); err == nil {
 		p.Remedy = fmt.Sprintf("write %q", meant)

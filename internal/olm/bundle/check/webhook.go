@@ -107,7 +107,8 @@ func (w webhook) checkAdmission(refuse refuser) {
 	if w.Path != "" && !strings.HasPrefix(w.Path, "/") {
 		refuse("webhookPath", "has a webhookPath that does not start with a slash, which the API server refuses", "write /"+w.Path)
 	}
-	if versions := w.AdmissionReviewVersions; len(versions) > 0 && !slices.Contains(versions, "v1") && !slices.Contains(versions, "v1beta1") {
+	versions := w.AdmissionReviewVersions
+	if len(versions) > 0 && !slices.Contains(versions, "v1") && !slices.Contains(versions, "v1beta1") {
 		refuse("admissionReviewVersions", "has no admissionReviewVersions that the API server knows", "add v1")
 	}
 	if slices.ContainsFunc(w.Rules, couldLockOutOLMv0) {

@@ -45,7 +45,8 @@ func (g *gate) checkCSV() {
 	}
 	if len(g.Name) > validation.LabelValueMaxLength {
 		g.add(check.InvalidCSV, g.CSV.Locate("metadata", "name"), "name",
-			"the name has "+strconv.Itoa(len(g.Name))+" characters, but OLM uses it as a label value, which may have 63", "shorten the name")
+			"the name has "+strconv.Itoa(len(g.Name))+" characters, but OLM uses it as a label value, which may have 63",
+			"shorten the name")
 	}
 	var csv check.CSV
 	if !g.decode(check.InvalidCSV, g.CSV, &csv) {
@@ -87,7 +88,8 @@ func (g *gate) checkSummary(csv *fbc.CSVMetadata) {
 		g.report(g.CSV.Locate(p.Path...), p)
 	}
 	if csv.DisplayName == "" {
-		g.add(check.InvalidCSV, g.inSpec("displayName"), "displayName", "spec.displayName is missing", "add the operator's name for people")
+		g.add(check.InvalidCSV, g.inSpec("displayName"), "displayName", "spec.displayName is missing",
+			"add the operator's name for people")
 	}
 	for i, crd := range csv.CRDs.Required {
 		if crd.Version == "" || crd.Kind == "" {
@@ -112,7 +114,8 @@ func (g *gate) checkEdges(replaces string, skips []string) {
 	switch {
 	case replaces == "":
 	case replaces == g.Name:
-		g.add(invalidEdge, g.inSpec("replaces"), "replaces", "spec.replaces names the bundle itself", "name the bundle before this one")
+		g.add(invalidEdge, g.inSpec("replaces"), "replaces", "spec.replaces names the bundle itself",
+			"name the bundle before this one")
 	case len(validation.IsDNS1123Subdomain(replaces))+len(validation.IsValidLabelValue(replaces)) > 0:
 		g.add(invalidEdge, g.inSpec("replaces"), "replaces",
 			fmt.Sprintf("spec.replaces %q cannot be the name of a ClusterServiceVersion", replaces), "name the bundle before this one")

@@ -138,6 +138,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			{"  operators.operatorframework.io.bundle.metadata.v1: metadata/\n", ""},
 		},
 		"warning invalid-deployment": {{"spec: {containers:", "spec: {serviceAccountName: other, containers:"}},
+		"warning bundle-annotations": {{"metadata/annotations.yaml", "", "metadata/annotations.yml", demo["metadata/annotations.yaml"]}},
 		"warning invalid-edge":       {{"olm.skipRange: <1.1.0", "olm.skipRange: '>1.1.0 <1.0.0'"}},
 		"warning openshift-version":  {{"v4.12", "v4.12,v4.13"}},
 		"error invalid-dependency": {
@@ -148,6 +149,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			dependency("{type: olm.label, value: {}}"),
 			dependency("{type: olm.constraint, value: {failureMessage: a}}"),
 			dependency("{type: olm.other, value: {}}"),
+			dependency("{type: olm.constraint, value: {cel: {rule: 'properties.exists(p, true'}}}"),
 		},
 		"note olmv1-refuses": {
 			dependency("{type: olm.package, value: {packageName: a, version: '>=1.0.0'}}"),
@@ -213,13 +215,26 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			{"manifests/README.md", "Some words."}, {"manifests/empty.yaml", ""}, {"manifests/.keep", ""}, {"manifests/more/a.yaml", ""},
 		},
 		"warning ignored-manifest": {{"manifests/map.yaml", demo["manifests/map.yaml"] + "\n---\n" + oldRole}},
-		"error cannot-unpack":      {noise(maxPacked + 9000), {"metadata/more/a.yaml", ""}, {"metadata/map.yaml", "a: b"}},
+		"error cannot-unpack":      {noise(maxPacked + 9000), {"v1: manifests/", "v1: deploy/"}, {"metadata/more/a.yaml", ""}, {"metadata/map.yaml", "a: b"}},
 		"warning cannot-unpack":    {noise(maxPacked - 50000), {"manifests/a:b.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: a}}"}},
 	} {
 		for _, edits := range cases {
 			if got, found := judge(t, Options{}, edits...); got != want {
 				t.Errorf("%.200q: got %q, want %q: %v", edits, got, want, found)
 			}
+		}
+	}
+}
+
+func TestACSVWithNothingToRun(t *testing.T) {
+	csv, _, _ := strings.Cut(demo["manifests/csv.yaml"], "  install:")
+	for install, want := range map[string]string{
+		"":                                  "error invalid-csv",
+		"  install: {strategy: deployment}": "error invalid-csv",
+		"  install: {strategy: deployment, spec: {deployments: []}}": "warning invalid-csv",
+	} {
+		if got, found := judge(t, Options{}, "manifests/csv.yaml", csv+install); got != want {
+			t.Errorf("%q: got %q, want %q: %v", install, got, want, found)
 		}
 	}
 }

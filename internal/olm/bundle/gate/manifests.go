@@ -105,7 +105,9 @@ func (g *gate) checkObject(m *manifest.Manifest) {
 	}
 	if m.ID.Kind == render.KindCRD {
 		g.checkCRD(m)
-	} else if empty := typed[schema.GroupKind{Group: m.ID.Group, Kind: m.ID.Kind}]; empty != nil && g.decode(invalidObject, m, empty()) {
+	}
+	empty := typed[schema.GroupKind{Group: m.ID.Group, Kind: m.ID.Kind}]
+	if empty != nil && g.decode(invalidObject, m, empty()) {
 		g.refuse(m, validity.Content(m))
 	}
 }
@@ -134,8 +136,8 @@ func (g *gate) checkMetadata(m *manifest.Manifest) {
 		valid = len(validation.IsDNS1123Subdomain(name)) == 0
 	}
 	if !valid {
-		g.add(invalidObject, m.Locate("metadata", "name"), "name", fmt.Sprintf("%q is not a valid name for a %s", m.ID.Name, m.ID.Kind),
-			"use only lowercase letters, digits and hyphens")
+		g.add(invalidObject, m.Locate("metadata", "name"), "name",
+			fmt.Sprintf("%q is not a valid name for a %s", m.ID.Name, m.ID.Kind), "use only lowercase letters, digits and hyphens")
 	}
 }
 

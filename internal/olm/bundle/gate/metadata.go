@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 
 const (
 	annotationPrefix = "operators.operatorframework.io.bundle."
+	annotationsFile  = "metadata/annotations.yaml"
 	mediaType        = "registry+v1"
 )
 
@@ -28,7 +30,8 @@ func (g *gate) checkAnnotations() {
 	} {
 		key := annotationPrefix + required[0]
 		if _, pos, found := g.Annotation(key); !found {
-			g.add(bundleAnnotations, pos, required[0], "the annotation "+key+" is missing", fmt.Sprintf("add %s: %s", key, required[1]))
+			g.add(bundleAnnotations, pos, required[0], "the annotation "+key+" is missing",
+				fmt.Sprintf("add %s: %s", key, required[1]))
 		}
 	}
 	if value, pos, found := g.Annotation(annotationPrefix + "mediatype.v1"); found && value != mediaType {
@@ -41,7 +44,22 @@ func (g *gate) checkAnnotations() {
 	if value, pos, found := g.Annotation(annotationPrefix + "channel.default.v1"); found && value == "" {
 		g.add(bundleAnnotations, pos, "channel.default.v1", "the default channel is empty", "name a channel, or remove the annotation")
 	}
+	g.checkLayout()
 	g.checkOpenShiftRange()
+}
+
+// checkLayout reports what opm does not mind, since it finds files in its own way.
+func (g *gate) checkLayout() {
+	value, pos, found := g.Annotation(annotationPrefix + "manifests.v1")
+	if found && path.Join("/", value) != "/manifests" {
+		g.add(cannotUnpack, pos, "manifests.v1",
+			fmt.Sprintf("OLMv0 unpacks the manifests from %q, as this annotation says, but they are in manifests/", value),
+			"write manifests/")
+	}
+	if pos.File != annotationsFile {
+		g.add(check.As(diag.Warning, bundleAnnotations), diag.Pos{File: pos.File}, "name",
+			"opm reads the annotations in this file, but OLM looks for them in "+annotationsFile, "rename the file")
+	}
 }
 
 func (g *gate) checkOpenShiftRange() {
@@ -52,7 +70,8 @@ func (g *gate) checkOpenShiftRange() {
 	warning, target := check.As(diag.Warning, openShiftVersion), g.opts.OpenShift
 	switch r, err := openshift.ParseRange(value); {
 	case err != nil:
-		g.add(warning, pos, openshift.RangeAnnotation, fmt.Sprintf("the annotation %s is not valid: %v", openshift.RangeAnnotation, err),
+		g.add(warning, pos, openshift.RangeAnnotation,
+			fmt.Sprintf("the annotation %s is not valid: %v", openshift.RangeAnnotation, err),
 			"correct it; Red Hat's pipelines choose the bundle's catalogs by it")
 	case target != openshift.Version{} && !r.Contains(target):
 		g.add(warning, pos, openshift.RangeAnnotation,
@@ -85,7 +104,8 @@ func (g *gate) checkDependencies() {
 			pkg, _ := fbc.DecodeAs[fbc.Identity](d.Value)
 			missing = pkg.PackageName == "" || pkg.Version == ""
 			if _, err := requirement.ForPackage(pkg.PackageName, pkg.Version); err != nil && !missing {
-				g.add(invalidDependency, d.Pos, pkg.PackageName, err.Error(), `write the range with whole versions, as in ">=1.2.0 <2.0.0"`)
+				g.add(invalidDependency, d.Pos, pkg.PackageName, err.Error(),
+					`write the range with whole versions, as in ">=1.2.0 <2.0.0"`)
 			} else if fbc.IsEmptyRange(pkg.Version) {
 				g.add(invalidDependency, d.Pos, pkg.PackageName,
 					fmt.Sprintf("no version can meet the range %q for package %q", pkg.Version, pkg.PackageName), "correct the range")
@@ -100,7 +120,8 @@ func (g *gate) checkDependencies() {
 				"use olm.package, olm.gvk, olm.label or olm.constraint")
 		}
 		if missing {
-			g.add(invalidDependency, d.Pos, d.Type, "the "+d.Type+" dependency lacks a field", "give its value "+dependencyFields[d.Type])
+			g.add(invalidDependency, d.Pos, d.Type, "the "+d.Type+" dependency lacks a field",
+				"give its value "+dependencyFields[d.Type])
 		}
 	}
 }
@@ -112,16 +133,13 @@ var dependencyFields = map[string]string{
 func (g *gate) checkRequirement(d bundle.Declaration) {
 	parsed := requirement.Parse(propertiesOf(d))
 	for _, err := range parsed.Invalid {
-		g.add(invalidDependency, d.Pos, d.Type, err.Error(), "correct it; OLMv0 fails to resolve any namespace that considers the bundle")
+		g.add(invalidDependency, d.Pos, d.Type, err.Error(),
+			"correct it; OLMv0 fails to resolve any namespace that considers the bundle")
 	}
-	if slices.ContainsFunc(parsed.Requires, hasCEL) {
+	if slices.ContainsFunc(parsed.Requires, requirement.Requirement.HasCEL) {
 		g.add(check.As(diag.Note, invalidDependency), d.Pos, "cel", "the constraint has a CEL rule, which purser does not compile",
 			"test the rule on a cluster")
 	}
-}
-
-func hasCEL(r requirement.Requirement) bool {
-	return r.Kind == requirement.CEL || slices.ContainsFunc(r.Parts, hasCEL)
 }
 
 func (g *gate) checkProperties() {
@@ -148,7 +166,8 @@ func (g *gate) checkProperties() {
 		g.report(pos, *p)
 	case target != openshift.Version{} && limit.Version.Compare(target) < 0:
 		g.add(check.As(diag.Warning, openShiftVersion), pos, openshift.MaxProperty,
-			fmt.Sprintf("%s is %s, so on OpenShift %s the operator blocks the next minor update", openshift.MaxProperty, limit.Version, target),
+			fmt.Sprintf("%s is %s, so on OpenShift %s the operator blocks the next minor update",
+				openshift.MaxProperty, limit.Version, target),
 			"raise the limit if the operator supports that version")
 	}
 }

@@ -19,13 +19,14 @@ func Rules() []diag.Rule {
 var (
 	bundleAnnotations = diag.Rule{ID: "bundle-annotations", Severity: diag.Error,
 		Doc: "The annotations in `metadata` lack a key that opm needs, or have an empty channel or a media type other " +
-			"than `registry+v1`."}
+			"than `registry+v1`. It is a warning if their file is not named `annotations.yaml`."}
 	invalidDependency = diag.Rule{ID: "invalid-dependency", Severity: diag.Error,
 		Doc: "A dependency has an unknown type, lacks a field, has a range or constraint that does not parse, or has a range " +
-			"that no version can meet. CEL is not compiled, and a note says so."}
+			"that no version can meet. A CEL rule is checked only for unmatched brackets and the like, and a note says so."}
 	cannotUnpack = diag.Rule{ID: "cannot-unpack", Severity: diag.Error,
 		Doc: "OLMv0 cannot copy the bundle into a ConfigMap. Its files may take 1 MiB once compressed and encoded, with a " +
 			"warning above 85% of that. `metadata` may have no subdirectory, and no file with the name of a manifest. " +
+			"The annotation `manifests.v1` must name `manifests/`. " +
 			"A file name that is not a valid key is a warning, since only older versions of OLMv0 fail on it."}
 	invalidEdge = diag.Rule{ID: "invalid-edge", Severity: diag.Error,
 		Doc: "The ClusterServiceVersion replaces or skips itself, replaces an invalid name, or has an `olm.skipRange` " +

@@ -30,15 +30,17 @@ func (g *gate) checkUnpacking(fsys fs.FS) {
 			pos := diag.Pos{File: name}
 			if info, err := fs.Stat(fsys, name); err == nil && info.IsDir() {
 				if !g.failsAt(pos) {
-					g.add(cannotUnpack, pos, "directory", "OLMv0 cannot unpack a bundle that has a subdirectory in "+dir, "remove the directory")
+					g.add(cannotUnpack, pos, "directory",
+						"OLMv0 cannot unpack a bundle that has a subdirectory in "+dir, "remove the directory")
 				}
 				continue
 			}
-			if name == "metadata/annotations.yaml" {
+			if name == annotationsFile {
 				continue
 			}
 			if other := keys[entry.Name()]; other != "" {
-				g.add(cannotUnpack, pos, "name", "OLMv0 unpacks files by their bare names, so this one overwrites "+other, "rename "+other)
+				g.add(cannotUnpack, pos, "name", "OLMv0 unpacks files by their bare names, so this one overwrites "+other,
+					"rename "+other)
 			}
 			keys[entry.Name()] = name
 			if len(validation.IsConfigMapKey(entry.Name())) > 0 {
