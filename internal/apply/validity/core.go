@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -23,8 +24,13 @@ func (r *refusals) unique(at Path, value string, seen map[string]bool) {
 
 func (r *refusals) port(at Path, number int32, protocol corev1.Protocol, field string) {
 	r.check(at.Child(field), fmt.Sprint(number), validation.IsValidPortNum(int(number)))
-	if !slices.Contains([]corev1.Protocol{"", corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}, protocol) {
-		r.add(at.Child("protocol"), "must be TCP, UDP or SCTP")
+	r.oneOf(at.Child("protocol"), string(protocol), "TCP", "UDP", "SCTP")
+}
+
+// oneOf refuses a value that is set, and is none of the allowed ones.
+func (r *refusals) oneOf(at Path, value string, allowed ...string) {
+	if value != "" && !slices.Contains(allowed, value) {
+		r.add(at, "must be one of %s", strings.Join(allowed, ", "))
 	}
 }
 
@@ -43,6 +49,7 @@ func (r *refusals) service(m *manifest.Manifest) {
 	if len(spec.Ports) == 0 && !headless && spec.Type != corev1.ServiceTypeExternalName {
 		r.add(Path{"spec", "ports"}, "is required")
 	}
+	r.oneOf(Path{"spec", "type"}, string(spec.Type), "ClusterIP", "NodePort", "LoadBalancer", "ExternalName")
 	r.labels(Path{"spec", "selector"}, spec.Selector)
 	names, numbers := map[string]bool{}, map[string]bool{}
 	for i, port := range spec.Ports {

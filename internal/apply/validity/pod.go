@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 )
 
 // Controller checks what the spec of each kind in the apps group has: a selector, and a template whose pods it
@@ -36,6 +37,7 @@ func Pod(at Path, pod *corev1.PodSpec) []Refusal {
 		r.add(at.Child("containers"), "is required")
 	}
 	r.labels(at.Child("nodeSelector"), pod.NodeSelector)
+	r.oneOf(at.Child("dnsPolicy"), string(pod.DNSPolicy), "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 	volumes, containers := map[string]bool{}, map[string]bool{}
 	for i, volume := range pod.Volumes {
 		name := item(at, "volumes", i).Child("name")
@@ -43,7 +45,9 @@ func Pod(at Path, pod *corev1.PodSpec) []Refusal {
 		r.unique(name, volume.Name, volumes)
 	}
 	for i, toleration := range pod.Tolerations {
-		switch at, exists := item(at, "tolerations", i), toleration.Operator == corev1.TolerationOpExists; {
+		at := item(at, "tolerations", i)
+		r.oneOf(at.Child("effect"), string(toleration.Effect), "NoSchedule", "PreferNoSchedule", "NoExecute")
+		switch exists := toleration.Operator == corev1.TolerationOpExists; {
 		case exists && toleration.Value != "":
 			r.add(at.Child("value"), "must be empty if the operator is Exists")
 		case !exists && toleration.Key == "":
@@ -68,6 +72,14 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 	if c.Image == "" {
 		r.add(at.Child("image"), "is required")
 	}
+	r.oneOf(at.Child("imagePullPolicy"), string(c.ImagePullPolicy), "Always", "IfNotPresent", "Never")
+	r.oneOf(at.Child("terminationMessagePolicy"), string(c.TerminationMessagePolicy), "File", "FallbackToLogsOnError")
+	if s := c.SecurityContext; s != nil && ptr.Deref(s.Privileged, false) && !ptr.Deref(s.AllowPrivilegeEscalation, true) {
+		r.add(at.Child("securityContext").Child("allowPrivilegeEscalation"), "must not be false in a privileged container")
+	}
+	r.probe(at.Child("startupProbe"), c.StartupProbe)
+	r.probe(at.Child("livenessProbe"), c.LivenessProbe)
+	r.probe(at.Child("readinessProbe"), c.ReadinessProbe)
 	paths, names := map[string]bool{}, map[string]bool{}
 	for i, mount := range c.VolumeMounts {
 		at := item(at, "volumeMounts", i)
@@ -95,5 +107,16 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 		if request, limit := c.Resources.Requests[name], c.Resources.Limits[name]; request.Cmp(limit) > 0 {
 			r.add(at.Child("resources").Child("requests").Child(string(name)), "must not be more than the limit of %s", &limit)
 		}
+	}
+}
+
+func (r *refusals) probe(at Path, probe *corev1.Probe) {
+	if probe == nil {
+		return
+	}
+	if probe.ProbeHandler == (corev1.ProbeHandler{}) {
+		r.add(at, "must have one of exec, httpGet, tcpSocket and grpc")
+	} else if probe.HTTPGet != nil {
+		r.oneOf(at.Child("httpGet").Child("scheme"), string(probe.HTTPGet.Scheme), "HTTP", "HTTPS")
 	}
 }

@@ -3,6 +3,7 @@ package kinds
 import (
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/purser/purser/internal/apply/validity"
@@ -26,6 +27,7 @@ func (r *refusals) workload(m *payload.Manifest, pod *workload.Pod) {
 	switch m.ID.Group {
 	case "apps":
 		r.byServer(validity.Controller(Path{"spec"}, pod.Selector, &pod.PodTemplateSpec))
+		r.strategy(m)
 	case "batch":
 		if pod.Selector != nil {
 			r.by(ByCVO, Path(pod.Path[:len(pod.Path)-1]).Child("selector"), "must not be set on a Job")
@@ -47,6 +49,24 @@ func (r *refusals) workload(m *payload.Manifest, pod *workload.Pod) {
 					"must name containers of the pod, which %q is not; this fails on a cluster that has a proxy", name)
 			}
 		}
+	}
+}
+
+func (r *refusals) strategy(m *payload.Manifest) {
+	var deployment struct {
+		Spec struct {
+			Strategy appsv1.DeploymentStrategy `json:"strategy"`
+		} `json:"spec"`
+	}
+	if m.ID.Kind != "Deployment" || m.Decode(&deployment) != nil {
+		return
+	}
+	at, strategy := Path{"spec", "strategy"}, deployment.Spec.Strategy
+	if strategy.Type != "" && strategy.Type != appsv1.RecreateDeploymentStrategyType && strategy.Type != appsv1.RollingUpdateDeploymentStrategyType {
+		r.add(at.Child("type"), "must be Recreate or RollingUpdate")
+	}
+	if strategy.Type == appsv1.RecreateDeploymentStrategyType && strategy.RollingUpdate != nil {
+		r.add(at.Child("rollingUpdate"), "must not be set if the type is Recreate")
 	}
 }
 

@@ -17,12 +17,12 @@ import (
 
 var danglingReference = checker[*pass]{
 	diag.Rule{ID: "dangling-reference", Severity: diag.Warning,
-		Doc: "A name or selector points at nothing. It may be a pod's ServiceAccount, class or required ConfigMap or Secret, a " +
-			"key in that ConfigMap, a binding's role or subject, a webhook's Service, a namespace, a port, a container that an " +
-			"annotation names, a pod's annotation that is on its workload instead, or the " +
+		Doc: "A name or selector points at nothing. It may be a pod's ServiceAccount, class, required ConfigMap, key or Secret, a " +
+			"binding's role or subject, a webhook's Service, a namespace, a port, a container that an annotation names, or the " +
 			"selector of a Service, monitor or policy. Operators create many objects at run time, so the rule needs evidence: a " +
-			"near miss, the same name in another namespace, a kind that the component otherwise defines, or a definition " +
-			"that only other clusters get."},
+			"near miss, the same name in another namespace, a kind that the component otherwise defines, a serving certificate " +
+			"that ties a Service to a pod, or a definition that only other clusters get. It also reports a pod's annotation " +
+			"that is on its workload instead, and a pod that does not name the ServiceAccount that has its permissions."},
 	func(p *pass) {
 		defined := p.indexDefinitions()
 		var found causes

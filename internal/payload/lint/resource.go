@@ -19,7 +19,8 @@ import (
 
 var unknownResource = checker[*pass]{
 	diag.Rule{ID: "unknown-resource", Severity: diag.Warning,
-		Doc: "An RBAC rule grants nothing, because its group, resource or verb is a near miss of a known one. A name that is " +
+		Doc: "An RBAC rule grants nothing, because its group, resource or verb is a near miss of a known one, or its " +
+			"resource is in a related group, as with `config.openshift.io` and `operator.openshift.io`. A name that is " +
 			"merely unknown is no finding, since operators install CRDs at run time. It is a note if another rule of the " +
 			"role grants what was meant. The `relatedObjects` of a ClusterOperator are checked in the same way."},
 	func(p *pass) {
