@@ -28,10 +28,10 @@ func (s *scene) installBoats() {
 	standin.Install(s.T, s.cluster, "user", newBoat(s.T, "v1", "one", "{a: {inner: kept}}"))
 }
 
-// stores checks the storage version of a CRD, which its record has to name too.
-func (s *scene) stores(name, want string) {
+// stores checks the storage version of the CRD of boats, which its record has to name too.
+func (s *scene) stores(want string) {
 	s.Helper()
-	live := s.live(name)
+	live := s.live(boats)
 	for _, item := range live.Object["spec"].(map[string]any)["versions"].([]any) {
 		if version := item.(map[string]any); version["storage"] == true {
 			s.same("storage version", version["name"], want)
@@ -80,7 +80,7 @@ func TestStorageVersionWaitsForConversion(t *testing.T) {
 	held := func(report *adopt.Report, why string) {
 		t.Helper()
 		s.finds(report.Findings, diag.Warning, "storage-version-held", "stays v1", why)
-		s.stores(boats, "v1")
+		s.stores("v1")
 		s.same("contract", s.live(boats).GetLabels()["cluster.x-k8s.io/v1beta1"], "v1")
 		s.same("field", text(s.label(boat), "spec", "a", "inner"), "kept")
 		if got := fmt.Sprint(report); strings.Contains(got, "migration-needed") || strings.Contains(got, "store objects as") {
@@ -106,7 +106,7 @@ func TestStorageVersionWaitsForConversion(t *testing.T) {
 
 	webhook.SetDown(false)
 	s.finds(s.succeed(defaults, both).Findings, diag.Warning, "migration-needed", "purser crds migrate "+boats+" --retire v1")
-	s.stores(boats, "v2")
+	s.stores("v2")
 
 	// The webhook and v1 can go only after a migration, and v1 only after one that retires it.
 	drop, last := adopt.Options{DropConversion: true}, newCRD(t, boats, "v2:b")
@@ -147,7 +147,7 @@ func TestStorageVersionMovesWhenThatIsSafe(t *testing.T) {
 				t.Cleanup(func() { standin.Remove(t, s.cluster, input) })
 			}
 			report := s.converge(defaults, input)
-			s.stores(boats, "v2")
+			s.stores("v2")
 			s.same("written", report.CRDs[0].Written, true)
 			s.finds(report.Findings, diag.Warning, "migration-needed")
 		})
@@ -206,7 +206,7 @@ func TestObjectsThatCannotBeListed(t *testing.T) {
 	report := s.succeed(defaults, input)
 	s.finds(report.Findings, diag.Note, "objects-unchecked", "no permission to list", "status.storedVersions alone")
 	s.finds(report.Findings, diag.Warning, "storage-version-held", "objects may exist")
-	s.stores(boats, "v1")
+	s.stores("v1")
 }
 
 func TestVersionStaysWhileObjectsCannotBeRead(t *testing.T) {

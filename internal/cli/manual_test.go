@@ -115,6 +115,23 @@ func TestManual(t *testing.T) {
 	}
 }
 
+// The README's table gives each kind of reader a command that works in a clone.
+func TestEachReadersFirstCommandWorks(t *testing.T) {
+	root := testenv.Root(t)
+	rows := regexp.MustCompile("(?m)^\\|.*\\| `(purser .*)` \\|").FindAllSubmatch(contentOf(t, root, "README.md"), -1)
+	exits := []int{command.ExitNo, command.ExitOK, command.ExitNo, command.ExitOK}
+	if len(rows) != len(exits) {
+		t.Fatalf("found %d commands, want %d", len(rows), len(exits))
+	}
+	for i, row := range rows {
+		cmd := exec.Command("sh", "-c", string(row[1]))
+		cmd.Dir = root
+		if out, err := cmd.Output(); cmd.ProcessState.ExitCode() != exits[i] || len(out) == 0 {
+			t.Errorf("%s: got %v and %q, want exit code %d and a result", row[1], err, out, exits[i])
+		}
+	}
+}
+
 func runConsole(t *testing.T, dir, block string) {
 	for _, step := range strings.Split("\n"+strings.ReplaceAll(block, "\\\n", " "), "\n$ ")[1:] {
 		line, want, _ := strings.Cut(step, "\n")

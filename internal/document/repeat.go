@@ -181,12 +181,13 @@ func (d Document) RepeatedFields() []*diag.PosError {
 	walk = func(n *yamlnode.Node) {
 		seen := map[string]bool{}
 		for i, part := range n.Content {
-			if n.Kind != yamlnode.MappingNode || i%2 == 1 {
+			switch {
+			case n.Kind != yamlnode.MappingNode || i%2 == 1:
 				walk(part)
-			} else if seen[part.Value] && part.Tag != "!!merge" {
+			case seen[part.Value] && part.Tag != "!!merge":
 				pos := diag.Pos{File: d.Pos.File, Line: d.Pos.Line + part.Line - 1}
 				repeats = append(repeats, &diag.PosError{Pos: pos, Err: fmt.Errorf("the key %q repeats", part.Value)})
-			} else {
+			default:
 				seen[part.Value] = true
 			}
 		}

@@ -1,4 +1,4 @@
-// Package olm has the commands of "purser catalog", "bundle" and "extension".
+// Package olm has the commands of "purser catalog", "bundle", "cluster" and "extension".
 package olm
 
 import (

@@ -107,7 +107,7 @@ func (f *catalogFilter) readConfig() (*imageset.Config, *imageset.Operators, err
 		return nil, nil, err
 	}
 	if config.Err() != nil {
-		return config, nil, nil
+		return config, nil, nil //nolint:nilerr // --check reports these problems as findings
 	}
 	entry, err := config.Pick(f.ref)
 	switch {

@@ -25,7 +25,7 @@ are red. Of the edges that a skipRange makes, only those that an OLM takes are d
   purser catalog graph ./catalog demo --channel stable -o dot | dot -Tsvg > demo.svg`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, _, err := sources.loadCatalog(args[0])
+			c, err := sources.loadCatalog(args[0])
 			if err != nil {
 				return err
 			}

@@ -35,7 +35,7 @@ re-releases before their originals.`,
 }
 
 func (l *catalogList) run(cmd *cobra.Command, args []string) error {
-	c, _, err := l.sources.loadCatalog(args[0])
+	c, err := l.sources.loadCatalog(args[0])
 	if err != nil {
 		return err
 	}

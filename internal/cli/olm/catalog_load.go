@@ -96,14 +96,13 @@ func unreadableSource(arg string, err error) error {
 }
 
 // loadCatalog loads the model of the catalog or template that arg names.
-func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, *command.Source, error) {
+func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, error) {
 	src, err := f.openSource(arg)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer command.CollectSteadily()()
-	c, err := src.load()
-	return c, src.Source, err
+	return src.load()
 }
 
 // findPackage suggests the nearest name for an unknown package.

@@ -112,7 +112,7 @@ func (r *catalogResolve) load(args []string) ([]catalog.Source, error) {
 	}
 	sources := make([]catalog.Source, len(args))
 	for i, arg := range args {
-		c, _, err := r.sources.loadCatalog(arg)
+		c, err := r.sources.loadCatalog(arg)
 		if err != nil {
 			return nil, err
 		}

@@ -62,7 +62,7 @@ func (v *catalogValidator) run(cmd *cobra.Command, args []string) error {
 		return command.Usagef("--pull needs --deep")
 	}
 	for _, arg := range v.with {
-		other, _, err := v.sources.loadCatalog(arg)
+		other, err := v.sources.loadCatalog(arg)
 		if err != nil {
 			return err
 		}

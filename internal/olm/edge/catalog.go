@@ -37,7 +37,7 @@ func (c Catalog) EachBlob(visit func(*fbc.Blob)) {
 
 // scan visits the blobs of the named files at least, on several goroutines.
 func (c Catalog) scan(files map[string]bool, each func(*fbc.Blob)) {
-	visit := func(blob *fbc.Blob) struct{} {
+	visit := func(blob *fbc.Blob) struct{} { //nolint:unparam // Scan wants a result
 		each(blob)
 		return struct{}{}
 	}

@@ -81,7 +81,7 @@ func (a addition) editSemver(f *templateFile) error {
 		if !p.Literal {
 			return errors.New("a semver template cannot express replaces, skips or a skipRange; it makes its own edges")
 		}
-		f.Outcome.Notes = append(f.Outcome.Notes, "a semver template makes its own edges, so those that are given are ignored")
+		f.Notes = append(f.Notes, "a semver template makes its own edges, so those that are given are ignored")
 	}
 	tiers, err := f.tiersNamed(p.Channels, a.newBundle)
 	if err != nil {

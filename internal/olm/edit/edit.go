@@ -120,13 +120,14 @@ func (p *planner) run(ctx context.Context, targets []Target, op operation) (*Pla
 		if err == nil {
 			err = edit(ctx, o, op)
 		}
-		if lacks, ok := errors.AsType[*compose.AbsentError](err); ok {
+		switch lacks, isAbsent := errors.AsType[*compose.AbsentError](err); {
+		case isAbsent:
 			o, absent = &Outcome{Target: t, Skipped: lacks.Message}, append(absent, err)
-		} else if errors.Is(err, errNothingToDo) {
+		case errors.Is(err, errNothingToDo):
 			o = &Outcome{Target: t}
-		} else if err != nil && len(targets) > 1 {
+		case err != nil && len(targets) > 1:
 			return nil, fmt.Errorf("%s: %w", t, err)
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		p.plan.Outcomes = append(p.plan.Outcomes, o)

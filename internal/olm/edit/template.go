@@ -133,7 +133,7 @@ func (f *templateFile) editEntries(op operation, t Target) error {
 
 // setEntries makes the template's entries of the package those of change.
 func (f *templateFile) setEntries(change *compose.Change) error {
-	f.Outcome.Notes = append(f.Outcome.Notes, change.Notes...)
+	f.Notes = append(f.Notes, change.Notes...)
 	f.verify = func(after *compose.Expansion) bool {
 		others := slices.DeleteFunc(slices.Clone(f.Entries), func(b catalog.Blob) bool { return b.Package == f.pkg })
 		return differenceOf(slices.Concat(others, change.Blobs), after.Entries).empty()

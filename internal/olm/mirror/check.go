@@ -187,12 +187,11 @@ func (c *check) checkDraws(pkg *imageset.Filtered) {
 		version := draw.Among[0].Version.Base().String()
 		message := fmt.Sprintf("version %s of package %q has %d releases, and oc-mirror takes one at random for each channel: %s",
 			version, pkg.Name, len(draw.Among), phrase.Few(bundleNames(draw.Among), 4))
-		for _, other := range pkg.Draws {
+		if i := slices.IndexFunc(pkg.Draws, func(other imageset.Draw) bool {
 			lacks := func(b *catalog.Bundle) bool { return !slices.Contains(holders(pkg.Source, b.Name), other.Channel) }
-			if other.Pos == draw.Pos && len(pkg.Channel(other.Channel).Entries) > 0 && slices.ContainsFunc(other.Among, lacks) {
-				message += fmt.Sprintf("; channel %q lacks some of them, so in some runs the catalog is invalid", other.Channel)
-				break
-			}
+			return other.Pos == draw.Pos && len(pkg.Channel(other.Channel).Entries) > 0 && slices.ContainsFunc(other.Among, lacks)
+		}); i >= 0 {
+			message += fmt.Sprintf("; channel %q lacks some of them, so in some runs the catalog is invalid", pkg.Draws[i].Channel)
 		}
 		c.found.Add(randomRelease, draw.Pos, pkg.Name+"/"+version, message, useFilter+", which takes the highest")
 	}

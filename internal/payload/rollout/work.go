@@ -205,8 +205,6 @@ func (t *task) isOperator() bool {
 	return t.kind != nil && t.kind.Health == kinds.HealthClusterOperator
 }
 
-func (t *task) isJob() bool { return t.ID.Group == "batch" && t.ID.Kind == "Job" }
-
 // deletes is false for a ClusterOperator, on which the CVO ignores the mark.
 func (t *task) deletes() bool { return t.Deletes() && !t.isOperator() }
 
