@@ -95,7 +95,7 @@ func (g *graph) channelOf(kept set, edited map[int]*catalog.Entry) *catalog.Chan
 }
 
 // wellFormed reports whether opm accepts the edges of a channel whose head is known: every entry is skipped, or is
-// reached by following replaces before a skipped one is.
+// reached by following replaces before a skipped one is, and none is reached twice.
 func wellFormed(channel *catalog.Channel, head *catalog.Entry) bool {
 	unplaced := map[string]*catalog.Entry{}
 	for _, e := range channel.Entries {
@@ -106,8 +106,12 @@ func wellFormed(channel *catalog.Channel, head *catalog.Entry) bool {
 			delete(unplaced, name)
 		}
 	}
+	chain := map[string]bool{}
 	for e := head; e != nil; e = unplaced[e.Replaces] {
 		delete(unplaced, e.Name)
+		if chain[e.Name] = true; chain[e.Replaces] {
+			return false
+		}
 	}
 	return len(unplaced) == 0
 }

@@ -197,6 +197,8 @@ func (w world) wire(name string, entries, chain []*catalog.Entry) *catalog.Chann
 		wired := &catalog.Entry{Name: e.Name, Bundle: e.Bundle, SkipRange: e.SkipRange}
 		if i := slices.Index(chain, e); i >= 0 && i+1 < len(chain) {
 			wired.Replaces = chain[i+1].Name
+		} else if i < 0 {
+			wired.Replaces = e.Replaces
 		}
 		for _, b := range w.pkg.Bundles {
 			if b != e.Bundle && e.Succeeds(b) && !slices.ContainsFunc(chain, func(link *catalog.Entry) bool { return link.Bundle == b }) {
