@@ -47,8 +47,9 @@ func Check(source *catalog.Catalog, config *imageset.Config, entry *imageset.Ope
 			source:    &resolution.Catalog{Name: "source", Content: resolution.NewContent(source)},
 			installed: cmp.Or(installed, NewInstallations(source)),
 		},
-		config: config, entry: entry, packages: map[string]*imageset.Filtered{}, mirror: asCatalog(prediction.Catalog()),
+		config: config, entry: entry, packages: map[string]*imageset.Filtered{},
 	}
+	c.mirror = c.asMirror(prediction.Catalog())
 	for _, f := range unknownNames(source, entry) {
 		f.Remedy = "correct the name or remove it; oc-mirror mirrors nothing for it"
 		c.found.Report(unknownName, f)
@@ -71,6 +72,7 @@ func Check(source *catalog.Catalog, config *imageset.Config, entry *imageset.Ope
 	}
 	plan := newPlan(source, c.mirror.Content.Catalog)
 	plan.predicted, plan.found = c, slices.Concat(c.found, c.installed.findings())
+	c.planner, c.mirror = nil, nil // what they have looked up is large, and no longer needed
 	return plan
 }
 

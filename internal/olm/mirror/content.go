@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
@@ -16,7 +17,9 @@ import (
 func (p *Plan) imagesOf(bundles []*catalog.Bundle) []string {
 	var images []string
 	for _, b := range bundles {
-		images = append(images, p.contents[b].related...)
+		for _, related := range p.contents[b].related {
+			images = append(images, related.Value())
+		}
 		if p.predicted == nil {
 			images = append(images, b.Image)
 		}
@@ -32,7 +35,7 @@ func withoutDigest(images []string) []string {
 // checkContent reports on what only the blobs of a package show: its images, and the metadata of its heads.
 func (p *Plan) checkContent(pkg *catalog.Package) []diag.Finding {
 	var found rule.Findings
-	pos := p.source.Package(pkg.Name).Pos
+	pos := pkg.Pos
 	if p.predicted != nil {
 		pos = p.predicted.packages[pkg.Name].Request.Pos
 	}
@@ -43,7 +46,7 @@ func (p *Plan) checkContent(pkg *catalog.Package) []diag.Finding {
 			"apply oc-mirror's itms-oc-mirror.yaml as well as idms-oc-mirror.yaml")
 	}
 	unlisted := slices.DeleteFunc(slices.Clone(pkg.Bundles), func(b *catalog.Bundle) bool {
-		return b.Image == "" || slices.Contains(p.contents[b].related, b.Image)
+		return b.Image == "" || slices.Contains(p.contents[b].related, unique.Make(b.Image))
 	})
 	if len(unlisted) > 0 {
 		found.Add(imageNotCopied, pos, pkg.Name,
@@ -60,16 +63,12 @@ func (p *Plan) checkContent(pkg *catalog.Package) []diag.Finding {
 			f.Severity = diag.Warning
 		}
 	}
-	for _, c := range pkg.Channels {
-		head := c.Graph().Head()
-		if head == nil || head.Bundle == nil || p.contents[head.Bundle].metadata {
-			continue
-		}
-		if was := p.source.Package(pkg.Name).Channel(c.Name).Graph().Head(); was != nil && was.Name != head.Name {
-			found.Add(headWithoutMetadata, pos, pkg.Name+"/"+c.Name,
+	for _, c := range p.newHeads[pkg.Name] {
+		if !p.contents[c.head].metadata {
+			found.Add(headWithoutMetadata, pos, pkg.Name+"/"+c.channel,
 				fmt.Sprintf("%s becomes the head of channel %q and has no CSV metadata, so the package server will not list the channel",
-					head.Name, c.Name),
-				"keep the channel up to "+was.Name+", or write Subscriptions to it by hand")
+					c.head.Name, c.channel),
+				"keep the channel up to "+c.was+", or write Subscriptions to it by hand")
 		}
 	}
 	return found

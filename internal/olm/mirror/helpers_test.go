@@ -10,6 +10,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/imageset"
+	"github.com/purser/purser/internal/olm/resolution"
 )
 
 // failer is a *testing.T or a *rapid.T.
@@ -137,6 +138,10 @@ func sketch(c *catalog.Catalog) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func asCatalog(c *catalog.Catalog) *resolution.Catalog {
+	return &resolution.Catalog{Name: "mirror", Content: resolution.NewContent(c)}
 }
 
 // install adds a bundle as a Subscription to a channel would. The bundle need not be in the source.

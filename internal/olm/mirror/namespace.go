@@ -53,7 +53,7 @@ func reaches(o *resolution.Outcome, sub resolution.Subscription, head *catalog.B
 
 // blockedNamespaces counts the blocked Subscriptions of all namespaces.
 func (p *planner) blockedNamespaces() (count int) {
-	mirror := asCatalog(p.catalog())
+	mirror := p.asMirror(p.catalog())
 	for _, ns := range p.installed.namespaces {
 		blocked, _ := p.blocked(ns, mirror)
 		count += len(blocked)
@@ -64,7 +64,7 @@ func (p *planner) blockedNamespaces() (count int) {
 // unblockNamespaces keeps, for a namespace that is blocked, the steps that it takes in the source, and then drops
 // each that it can do without.
 func (p *planner) unblockNamespaces() error {
-	mirror := asCatalog(p.catalog())
+	mirror := p.asMirror(p.catalog())
 	for _, ns := range p.installed.namespaces {
 		blocked, source := p.blocked(ns, mirror)
 		if len(blocked) == 0 {
@@ -83,7 +83,7 @@ func (p *planner) unblockNamespaces() error {
 		if err := p.addProviders(); err != nil {
 			return err
 		}
-		mirror = asCatalog(p.catalog())
+		mirror = p.asMirror(p.catalog())
 	}
 	return nil
 }
@@ -93,7 +93,7 @@ func (p *planner) dropSpareSteps(ns resolution.Namespace, added []*want) error {
 		if err := p.solve(); err != nil {
 			return 0, err
 		}
-		blocked, _ := p.blocked(ns, asCatalog(p.catalog()))
+		blocked, _ := p.blocked(ns, p.asMirror(p.catalog()))
 		return len(blocked), nil
 	}
 	least, err := count()

@@ -6,24 +6,25 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
+	"unique"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
-// Plan is what a mirror keeps of its source. Give every blob of the source to [Plan.Copy], and then call [Plan.Finish].
+// Plan is what a mirror keeps of its source. Give every blob of the source to [Plan.Copy], and then call [Plan.Finish] once.
 type Plan struct {
 	// Catalog shares its bundles with the source.
 	Catalog *catalog.Catalog
 
-	source  *catalog.Catalog
-	bundles map[[2]string]*catalog.Bundle // by package and name
-	reasons map[*catalog.Bundle][]string
-	said    map[reason]bool
-	found   []diag.Finding
+	counts Counts // of the source
+	// newHeads are the channels whose head is not the source's, by package.
+	newHeads map[string][]newHead
+	bundles  map[[2]string]*catalog.Bundle // by package and name
+	reasons  map[*catalog.Bundle][]string
+	found    []diag.Finding
 	// predicted is set if the plan is oc-mirror's.
 	predicted *check
 
@@ -32,34 +33,46 @@ type Plan struct {
 	contents map[*catalog.Bundle]content
 }
 
-type reason struct {
-	bundle *catalog.Bundle
-	text   string
+type newHead struct {
+	channel string
+	head    *catalog.Bundle
+	was     string
 }
 
 // content is what the model of a catalog leaves out of a bundle.
 type content struct {
-	related  []string
+	related  []unique.Handle[string] // bundles share many
 	metadata bool
 }
 
+// newPlan does not hold on to the source, so that the memory of what is not kept is free for copying.
 func newPlan(source, kept *catalog.Catalog) *Plan {
 	p := &Plan{
-		Catalog: kept, source: source, bundles: map[[2]string]*catalog.Bundle{},
-		reasons: map[*catalog.Bundle][]string{}, said: map[reason]bool{},
+		Catalog: kept, counts: Counts{SourcePackages: len(source.Packages)}, newHeads: map[string][]newHead{},
+		bundles:  map[[2]string]*catalog.Bundle{},
+		reasons:  map[*catalog.Bundle][]string{},
 		outlines: map[string][]catalog.Blob{}, contents: map[*catalog.Bundle]content{},
 	}
 	for _, pkg := range kept.Packages {
 		for _, b := range pkg.Bundles {
 			p.bundles[[2]string{pkg.Name, b.Name}] = b
 		}
+		for _, c := range pkg.Channels {
+			head, was := c.Graph().Head(), source.Package(pkg.Name).Channel(c.Name).Graph().Head()
+			if head != nil && head.Bundle != nil && was != nil && was.Name != head.Name {
+				p.newHeads[pkg.Name] = append(p.newHeads[pkg.Name], newHead{c.Name, head.Bundle, was.Name})
+			}
+		}
+	}
+	for _, pkg := range source.Packages {
+		p.counts.SourceBundles += len(pkg.Bundles)
 	}
 	return p
 }
 
 func (p *Plan) addReason(b *catalog.Bundle, text string) {
-	if !p.said[reason{b, text}] {
-		p.said[reason{b, text}], p.reasons[b] = true, append(p.reasons[b], text)
+	if !slices.Contains(p.reasons[b], text) {
+		p.reasons[b] = append(p.reasons[b], text)
 	}
 }
 
@@ -130,7 +143,7 @@ func (p *Plan) record(outline catalog.Blob) {
 func (p *Plan) recordBundle(blob catalog.Blob, bundle *catalog.Bundle, decoded *fbc.Bundle) (err error) {
 	var c content
 	for _, related := range decoded.RelatedImages {
-		c.related = append(c.related, strings.Clone(related.Image))
+		c.related = append(c.related, unique.Make(related.Image))
 	}
 	sound := !slices.ContainsFunc(decoded.Facts().Problems, fbc.Problem.Refused)
 	var small []fbc.Property
@@ -165,6 +178,7 @@ func (p *Plan) Finish() (*Summary, []diag.Finding, error) {
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(p.outlines)) {
 		blobs := p.outlines[name]
+		delete(p.outlines, name)
 		slices.SortFunc(blobs, func(a, b catalog.Blob) int {
 			return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), cmp.Compare(a.Pos.Line, b.Pos.Line))
 		})

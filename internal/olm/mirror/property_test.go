@@ -177,7 +177,7 @@ func (w world) serves(source *catalog.Channel, entries []*catalog.Entry) bool {
 	live := slices.DeleteFunc(source.Graph().Candidates(), func(e *catalog.Entry) bool { return !slices.Contains(entries, e) })
 	var try func(chain, rest []*catalog.Entry) bool
 	try = func(chain, rest []*catalog.Entry) bool {
-		if w.broken(w.wire(source.Name, entries, chain)) == "" {
+		if c := w.wire(source.Name, entries, chain); w.broken(c) == "" && !w.downgrades(c) {
 			return true
 		}
 		for i, e := range rest {
@@ -188,6 +188,29 @@ func (w world) serves(source *catalog.Channel, entries []*catalog.Entry) bool {
 		return false
 	}
 	return try(live[:1], live[1:])
+}
+
+// downgrades reports whether an OLM takes an installed bundle down a skipRange, where it does not in the source.
+func (w world) downgrades(c *catalog.Channel) bool {
+	source := w.pkg.Channel(c.Name)
+	for _, r := range w.residents {
+		for _, olm := range bothOLMs {
+			for from, hops := r.bundle, 0; r.channel == c.Name && hops < len(c.Entries) && arrives(olm, source, r.bundle); hops++ {
+				to := catalogtest.Next(olm, c, from)
+				if from == catalogtest.Head(c).Bundle || to == from {
+					break
+				}
+				e := entryOf(source, to.Name)
+				known := e.Replaces == from.Name || slices.Contains(e.Skips, from.Name) ||
+					slices.ContainsFunc(bothOLMs, func(olm catalog.OLM) bool { return catalogtest.Next(olm, source, from) == to })
+				if to.Version.Compare(from.Version) < 0 && !known {
+					return true
+				}
+				from = to
+			}
+		}
+	}
+	return false
 }
 
 // wire makes a channel with that chain, in which every other edge from an entry off the chain is a skip.

@@ -11,9 +11,9 @@ import (
 	"github.com/purser/purser/internal/text/phrase"
 )
 
-// asCatalog gives a mirror the priority over its source.
-func asCatalog(mirror *catalog.Catalog) *resolution.Catalog {
-	return &resolution.Catalog{Name: "mirror", Priority: 1, Content: resolution.NewContent(mirror)}
+// asMirror gives a part of the source the priority over the whole.
+func (p *planner) asMirror(part *catalog.Catalog) *resolution.Catalog {
+	return &resolution.Catalog{Name: "mirror", Priority: 1, Content: p.source.Content.Part(part)}
 }
 
 // providersFor returns what OLMv0 can select from a catalog for a requirement of a bundle of pkg, best first.
@@ -92,7 +92,7 @@ func (p *packagePlan) links(channel string, b *catalog.Bundle) bool {
 func (p *planner) addProviders() error {
 	for added := true; added; {
 		added = false
-		mirror := asCatalog(p.catalog())
+		mirror := p.asMirror(p.catalog())
 		for _, pkg := range mirror.Content.Packages {
 			steps, _ := p.lacking(pkg, mirror)
 			for _, s := range steps {
@@ -113,7 +113,7 @@ func (p *planner) addProviders() error {
 func (p *planner) dropSpareProviders() error {
 	for dropped := true; dropped; {
 		dropped = false
-		sole := soleProviders(asCatalog(p.catalog()))
+		sole := soleProviders(p.asMirror(p.catalog()))
 		for _, plan := range p.sorted() {
 			for _, w := range plan.wants {
 				if w.role != wantProvider || sole[w.bundle] {
@@ -153,7 +153,7 @@ func (p *planner) tryWithout(plan *packagePlan, w *want) (dropped bool, err erro
 	}
 	dropped = len(plan.result.Bundles) < len(before.result.Bundles)
 	if dropped {
-		mirror := asCatalog(p.catalog())
+		mirror := p.asMirror(p.catalog())
 		dropped = p.blockedNamespaces() <= blocked && !slices.ContainsFunc(mirror.Content.Packages, func(pkg *catalog.Package) bool {
 			steps, _ := p.lacking(pkg, mirror)
 			return len(steps) > 0
@@ -166,7 +166,7 @@ func (p *planner) tryWithout(plan *packagePlan, w *want) (dropped bool, err erro
 }
 
 func (p *planner) reportRequirements() {
-	mirror := asCatalog(p.catalog())
+	mirror := p.asMirror(p.catalog())
 	for _, pkg := range mirror.Content.Packages {
 		for _, need := range needsOf(pkg) {
 			if providers, _ := providersFor(pkg.Name, need.Requirement, mirror); len(providers) == 0 {

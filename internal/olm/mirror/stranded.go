@@ -72,7 +72,7 @@ func olmNames(olms []catalog.OLM) string {
 
 // reportInstalled warns of the installations that the source itself fails.
 func (p *planner) reportInstalled(mirror *catalog.Catalog) {
-	kept := asCatalog(mirror)
+	kept := p.asMirror(mirror)
 	var hit victims
 	for _, i := range p.installed.list {
 		if i.bundle != nil && !i.listed && !i.previous {

@@ -58,10 +58,8 @@ func (p *Plan) summary() *Summary {
 	}
 	s.Images = append([]string{}, p.imagesOf(all)...)
 	s.ImagesByTag = withoutDigest(s.Images)
-	s.Counts = Counts{Packages: len(p.Catalog.Packages), Bundles: len(all), Images: len(s.Images), SourcePackages: len(p.source.Packages)}
-	for _, pkg := range p.source.Packages {
-		s.Counts.SourceBundles += len(pkg.Bundles)
-	}
+	s.Counts = p.counts
+	s.Counts.Packages, s.Counts.Bundles, s.Counts.Images = len(p.Catalog.Packages), len(all), len(s.Images)
 	return s
 }
 

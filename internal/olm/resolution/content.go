@@ -14,14 +14,19 @@ type Content struct {
 	*catalog.Catalog
 
 	index     func() *requirement.Index[*catalog.Bundle]
-	parsed    sync.Map // *catalog.Bundle to *requirement.Bundle
-	byPackage sync.Map // *catalog.Package to []*channel
-	found     sync.Map // the text of a requirement to its *providers
+	parsed    *sync.Map // *catalog.Bundle to *requirement.Bundle
+	byPackage sync.Map  // *catalog.Package to []*channel
+	found     sync.Map  // the text of a requirement to its *providers
 }
 
 // NewContent prepares a catalog. The work is done only for the parts that are asked about.
-func NewContent(from *catalog.Catalog) *Content {
-	c := &Content{Catalog: from}
+func NewContent(from *catalog.Catalog) *Content { return newContent(from, &sync.Map{}) }
+
+// Part is [NewContent] for a catalog whose bundles are among those of c. Their properties are parsed once for both.
+func (c *Content) Part(part *catalog.Catalog) *Content { return newContent(part, c.parsed) }
+
+func newContent(from *catalog.Catalog, parsed *sync.Map) *Content {
+	c := &Content{Catalog: from, parsed: parsed}
 	c.index = sync.OnceValue(func() *requirement.Index[*catalog.Bundle] {
 		var index requirement.Index[*catalog.Bundle]
 		for _, p := range c.Packages {
