@@ -102,7 +102,12 @@ type record struct {
 	deprecations   []fbc.Deprecation
 }
 
-func newRecord(b *fbc.Blob) *record { return inspectRecord(b, nil) }
+// newRecord leaves out what only validation needs, which is as large as the rest.
+func newRecord(b *fbc.Blob) *record {
+	r := inspectRecord(b, nil)
+	r.facts, r.locate = fbc.Facts{}, nil
+	return r
+}
 
 func inspectRecord(b *fbc.Blob, inspector fbc.Inspector) *record {
 	r := &record{schema: b.Schema, pkg: b.PackageName, name: b.Name, pos: b.Locate()}

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -123,7 +124,7 @@ func (f *catalogFilter) run(cmd *cobra.Command, args []string) error {
 	if err := f.checkFlags(cmd); err != nil {
 		return err
 	}
-	defer command.CollectSteadily()()
+	defer command.CollectOften()()
 	config, entry, err := f.readConfig()
 	if err != nil {
 		return err
@@ -152,6 +153,7 @@ func (f *catalogFilter) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	debug.FreeOSMemory() // the source's model and the planning are done with
 	summary, more, err := f.write(cmd, source, plan)
 	if err != nil {
 		return err
@@ -174,6 +176,7 @@ func (f *catalogFilter) plan(cmd *cobra.Command, source *catalogSource, config *
 	if err != nil {
 		return nil, err
 	}
+	debug.FreeOSMemory() // parsing leaves the heap in pieces that planning cannot use
 	if !f.check {
 		return mirror.Filter(model, mirror.Request{Operators: entry, Packages: f.packages, Installed: installed})
 	}

@@ -3,6 +3,7 @@ package mirror
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/purser/purser/catalog"
@@ -45,12 +46,17 @@ func (v *victims) add(c cause, i *installed) {
 // finding returns one about the victims of a cause, and their names for its message.
 func (v *victims) finding(c cause) (diag.Finding, string) {
 	f := diag.Finding{Pos: v.by[c][0].pos, Object: strings.TrimSuffix(c.pkg+"/"+c.channel, "/")}
+	first := v.by[c][0]
+	oneOwner := !slices.ContainsFunc(v.by[c], func(i *installed) bool { return i.owner != first.owner || i.bundle == nil })
 	var names []string
 	seen := map[string]bool{}
 	for _, i := range v.by[c] {
 		name, object := i.owner, f.Object
 		if i.bundle != nil {
-			name, object = fmt.Sprintf("%s (%s)", i.bundle.Name, i.owner), f.Object+"/"+i.bundle.Name
+			name, object = i.bundle.Name, f.Object+"/"+i.bundle.Name
+		}
+		if i.bundle != nil && !oneOwner {
+			name += " (" + i.owner + ")"
 		}
 		if !seen[name] {
 			names = append(names, name)
@@ -59,6 +65,9 @@ func (v *victims) finding(c cause) (diag.Finding, string) {
 			f.Objects = append(f.Objects, object)
 		}
 		seen[name], seen[object] = true, true
+	}
+	if oneOwner {
+		return f, phrase.Few(names, 4) + " (" + first.owner + ")"
 	}
 	return f, phrase.Few(names, 4)
 }
