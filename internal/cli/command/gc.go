@@ -17,8 +17,8 @@ func CollectLess() (restore func()) { return pace(250, 0) }
 // the heap may grow by two fifths of that, and by 20 MiB.
 func CollectSteadily() (restore func()) { return pace(40, 20<<20) }
 
-// CollectOften is [CollectSteadily] for work that keeps more: the heap may grow by a quarter of that, and by 14 MiB.
-func CollectOften() (restore func()) { return pace(25, 14<<20) }
+// CollectOften is [CollectSteadily] for work that keeps more: the heap may grow by a fifth of that, and by 11 MiB.
+func CollectOften() (restore func()) { return pace(20, 11<<20) }
 
 // pace sets how far the heap grows between collections, unless the user has set GOGC or GOMEMLIMIT.
 func pace(percent, slack int) (restore func()) {

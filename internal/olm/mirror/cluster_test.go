@@ -105,3 +105,12 @@ func TestOperatorsThatRequireEachOtherKeepTheStepsThatFit(t *testing.T) {
 		t.Errorf("got\n%s\n%v", sketch(got.Catalog), got.found)
 	}
 }
+
+func TestAnInstallThatSlidesDownItsChannelStillResolves(t *testing.T) {
+	source := load(catalogtest.Market("a/stable: 1.0.0; 1.1.0; 1.2.0 range=<1.2.0 needs-api=Absent"))
+	in := installedOn(source, subscription("a", "channel: stable", ""))
+	got := source.filter(t, Request{Installed: in})
+	if end := strings.Join(resolve(in.namespaces[0], asCatalog(got.Catalog)).Settled(), " "); end != "a.v1.1.0" {
+		t.Errorf("the namespace ends on %q:\n%s", end, sketch(got.Catalog))
+	}
+}

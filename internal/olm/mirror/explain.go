@@ -21,6 +21,9 @@ func (p *packagePlan) explain(plan *Plan) {
 	for _, l := range p.layouts {
 		if l.top == l.head {
 			plan.addReason(l.nodes[l.top].Bundle, "head of channel "+l.channel.Name)
+			if n, ok := l.standIn(); ok && l.kept.has(n) {
+				plan.addReason(l.nodes[n].Bundle, "what OLMv0 installs in place of the head of channel "+l.channel.Name)
+			}
 		}
 	}
 	// The rest is said only of a bundle that nobody asked for.

@@ -140,6 +140,10 @@ func TestFilter(t *testing.T) {
 			source:   []string{"a/stable: 1.0.0 needs=b@1.0.0 needs=c@1.0.0", "b/stable: 1.0.0; 2.0.0 replaces= skips=1.0.0", "c/stable: 1.0.0"},
 			packages: []string{"a"}, want: "a/stable: 1.0.0\nc/stable: 1.0.0", findings: "warning missing-dependency",
 		},
+		"a head that OLMv0 never selects comes with the one that it does": {
+			source: []string{"a/stable: 1.0.0; 1.1.0; 1.2.0 olm.deprecated:={}"}, packages: []string{"a"},
+			want: "a/stable: 1.1.0 replaces=1.0.0; 1.2.0 replaces=1.1.0",
+		},
 		"a CEL rule is reported": {
 			source: []string{`a/stable: 1.0.0 olm.constraint:={"cel":{"rule":"true"}}`, "b/stable: 1.0.0"}, packages: []string{"a"},
 			want: "a/stable: 1.0.0", findings: "warning dependency-not-evaluated",

@@ -212,6 +212,14 @@ func (g *graph) ladder(top int) []int {
 	return ladder
 }
 
+// standIn returns the entry that OLMv0 installs in place of a head that has the property olm.deprecated.
+func (g *graph) standIn() (n int, ok bool) {
+	if !g.nodes[g.head].prohibited || len(g.source.Candidates()) == 0 {
+		return 0, false
+	}
+	return g.byName[g.source.Candidates()[0].Name], true
+}
+
 // sourcePath returns the hops that olm makes from a node in the source.
 func (g *graph) sourcePath(olm catalog.OLM, from int) []int {
 	var path []int

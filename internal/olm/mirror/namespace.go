@@ -22,13 +22,15 @@ func resolve(ns resolution.Namespace, from *resolution.Catalog) *resolution.Outc
 }
 
 // blocked returns the Subscriptions that the source takes as far as the mirror's head, and that stop short of it
-// in the mirror because of a requirement. If there are any, it also returns what happens with the source.
+// in the mirror because of a requirement. If only the mirror fails the namespace, it is all that do not get there.
+// If there are any, it also returns what happens with the source.
 func (p *planner) blocked(ns resolution.Namespace, mirror *resolution.Catalog) ([]resolution.Subscription, *resolution.Outcome) {
 	got := resolve(ns, mirror)
 	if len(got.Held)+len(got.Failures) == 0 {
 		return nil, nil
 	}
 	source := resolve(ns, p.source)
+	breaks := len(got.Failures) > 0 && len(source.Failures) == 0 && source.Unknown == nil
 	var blocked []resolution.Subscription
 	for _, sub := range ns.Subscriptions {
 		channel := sub.Channel
@@ -36,7 +38,7 @@ func (p *planner) blocked(ns resolution.Namespace, mirror *resolution.Catalog) (
 			channel = path[len(path)-1].Channel
 		}
 		head := mirror.Content.Graph(sub.Package, channel).Head()
-		if head != nil && reaches(source, sub, head.Bundle) && !reaches(got, sub, head.Bundle) {
+		if head != nil && (breaks || reaches(source, sub, head.Bundle)) && !reaches(got, sub, head.Bundle) {
 			blocked = append(blocked, sub)
 		}
 	}
@@ -133,7 +135,7 @@ func (p *planner) reportBlocked(mirror *resolution.Catalog, at func(pkg string) 
 		if causes = append(causes, got.Failures...); len(causes) > 0 {
 			name := subscriptionName(ns, blocked[0])
 			p.found.Add(strandedInstall, at(blocked[0].Package), name,
-				fmt.Sprintf("%s reaches the head in the source, and not in the mirror: %s", name, causes[0].Message),
+				fmt.Sprintf("%s gets further with the source than with the mirror: %s", name, causes[0].Message),
 				"widen the version ranges of the operators that it requires, or that require it").Severity = diag.Warning
 		}
 	}

@@ -120,6 +120,10 @@ func (p *packagePlan) demands(wants []*want) ([]*demand, error) {
 		switch d := byChannel[w.channel]; w.role {
 		case wantHead:
 			d.members.add(g.head)
+			if n, ok := g.standIn(); ok {
+				d.members.add(n)
+				d.links.add(n)
+			}
 		case wantPath:
 			d.installed.add(g.byName[w.bundle.Name])
 		case wantProvider, wantStep:

@@ -174,19 +174,21 @@ func (p *planner) reportRequirements() {
 			}
 		}
 		_, conflicts := p.lacking(pkg, mirror)
-		byCause := map[string]int{}
+		var conflicting []*catalog.Bundle
 		for _, b := range slices.Backward(pkg.Bundles) {
 			for _, err := range requirement.Parse(b.Properties()).Invalid {
 				p.found.Add(missingDependency, b.Pos, pkg.Name+"/"+b.Name,
 					fmt.Sprintf("%s has a requirement that does not parse, so OLMv0 cannot install it: %v", b.Name, err),
 					"ask the catalog's publisher to correct it").Severity = diag.Warning
 			}
-			if cause := conflicts[b]; cause != "" && byCause[cause] == 0 {
-				byCause[cause]++
-				p.found.Add(missingDependency, b.Pos, pkg.Name+"/"+b.Name,
-					fmt.Sprintf("OLMv0 cannot install %s from this catalog alone: %s", b.Name, cause),
-					"mirror the catalog that has the rest, or ask the publisher to correct the requirements").Severity = diag.Warning
+			if conflicts[b] != "" {
+				conflicting = append(conflicting, b)
 			}
+		}
+		if len(conflicting) > 0 {
+			p.found.Add(missingDependency, conflicting[0].Pos, pkg.Name,
+				fmt.Sprintf("OLMv0 cannot install %s from this catalog alone: %s", phrase.Few(bundleNames(conflicting), 3), conflicts[conflicting[0]]),
+				"mirror the catalog that has the rest, or ask the publisher to correct the requirements").Severity = diag.Warning
 		}
 	}
 }
