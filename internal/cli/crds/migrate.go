@@ -137,6 +137,10 @@ func (m migration) writeText(w io.Writer) error {
 		case r.LostFields != nil:
 			lines = append(lines, fmt.Sprintf("%s: objects lose %s", r.Name, phrase.Few(r.LostFields, 8)))
 		}
+		if r.Erased > 0 {
+			lines = append(lines, fmt.Sprintf("%s: the server discards the managedFields of %s; check that they are valid "+
+				"in %s, and that conversion works", r.Name, phrase.Count(r.Erased, "object"), r.StorageVersion))
+		}
 		for _, failure := range r.Failures {
 			lines = append(lines, "    "+failure)
 		}

@@ -51,6 +51,10 @@ func (j *job) manyStored() bool {
 	return slices.ContainsFunc(j.crd.Status.StoredVersions, func(v string) bool { return v != j.storage.Name })
 }
 
+func (j *job) hasWebhook() bool {
+	return j.crd.Spec.Conversion != nil && j.crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
 // check reads the CRD, and refuses a migration that cannot work or would lose data.
 func (j *job) check(ctx context.Context) (err error) {
 	j.crd, err = j.readCRD(ctx)
@@ -76,10 +80,11 @@ func (j *job) check(ctx context.Context) (err error) {
 	}
 	for _, version := range j.Retire {
 		if len(j.Names) == 1 && !slices.Contains(versions, version) {
-			return suggest.Unknown("version", version, versions)
+			return fmt.Errorf("%w (a version that was dropped need not be named, as it is always cleaned)",
+				suggest.Unknown("version", version, versions))
 		}
 	}
-	if conversion := j.crd.Spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter {
+	if j.hasWebhook() {
 		return j.checkConversion(ctx)
 	}
 	return j.checkFields(ctx)

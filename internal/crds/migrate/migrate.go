@@ -83,6 +83,8 @@ type Result struct {
 	Rewritten int `json:"rewritten"`
 	Cleaned   int `json:"cleaned"`
 	Failed    int `json:"failed"`
+	// Erased counts those of the written ones whose managedFields the server discarded altogether.
+	Erased int `json:"erased,omitempty"`
 	// Unconfirmed counts those of the failed ones whose write got no response and could not be read back.
 	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Failures has the first few objects that failed, each with the cause.
@@ -106,6 +108,9 @@ type migrator struct {
 // Run migrates one CRD after another, and goes on past one that fails. The error
 // says that it could not find out what to migrate.
 func Run(ctx context.Context, config *rest.Config, options Options) ([]Result, error) {
+	// The writes change no value, so a warning is no news, and would come once for each object.
+	config = rest.CopyConfig(config)
+	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, rest.NoWarnings{}
 	extensions, err := apiextensions.NewForConfig(config)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/purser/purser/internal/testenv"
@@ -251,6 +252,75 @@ func TestAWebhookMustAnswer(t *testing.T) {
 		t.Fatalf("%+v", r)
 	}
 	n.dropV1()
+}
+
+func TestWarningsAreNotRepeatedForEachObject(t *testing.T) {
+	t.Parallel()
+	n := storeNets(t, "deprecated", 1, func(crd *apiextensionsv1.CustomResourceDefinition) { crd.Spec.Versions[1].Deprecated = true })
+	var warnings strings.Builder
+	access := n.access
+	access.Config = rest.CopyConfig(access.Config)
+	access.Config.WarningHandlerWithContext, access.Config.WarningHandler = nil, rest.NewWarningWriter(&warnings, rest.WarningWriterOptions{})
+	if r := n.run(t.Context(), access, Options{}); r.Outcome != Migrated || warnings.Len() > 0 {
+		t.Fatalf("%+v, with the warnings %s", r, &warnings)
+	}
+}
+
+// owners returns the managers of the first object, with their versions.
+func (n *nets) owners() (owners string) {
+	for _, entry := range n.cluster.Get(n.t, n.group+"/v2", "Net", "default", "net-0").GetManagedFields() {
+		owners += entry.Manager + strings.TrimPrefix(entry.APIVersion, n.group) + " "
+	}
+	return strings.TrimSpace(owners)
+}
+
+func TestOwnersOutliveAWriteThatErasesThem(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		field, owners string
+		schema        apiextensionsv1.JSONSchemaProps
+		erased        int
+	}{
+		"defaulted": {"tarred", "fisher/v2", apiextensionsv1.JSONSchemaProps{Type: "boolean", Default: &apiextensionsv1.JSON{Raw: []byte("true")}}, 0},
+		"retyped":   {"knots", "", apiextensionsv1.JSONSchemaProps{Type: "integer"}, 1},
+	} {
+		n := storeNets(t, name, 1, func(crd *apiextensionsv1.CustomResourceDefinition) {
+			crd.Spec.Versions[1].Schema.OpenAPIV3Schema.Properties["spec"].Properties[c.field] = c.schema
+		})
+		for _, mode := range []Mode{DryRun, Write} {
+			if r := n.run(t.Context(), n.access, Options{Mode: mode}); r.Outcome != Migrated || r.Erased != c.erased {
+				t.Errorf("%s, mode %d: %+v", name, mode, r)
+			}
+		}
+		if got := n.owners(); got != c.owners {
+			t.Errorf("%s: the owners are %q, want %q", name, got, c.owners)
+		}
+	}
+}
+
+func TestCleaningWaitsForTheWebhookThatOtherEntriesNeed(t *testing.T) {
+	t.Parallel()
+	webhook := testenv.StartConversionWebhook(t, nil)
+	n := storeNets(t, "three", 1, func(crd *apiextensionsv1.CustomResourceDefinition) {
+		v0 := *crd.Spec.Versions[0].DeepCopy()
+		v0.Name = "v0"
+		crd.Spec.Versions, crd.Spec.Conversion = slices.Insert(crd.Spec.Versions, 0, v0), webhook.Conversion()
+	})
+	testenv.Eventually(t, func() error {
+		return n.cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(n.object("v0", 0)), client.FieldOwner("mender"))
+	})
+	if r := n.run(t.Context(), n.access, Options{}); r.Outcome != Migrated {
+		t.Fatalf("%+v", r)
+	}
+	before := n.owners()
+	webhook.SetDown(true)
+	if r := n.run(t.Context(), n.access, retireV1); r.Failed != 1 || n.owners() != before {
+		t.Fatalf("%+v, and the owners are %q", r, n.owners())
+	}
+	webhook.SetDown(false)
+	if r := n.run(t.Context(), n.access, retireV1); r.Cleaned != 1 || n.owners() != "mender/v0" {
+		t.Fatalf("%+v, and the owners are %q", r, n.owners())
+	}
 }
 
 func TestAChangeOfTheCRDKeepsStoredVersions(t *testing.T) {

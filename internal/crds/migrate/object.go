@@ -80,6 +80,7 @@ const (
 	untouched change = iota
 	rewritten
 	cleaned
+	erased // the server discarded its managedFields, and did not take them back
 )
 
 func (j *job) handle(ctx context.Context, o *object) {
@@ -101,6 +102,9 @@ func (j *job) handle(ctx context.Context, o *object) {
 	case did == cleaned:
 		r.Cleaned++
 		r.Rewritten++
+	case did == erased:
+		r.Erased++
+		r.Rewritten++
 	case did == rewritten:
 		r.Rewritten++
 	}
@@ -111,16 +115,25 @@ func (j *job) rewrite(ctx context.Context, o *object) (change, error) {
 	for conflicts := 0; ; conflicts++ {
 		entries, stale := j.keptEntries(o.ManagedFields)
 		var did change
+		var written *object
 		var err error
 		switch {
 		case stale:
+			if err := j.checkEntries(ctx, o, entries); err != nil {
+				return untouched, err
+			}
 			// One write does both. It must come first: any other patch of an object whose
 			// entries name a version that is no longer defined erases all of them.
-			did, err = cleaned, j.patch(ctx, o, entries)
+			did = cleaned
+			written, err = j.patch(ctx, o, entries)
 		case j.manyStored() && conflicts == 0:
-			did, err = rewritten, j.touch(ctx, o)
+			did = rewritten
+			written, err = j.touch(ctx, o)
 		default: // after a conflict, someone else has just stored it
 			return untouched, nil
+		}
+		if err == nil && len(entries) > 0 && len(written.ManagedFields) == 0 && !j.restore(ctx, written, entries) {
+			return erased, nil
 		}
 		if !apierrors.IsConflict(err) || conflicts == maxConflicts {
 			return did, err
@@ -137,20 +150,55 @@ func (j *job) rewrite(ctx context.Context, o *object) (change, error) {
 	}
 }
 
-// touch changes nothing in o. It goes through the status where there is one, which few admission webhooks watch.
-func (j *job) touch(ctx context.Context, o *object) error {
-	if sub := j.storage.Subresources; sub != nil && sub.Status != nil {
-		if err := j.patch(ctx, o, nil, "status"); !apierrors.IsForbidden(err) {
+// checkEntries reads o in the versions of its entries. If the webhook cannot give those, a write would erase them all.
+func (j *job) checkEntries(ctx context.Context, o *object, entries []metav1.ManagedFieldsEntry) error {
+	seen := []string{j.storage.Name}
+	for _, entry := range entries {
+		_, version, _ := strings.Cut(entry.APIVersion, "/")
+		if !j.hasWebhook() || slices.Contains(seen, version) {
+			continue
+		}
+		seen = append(seen, version)
+		err := retry(ctx, func() error {
+			_, err := j.resource(version).Namespace(o.Namespace).Get(ctx, o.Name, metav1.GetOptions{})
 			return err
+		})
+		if err != nil {
+			return fmt.Errorf("read it as %s, which its managedFields name: %w", version, err)
+		}
+	}
+	return nil
+}
+
+// restore gives o its managedFields back, and reports whether the server kept them. It discards them all
+// when an object does not fit the version of one, as happens once it has a field that only the storage version has.
+// Without a webhook a field has one path in every version, so the entries can name the storage version instead.
+func (j *job) restore(ctx context.Context, o *object, entries []metav1.ManagedFieldsEntry) bool {
+	if j.hasWebhook() {
+		return false
+	}
+	entries = slices.Clone(entries)
+	for i := range entries {
+		entries[i].APIVersion = j.crd.Spec.Group + "/" + j.storage.Name
+	}
+	written, err := j.patch(ctx, o, entries)
+	return err == nil && len(written.ManagedFields) > 0
+}
+
+// touch changes nothing in o. It goes through the status where there is one, which few admission webhooks watch.
+func (j *job) touch(ctx context.Context, o *object) (*object, error) {
+	if sub := j.storage.Subresources; sub != nil && sub.Status != nil {
+		if written, err := j.patch(ctx, o, nil, "status"); !apierrors.IsForbidden(err) {
+			return written, err
 		}
 	}
 	return j.patch(ctx, o, nil)
 }
 
-// patch writes o if it is still as it was read, with other managedFields if they are given.
-func (j *job) patch(ctx context.Context, o *object, entries []metav1.ManagedFieldsEntry, subresources ...string) error {
+// patch writes o if it is still as it was read, with other managedFields if they are given, and returns the result.
+func (j *job) patch(ctx context.Context, o *object, entries []metav1.ManagedFieldsEntry, subresources ...string) (*object, error) {
 	if j.Mode == ReadOnly {
-		return nil
+		return o, nil
 	}
 	var patch struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
@@ -158,14 +206,15 @@ func (j *job) patch(ctx context.Context, o *object, entries []metav1.ManagedFiel
 	patch.Metadata.ResourceVersion, patch.Metadata.ManagedFields = o.ResourceVersion, entries
 	data, err := json.Marshal(patch)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	objects := j.resource(j.storage.Name).Namespace(o.Namespace)
-	return j.commit(ctx, func(ctx context.Context) error {
-		_, err := objects.Patch(ctx, o.Name, types.MergePatchType, data, j.patchOptions(), subresources...)
+	var now *object
+	err = j.commit(ctx, func(ctx context.Context) (err error) {
+		now, err = objects.Patch(ctx, o.Name, types.MergePatchType, data, j.patchOptions(), subresources...)
 		return err
-	}, func(ctx context.Context) (bool, error) {
-		now, err := objects.Get(ctx, o.Name, metav1.GetOptions{})
+	}, func(ctx context.Context) (made bool, err error) {
+		now, err = objects.Get(ctx, o.Name, metav1.GetOptions{})
 		if isGone(err, o.Name) {
 			return false, nil
 		}
@@ -175,6 +224,7 @@ func (j *job) patch(ctx context.Context, o *object, entries []metav1.ManagedFiel
 		_, stale := j.keptEntries(now.ManagedFields)
 		return now.ResourceVersion != o.ResourceVersion && !stale, nil
 	})
+	return now, err
 }
 
 // keptEntries returns the entries without those of retired versions, and whether there were any.
@@ -184,7 +234,7 @@ func (j *job) keptEntries(entries []metav1.ManagedFieldsEntry) (kept []metav1.Ma
 		return version != j.storage.Name && (slices.Contains(j.Retire, version) || !apihelpers.HasServedCRDVersion(j.crd, version))
 	})
 	if len(kept) == len(entries) {
-		return nil, false
+		return kept, false
 	}
 	if len(kept) == 0 {
 		// With no entry at all, the next apply would make the server invent a co-owner of every field.
