@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,13 +30,38 @@ func (p *plan) reportPlaceholder(e *entry) {
 		"remove it from the input, or put the certificate of the webhook's CA there"})
 }
 
+// needsNewWebhook reports whether a CRD with several stored versions gets a webhook that it did not have.
+func (p *plan) needsNewWebhook(e *entry) bool {
+	live, route := p.cluster.crd(e.step.Name), e.adopted.Conversion.Route
+	return len(live.Status.StoredVersions) > 1 && (route == crd.Redirected || route == crd.Asked && !live.Spec.Conversion.IsWebhook())
+}
+
+// proveWebhooks calls the new webhooks that stored objects now depend on. One that awaits its caBundle cannot answer yet.
+func (p *plan) proveWebhooks(ctx context.Context) {
+	pending := where(p.crds, func(e *entry) bool {
+		return e.step.Written && e.objects != nil && e.objects.sample != nil && p.needsNewWebhook(e) &&
+			e.adopted.Conversion.Endpoint().CABundle != ""
+	})
+	if len(pending) == 0 {
+		return
+	}
+	ctx, cancel := p.begin(ctx, "trying the new conversion webhook: %s", some(names(pending)))
+	defer cancel()
+	failed, ok := p.tryWebhooks(ctx, pending, func(e *entry) []string { return e.crd.Served() })
+	for _, e := range pending {
+		if ok && failed[e] != nil && conversionFailed(failed[e]) {
+			p.findings.Report(ruleConversionNeeded, e.subject().finding(
+				"it is applied, but its objects can no longer be listed, because "+silence(&e.adopted.Conversion, failed[e].Error()),
+				"start the webhook, or apply the CRD with its earlier conversion"))
+		}
+	}
+}
+
 // strands says why a webhook that is new to a CRD with several stored versions would not answer, if it is known not to.
 // Objects in all but one of those versions then fail every list.
 func (p *plan) strands(e *entry) string {
-	live, choice := p.cluster.crd(e.step.Name), &e.adopted.Conversion
-	endpoint := choice.Endpoint()
-	isNew := choice.Route == crd.Redirected || choice.Route == crd.Asked && !live.Spec.Conversion.IsWebhook()
-	if !isNew || len(live.Status.StoredVersions) < 2 || endpoint.URL != "" || p.cluster.backends[endpoint.Service.Key()].Err != nil {
+	endpoint := e.adopted.Conversion.Endpoint()
+	if !p.needsNewWebhook(e) || endpoint.URL != "" || p.cluster.backends[endpoint.Service.Key()].Err != nil {
 		return ""
 	}
 	return p.whyUnavailable(endpoint)

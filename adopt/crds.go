@@ -37,6 +37,7 @@ func (p *plan) setInput(e *entry, in *input) {
 			return err
 		}
 		p.annotate(e, desired, live)
+		desired.SetAnnotations(marks.Merge(desired.GetAnnotations(), marks.Protection(desired)))
 		adopted := p.adopted(in.crd, &current)
 		if err := adopted.Edit(desired); err != nil || live == nil {
 			return err

@@ -14,7 +14,9 @@ import (
 // install carries out a plan that nothing has refused and CCAPIO has acknowledged.
 // The webhooks come last: they must not block objects of CRDs that are not ours yet.
 func (p *plan) install(ctx context.Context) {
-	for _, step := range []func(context.Context){p.writeCRDs, p.moveStorage, p.signalCreated, p.readBack, p.writeWebhooks} {
+	for _, step := range []func(context.Context){
+		p.writeCRDs, p.moveStorage, p.proveWebhooks, p.signalCreated, p.readBack, p.writeWebhooks,
+	} {
 		step(ctx)
 		if diag.Count(p.findings, diag.Error) > 0 || len(p.unchecked) > 0 {
 			break
@@ -28,6 +30,9 @@ func (p *plan) writeCRDs(ctx context.Context) {
 	count := len(where(p.crds, (*entry).writes))
 	ctx, cancel := p.begin(ctx, "applying %d of %d CRDs", count, len(p.crds))
 	defer cancel()
+	if p.serveDuringTrial() {
+		p.tried = p.engine.Plan(ctx, writesOf(p.crds))
+	}
 	results, _ := p.engine.Execute(ctx, p.tried) // the results hold the errors
 	p.recordResults(p.crds, results)
 }

@@ -32,7 +32,7 @@ func (p *plan) planObjects(ctx context.Context) {
 		if e.live == nil || p.checkOwnership(e, e.live) != nil {
 			return false
 		}
-		return e.adopted.Conversion.Route == crd.Dropped || p.strands(e) != "" ||
+		return e.adopted.Conversion.Route == crd.Dropped || p.needsNewWebhook(e) ||
 			!document.Equal(versionsOf(e.live), versionsOf(e.object))
 	})
 	parallel.Map(changing, func(e *entry) struct{} {

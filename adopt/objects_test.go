@@ -92,9 +92,7 @@ func TestStorageVersionWaitsForConversion(t *testing.T) {
 	held(s.succeed(defaults, both), "the Service does not exist")
 	s.wrote()
 
-	unserved := both.DeepCopy()
-	unserved.Object["spec"].(map[string]any)["versions"].([]any)[0].(map[string]any)["served"] = false
-	s.finds(s.refuse(defaults, unserved).Findings, diag.Error, "storage-version-held", "stops serving v1")
+	s.finds(s.refuse(defaults, unserveFirst(both.DeepCopy())).Findings, diag.Error, "storage-version-held", "stops serving v1")
 
 	// Only a call shows that a webhook behind a URL is down: first after the CRD names it, and then in the plan.
 	webhook := testenv.StartConversionWebhook(t, renameField)
@@ -152,6 +150,66 @@ func TestStorageVersionMovesWhenThatIsSafe(t *testing.T) {
 			s.finds(report.Findings, diag.Warning, "migration-needed")
 		})
 	}
+}
+
+func unserveFirst(crd object) object {
+	crd.Object["spec"].(map[string]any)["versions"].([]any)[0].(map[string]any)["served"] = false
+	return crd
+}
+
+func TestAFailedTrialLeavesObjectsReadable(t *testing.T) {
+	s := newScene(t)
+	s.installBoats()
+	webhook := testenv.StartConversionWebhook(t, renameField)
+	webhook.SetDown(true)
+	input := convertedBy(t, unserveFirst(newCRD(t, boats, "v1:a", "v2:b")), webhook)
+	t.Cleanup(func() { standin.Remove(t, s.cluster, input) })
+	report, err := adopt.Run(t.Context(), s.access.Config, s.bundle(input), defaults)
+	if err == nil {
+		t.Error("the run succeeded")
+	}
+	s.finds(report.Findings, diag.Error, "storage-version-held", "v1 is still served")
+	s.same("field", text(s.label(newBoat(t, "v1", "one", "{}")), "spec", "a", "inner"), "kept")
+
+	webhook.SetDown(false)
+	s.converge(defaults, input)
+	s.stores(boats, "v2")
+
+	// The object is still stored as v1, so now the list fails, and that shows the webhook to be down.
+	webhook.SetDown(true)
+	defer webhook.SetDown(false)
+	next := convertedBy(t, unserveFirst(newCRD(t, boats, "v1:a", "v2:b", "v3:b")), webhook)
+	testenv.Eventually(t, func() error {
+		report, _ = adopt.Plan(t.Context(), s.access.Config, s.bundle(next), defaults)
+		if got := fmt.Sprint(report); !strings.Contains(got, "stays v2") {
+			return fmt.Errorf("the storage version moves: %s", got)
+		}
+		return nil
+	})
+}
+
+func TestANewWebhookThatStoredObjectsNeedIsTried(t *testing.T) {
+	s := newScene(t)
+	s.installBoats()
+	s.succeed(defaults, newCRD(t, boats, "v1:a", "v2:a"))
+	input := convertedBy(t, newCRD(t, boats, "v1:a", "v2:a"), testenv.StartConversionWebhook(t, nil))
+	s.succeed(defaults, input)
+	dead := testenv.StartConversionWebhook(t, nil)
+	t.Cleanup(func() { standin.Remove(t, s.cluster, input) })
+	dead.SetDown(true)
+	defer dead.SetDown(false)
+	report, err := adopt.Run(t.Context(), s.access.Config, s.bundle(convertedBy(t, input, dead)), defaults)
+	if err == nil {
+		t.Error("the run succeeded")
+	}
+	s.finds(report.Findings, diag.Error, "conversion-needed", "can no longer be listed", dead.URL)
+}
+
+func TestAnUnservedVersionStillPrunes(t *testing.T) {
+	s := newScene(t)
+	s.installBoats()
+	report := s.succeed(defaults, unserveFirst(newCRD(t, boats, "v1", "v2:a")))
+	s.finds(report.Findings, diag.Warning, "objects-lose-fields", "1 of 1 object would lose fields in v1", "spec.a")
 }
 
 func TestStoredObjectsAreChecked(t *testing.T) {

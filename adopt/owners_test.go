@@ -182,3 +182,17 @@ func TestStatusReportsAnUnmetRequirement(t *testing.T) {
 	}
 	s.finds(s.inspect().Findings, diag.Warning, "requirement-unmet", boats, "CRDNotFound")
 }
+
+func TestClaimsInTheInput(t *testing.T) {
+	s := newScene(t)
+	claimed := func() object {
+		return with(t, newCRD(t, boats, "v1"), "{meta.helm.sh/release-name: fleet}", "metadata", "annotations")
+	}
+	exported := with(t, claimed(), "other-cluster", "metadata", "uid")
+	for range 2 {
+		s.same("findings", rules(s.succeed(defaults, exported).Findings), "[]")
+	}
+	// One that the author wrote stays, and is protected in the same write.
+	s.converge(defaults, claimed())
+	s.same("policy", s.live(boats).GetAnnotations()["helm.sh/resource-policy"], "keep")
+}

@@ -34,6 +34,8 @@ func (p *plan) planStorage(ctx context.Context, e *entry) {
 		}
 	case p.whySilent(choice) != "":
 		e.held = silence(choice, p.whySilent(choice))
+	case e.objects.err != nil && conversionFailed(e.objects.err):
+		e.held = silence(&crd.ConversionChoice{Conversion: live.Spec.Conversion}, e.objects.err.Error())
 	case e.objects.sample == nil || !slices.Contains(e.crd.Served(), to):
 		// Nothing can be read through the webhook, and nothing speaks against it.
 	case choice.Continues(&live.Spec.Conversion) && slices.Contains(live.Served(), to):
@@ -66,11 +68,10 @@ func silence(choice *crd.ConversionChoice, why string) string {
 	return fmt.Sprintf("the conversion webhook at %s does not answer (%s)", choice.Endpoint(), why)
 }
 
-// convert reads an object in the version that it was listed in and in another, one of which takes the webhook.
+// convert reads an object in the version that it was listed in and in others, one of which takes the webhook.
 // It gets the object, as a list may come from the server's cache. Without that permission it finds no fault.
-func (p *plan) convert(ctx context.Context, e *entry, version string) error {
+func (p *plan) convert(ctx context.Context, e *entry, versions ...string) error {
 	ref := apply.RefOf(e.objects.sample)
-	versions := []string{version}
 	if listed := e.objects.sample.GroupVersionKind().Version; slices.Contains(e.crd.Served(), listed) {
 		versions = append(versions, listed)
 	}
@@ -105,6 +106,29 @@ func (in *input) storing(version string) *input {
 	return &input{pos: in.pos, object: object, crd: &view}
 }
 
+// serving returns a copy of a CRD that serves version.
+func (in *input) serving(version string) *input {
+	out := in.storing(in.crd.Storage())
+	for i := range out.crd.Spec.Versions {
+		out.crd.Spec.Versions[i].Served = out.crd.Spec.Versions[i].Served || out.crd.Spec.Versions[i].Name == version
+	}
+	crd.SetServed(out.object, version)
+	return out
+}
+
+// serveDuringTrial keeps the live storage version served until the webhook has proved itself, since
+// otherwise a failed trial would leave no version in which objects can be read. It reports whether a write changed.
+func (p *plan) serveDuringTrial() bool {
+	unserving := where(p.crds, func(e *entry) bool {
+		from := e.crd.Storage()
+		return e.onTrial && !slices.Contains(e.crd.Served(), from) && slices.Contains(p.cluster.crd(e.step.Name).Served(), from)
+	})
+	for _, e := range unserving {
+		p.setInput(e, e.input.serving(e.crd.Storage()))
+	}
+	return len(unserving) > 0
+}
+
 // storage returns the storage version that the entry's CRD is to end up with.
 func (e *entry) storage() string {
 	if e.onTrial {
@@ -127,11 +151,14 @@ func (p *plan) reportHold(e *entry) {
 		cause.remedy = fmt.Sprintf("deploy a conversion webhook, and run again with its Service%s; until then, clients must "+
 			"use %s, as a write in %s loses those fields", p.hint("ConversionService"), from, to)
 	}
-	if !slices.Contains(e.crd.Served(), from) {
+	switch {
+	case !slices.Contains(e.crd.Served(), from):
 		cause = refusal{ruleStorageHeld,
 			fmt.Sprintf("it stops serving %s, in which objects are stored, although %s", from, e.held),
 			fmt.Sprintf("keep serving %s until a conversion webhook answers and the objects are migrated", from)}
 		e.step.Action = Refuse
+	case !slices.Contains(e.wanted.crd.Served(), from):
+		cause.rule, cause.message = ruleStorageHeld, from+" is still served, and "+cause.message
 	}
 	p.shared.add(e.subject(), cause)
 }
@@ -151,29 +178,17 @@ func (p *plan) moveStorage(ctx context.Context) {
 	}
 	ctx, cancel := p.begin(ctx, "trying the conversion webhook before the storage version moves: %s", some(names(pending)))
 	defer cancel()
-	var proven []*entry
-	for range trials {
-		select {
-		case <-ctx.Done():
-			p.explain(theCluster, fmt.Errorf("try the conversion webhook: %w", ctx.Err()))
-			return
-		case <-time.After(reloadTime):
-		}
-		errs := parallel.Map(pending, func(e *entry) error { return p.convert(ctx, e, e.storage()) })
-		for i, e := range pending {
-			e.held = ""
-			if errs[i] != nil {
-				e.held = silence(&e.adopted.Conversion, errs[i].Error())
-			} else {
-				proven = append(proven, e)
-			}
-		}
-		pending = where(pending, func(e *entry) bool { return e.held != "" })
-		if len(pending) == 0 {
-			break
-		}
+	failed, ok := p.tryWebhooks(ctx, pending, func(e *entry) []string { return []string{e.storage()} })
+	if !ok {
+		return
 	}
+	var proven []*entry
 	for _, e := range pending {
+		if failed[e] == nil {
+			proven = append(proven, e)
+			continue
+		}
+		e.held = silence(&e.adopted.Conversion, failed[e].Error())
 		p.abandonMove(e)
 	}
 	p.shared.flush(&p.findings)
@@ -186,6 +201,25 @@ func (p *plan) moveStorage(ctx context.Context) {
 	for _, e := range written {
 		e.step.Written = true
 	}
+}
+
+// tryWebhooks reads an object of each written CRD in the given versions, and returns the errors
+// that last. If it is interrupted, it reports that and returns false.
+func (p *plan) tryWebhooks(ctx context.Context, pending []*entry, versions func(*entry) []string) (map[*entry]error, bool) {
+	failed := map[*entry]error{}
+	for try := 0; try < trials && len(pending) > 0; try++ {
+		select {
+		case <-ctx.Done():
+			p.explain(theCluster, fmt.Errorf("try the conversion webhook: %w", ctx.Err()))
+			return nil, false
+		case <-time.After(reloadTime):
+		}
+		for i, err := range parallel.Map(pending, func(e *entry) error { return p.convert(ctx, e, versions(e)...) }) {
+			failed[pending[i]] = err
+		}
+		pending = where(pending, func(e *entry) bool { return failed[e] != nil })
+	}
+	return failed, true
 }
 
 // abandonMove takes back what the plan said of a move whose trial has failed.

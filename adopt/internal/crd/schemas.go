@@ -31,11 +31,20 @@ func SchemasOf(u *unstructured.Unstructured) (*Schemas, error) {
 
 // SetStorage makes version, which u must define, the storage version of u.
 func SetStorage(u *unstructured.Unstructured, version string) {
+	editVersions(u, func(fields map[string]any) { fields["storage"] = fields["name"] == version })
+}
+
+// SetServed makes u serve version.
+func SetServed(u *unstructured.Unstructured, version string) {
+	editVersions(u, func(fields map[string]any) { fields["served"] = fields["served"] == true || fields["name"] == version })
+}
+
+func editVersions(u *unstructured.Unstructured, edit func(fields map[string]any)) {
 	versions, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "versions")
 	list, _ := versions.([]any)
 	for _, item := range list {
 		if fields, ok := item.(map[string]any); ok {
-			fields["storage"] = fields["name"] == version
+			edit(fields)
 		}
 	}
 }

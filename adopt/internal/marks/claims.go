@@ -36,6 +36,15 @@ func Claims(live metav1.Object) []Claim {
 	return claims
 }
 
+// isClaimKey reports whether a label or an annotation is one by which a deployer tracks its objects.
+func isClaimKey(key string) bool {
+	return slices.ContainsFunc([]string{
+		"meta.helm.sh/", "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance",
+		"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name", "olm.operatorframework.io/owner-",
+		"olm.managed", "operators.coreos.com/", "operatorframework.io/installed-alongside-",
+	}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
 // Protection returns the annotations that keep a Helm release's next upgrade from deleting live, if it is in one.
 // Once set they stay, since a release deletes what its manifest had, whatever Helm's own annotations say.
 func Protection(live metav1.Object) map[string]string {

@@ -82,7 +82,8 @@ func Strip(u *unstructured.Unstructured) {
 	})
 	acquired := func(key, value string) bool {
 		return strings.HasPrefix(key, ccapioPrefix) || strings.HasPrefix(key, recordPrefix) ||
-			key == managedBy && value == "boxcutter" || key == "kubectl.kubernetes.io/last-applied-configuration"
+			key == managedBy && value == "boxcutter" || key == "kubectl.kubernetes.io/last-applied-configuration" ||
+			exported && isClaimKey(key)
 	}
 	labels, annotations := u.GetLabels(), u.GetAnnotations()
 	maps.DeleteFunc(labels, acquired)

@@ -71,6 +71,7 @@ type Check struct {
 	Err error
 
 	readAs        string // the version in which the live CRD serves what the new schema will see
+	atRest        bool   // the version is not served, so its schema only prunes the objects that are still stored in it
 	before, after *crdcheck.Validator
 }
 
@@ -128,14 +129,16 @@ func (c Change) checks() []*Check {
 	var checks []*Check
 	for _, next := range c.Next.Spec.Versions {
 		live := Version(c.Live, next.Name)
-		check := &Check{Version: next.Name}
+		check := &Check{Version: next.Name, atRest: !next.Served && !next.Storage}
 		switch {
 		case next.Storage && (live == nil || !live.Storage) && !c.Converted:
 			// With no webhook the objects reach the new storage version just as they are.
 			check.readAs = baseVersion(c.Live)
 		case next.Storage && (live == nil || !live.Served && !live.Storage):
 			// Only the webhook knows what they will look like.
-		case live == nil, !next.Served && !next.Storage, reflect.DeepEqual(live.Schema, next.Schema):
+		case live == nil, reflect.DeepEqual(live.Schema, next.Schema):
+			continue
+		case check.atRest && (!slices.Contains(c.Live.Status.StoredVersions, next.Name) || crdcheck.LostFields(*live, next) == nil):
 			continue
 		case apihelpers.HasServedCRDVersion(c.Live, next.Name):
 			check.readAs = next.Name
@@ -156,7 +159,7 @@ func (c *Check) prepare(live *apiextensionsv1.CustomResourceDefinitionVersion,
 	if err != nil {
 		return false
 	}
-	c.HasCEL = c.after.HasCEL()
+	c.HasCEL = !c.atRest && c.after.HasCEL()
 	if live != nil {
 		c.before, _ = crdcheck.NewValidator(*live) // without one, every violation counts as new
 	}
@@ -171,7 +174,7 @@ func (c *Check) judge(o *object) {
 	}
 	var reasons []string
 	for _, violation := range verdict.Invalid {
-		if !slices.Contains(known, violation) {
+		if !c.atRest && !slices.Contains(known, violation) {
 			reasons = append(reasons, violation.String())
 		}
 	}
