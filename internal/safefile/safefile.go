@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Write replaces the file at path, keeping its mode, its owner and any link to it.
@@ -38,6 +40,21 @@ func WriteDir(dir string, files map[string][]byte, executable ...string) error {
 		contents[name] = func() ([]byte, error) { return data, nil }
 	}
 	return WriteDirFrom(dir, contents, executable...)
+}
+
+// DropOutput removes from files, which were read from the directory source, what an earlier
+// [WriteDir] to dir has left there, so that a rerun does not copy its own output.
+func DropOutput(files map[string][]byte, source, dir string) {
+	sourceInfo, _ := os.Stat(source)
+	below := ""
+	for path, _ := filepath.Abs(dir); path != filepath.Dir(path); path = filepath.Dir(path) {
+		below = filepath.Base(path) + "/" + below
+		if info, err := os.Stat(filepath.Dir(path)); err == nil && os.SameFile(info, sourceInfo) {
+			maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.HasPrefix(name, below) })
+			break
+		}
+	}
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.Contains("/"+name, "/"+stageName+"/") })
 }
 
 // Content gives the bytes of a file when they are needed.

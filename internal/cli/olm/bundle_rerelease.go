@@ -57,6 +57,7 @@ metadata, and its olm.substitutesFor annotation is removed.`,
 			if err != nil {
 				return err
 			}
+			safefile.DropOutput(next.Files, args[0], to)
 			replaced, err := registryv1.ReplaceImages(next.Files, replacements)
 			if err != nil {
 				return err
