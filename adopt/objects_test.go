@@ -173,7 +173,7 @@ func TestAFailedTrialLeavesObjectsReadable(t *testing.T) {
 
 	webhook.SetDown(false)
 	s.converge(defaults, input)
-	s.stores(boats, "v2")
+	s.stores("v2")
 
 	// The object is still stored as v1, so now the list fails, and that shows the webhook to be down.
 	webhook.SetDown(true)
