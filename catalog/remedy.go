@@ -107,7 +107,7 @@ func (g *Graph) nearestTarget(olm OLM, end *Bundle) *Entry {
 			return e
 		}
 	}
-	if olm == OLMv0 {
+	if olm == OLMv0 && len(g.selectable) > 0 {
 		return g.top() // nothing is higher, and OLMv0 does not compare versions
 	}
 	return nil

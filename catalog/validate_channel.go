@@ -159,6 +159,9 @@ func (c *channelCheck) dangling() []namedEdge {
 // checkHeads returns the misspelled edges that it blamed for extra heads.
 func (c *channelCheck) checkHeads() map[namedEdge]bool {
 	heads := c.graph.heads
+	if len(heads) != 1 && c.blameSelfEdge(heads) {
+		return nil
+	}
 	if len(heads) == 0 {
 		c.report(channelHead, c.blob, c.channel.Pos, " has no head: its entries replace or skip each other in a cycle",
 			"remove the edge that names the newest entry")
@@ -178,7 +181,7 @@ func (c *channelCheck) checkHeads() map[namedEdge]bool {
 		c.reportEntry(misspelledEdge, n.entry, c.locateEdge(n),
 			fmt.Sprintf("%q %s %q, which does not exist; did you mean %q? That entry is left as a second head of channel %q",
 				n.entry.Name, n.verb(), n.name, head.Name, c.channel.Name),
-			fmt.Sprintf("write %q", head.Name)).Related = []diag.Pos{c.locate(head)}
+			respell(n.name, head.Name)).Related = []diag.Pos{c.locate(head)}
 	}
 	unexplained = c.explainHeads(unexplained)
 	if len(unexplained) > 1 {
@@ -190,6 +193,14 @@ func (c *channelCheck) checkHeads() map[namedEdge]bool {
 		}
 	}
 	return blamed
+}
+
+// respell says how to correct a name. One that differs in more than spelling may be that of a pruned bundle.
+func respell(written, meant string) string {
+	if looseName(written) == looseName(meant) {
+		return fmt.Sprintf("write %q", meant)
+	}
+	return fmt.Sprintf("write %q; if %q was ever published, also list it in the skips, for the clusters that have it", meant, written)
 }
 
 // meantFor finds a dangling edge that was probably meant to name head.

@@ -57,6 +57,11 @@ func (c *channelCheck) reportMissingEdges(g *Graph, bundles []*Bundle) {
 	}
 	for _, problem := range problems {
 		victims := groups[problem]
+		// The highest victim would be the head, if it did not name itself.
+		if edge, found := c.findSelfEdge(victims[len(victims)-1].Entry); found {
+			c.reportVictims(victims, edge.problem(), edge.remedy())
+			continue
+		}
 		if v := victims[0]; len(victims) == 1 {
 			problem = cmp.Or(obstacles.barrier(v.Bundle, v.trouble), g.describeEnd(v))
 		}
