@@ -31,6 +31,23 @@ func (c *comparison) compareChannel(was, now *catalog.Channel) {
 	cc.reportStranded(installed)
 }
 
+// checkLoop reports a channel whose head OLMv0 now leaves. No other rule sees it, since upgrades count as ending there.
+func (c *comparison) checkLoop(was, now *catalog.Channel) {
+	leaves := func(g *catalog.Graph) (head, next *catalog.Bundle) {
+		if head = headOf(g); head != nil {
+			next = g.Next(catalog.OLMv0, head)
+		}
+		return head, next
+	}
+	head, next := leaves(c.graph(now))
+	if _, before := leaves(c.graph(was)); next == nil || before != nil {
+		return
+	}
+	c.report(upgradeLoop, now.Pos, now.Name+"/"+next.Name,
+		fmt.Sprintf("OLMv0 now upgrades in a loop in channel %q: it goes from the head %q back to %q", now.Name, head.Name, next.Name),
+		fmt.Sprintf("leave %s out of the skipRange of %q", head.Version.Base(), next.Name))
+}
+
 // headOf returns nil unless there is one head, and its version is known.
 func headOf(g *catalog.Graph) *catalog.Bundle {
 	if head := g.Head(); head != nil && head.Bundle != nil && head.Bundle.Err == nil {

@@ -32,6 +32,8 @@ var (
 		Doc: "A package has another default channel. Subscriptions that name no channel follow it."}
 	headMovedDown = diag.Rule{ID: "head-moved-down", Severity: diag.Warning,
 		Doc: "A channel's head has a lower version or release than before."}
+	upgradeLoop = diag.Rule{ID: "upgrade-loop", Severity: diag.Warning,
+		Doc: "An older entry now has an edge from the head of its channel, so OLMv0 leaves the head and upgrades in a loop."}
 	pinBroken = diag.Rule{ID: "pin-broken", Severity: diag.Warning,
 		Doc: "A version or release was removed from a package or a channel, so a pin on it stops resolving."}
 )
@@ -40,7 +42,7 @@ var (
 func Rules() []diag.Rule {
 	return []diag.Rule{
 		invalidCatalog, stranded, bundleChanged, packageRemoved, channelRemoved, defaultChannelChanged, headMovedDown, pinBroken,
-		channelUnreachable, unmetRequirement,
+		channelUnreachable, unmetRequirement, upgradeLoop,
 	}
 }
 
@@ -115,6 +117,7 @@ func (c *comparison) run() {
 	c.recordDetails()
 	c.compareSwitches()
 	for _, channel := range now.Channels {
+		c.checkLoop(was.Channel(channel.Name), channel)
 		if was.Channel(channel.Name) == nil {
 			c.changes.NewChannels = append(c.changes.NewChannels, channel.Name)
 		}

@@ -84,7 +84,7 @@ func sameUpgrades(a, b *catalog.Channel) bool {
 
 // newGaps returns the gaps that the old package did not have, by the channel that cannot be entered.
 func (c *comparison) newGaps() map[*catalog.Channel][]catalog.Gap {
-	now := c.now.Gaps()
+	now := append(c.now.Gaps(), c.gapsFromRemoved()...)
 	if len(now) == 0 {
 		return nil
 	}
@@ -102,6 +102,21 @@ func (c *comparison) newGaps() map[*catalog.Channel][]catalog.Gap {
 		}
 	}
 	return gaps
+}
+
+// gapsFromRemoved returns the gaps between a channel that is removed and a new one, as when each OpenShift version's
+// catalog has a channel of its own. Clusters are still at the removed channel's head, and have to switch.
+func (c *comparison) gapsFromRemoved() []catalog.Gap {
+	removed := slices.DeleteFunc(slices.Clone(c.was.Channels), func(was *catalog.Channel) bool {
+		return c.now.Channel(was.Name) != nil
+	})
+	if len(removed) == 0 {
+		return nil
+	}
+	both := catalog.Package{Channels: slices.Concat(c.now.Channels, removed)}
+	return slices.DeleteFunc(both.Gaps(), func(gap catalog.Gap) bool {
+		return c.now.Channel(gap.From.Name) != nil || c.was.Channel(gap.To.Name) != nil
+	})
 }
 
 func lists(channel *catalog.Channel, name string) bool {
