@@ -19,6 +19,8 @@ import (
 type walker struct {
 	version string
 	changes []Change
+	// unruled makes it also list the keywords that change harmlessly, and for which crdify has no rule.
+	unruled bool
 }
 
 func (w *walker) compare(path string, was, now *schema) {
@@ -93,6 +95,11 @@ func (w *walker) compareKeywords(path string, was, now *schema) {
 	}
 	for _, detail := range otherConstraints(was, now) {
 		add(ConstraintChanged, path, detail)
+	}
+	if w.unruled {
+		for _, keyword := range unruledKeywords(was, now) {
+			add(ConstraintChanged, path, keyword+" changes")
+		}
 	}
 }
 

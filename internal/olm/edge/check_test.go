@@ -97,6 +97,8 @@ func TestPairs(t *testing.T) {
 	secret := func(fields string) []string {
 		return []string{"apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, ", "apiVersion: v1, kind: Secret, " + fields}
 	}
+	marksAtomic := []string{"{type: object, ", "{type: object, x-kubernetes-map-type: atomic, "}
+	servesOtherV1 := []string{"served: false", "served: true, schema: {openAPIV3Schema: {type: object, properties: {old: {type: string}}}}"}
 	tightens := []string{"size: {type: string}", "size: {type: integer}"}
 	for name, c := range map[string]struct {
 		old, updated []string
@@ -120,6 +122,11 @@ func TestPairs(t *testing.T) {
 		"a field is removed":              {nil, removesField, "warning crd-schema-changed"},
 		"a field is removed, OLMv0 alone": {needsOther, removesField, "note crd-schema-changed"},
 		"a type changes, OLMv0 alone":     {needsOther, tightens, "warning crd-schema-changed"},
+		"a harmless keyword":              {nil, marksAtomic, "note crd-schema-changed"},
+		"a harmless keyword, OLMv0 alone": {needsOther, marksAtomic, ""},
+		"a description":                   {nil, []string{"size: {", "size: {description: a, "}, ""},
+		"served versions newly differ":    {nil, servesOtherV1, "note crd-schema-changed"},
+		"served versions still differ":    {servesOtherV1, append([]string{"size: {", "size: {description: a, "}, servesOtherV1...), ""},
 		"a first dependency":              {nil, needsOther, "warning olmv1-upgrade-refused"},
 		"the same dependency":             {needsOther, needsOther, ""},
 		"a CRD is dropped":                {nil, renamesCRD, "warning crd-dropped"},

@@ -226,6 +226,7 @@ func (c *comparison) checkSchema(was, now *crd) {
 		}
 	}
 	if len(details) == 0 {
+		c.checkUpstreamSafety(pos, before, after)
 		return
 	}
 	p := c.add(schemaChanged, pos, subject, "", "leave the published versions as they are, and make the change in a new API version")
@@ -247,6 +248,24 @@ func (c *comparison) checkSchema(was, now *crd) {
 	default:
 		p.severity, p.effect = diag.Note, "works, but "+changes
 	}
+}
+
+// checkUpstreamSafety notes what purser's own controller accepts, and upstream's does not.
+func (c *comparison) checkUpstreamSafety(pos diag.Pos, before, after *apiextensionsv1.CustomResourceDefinition) {
+	if !c.olmv1 {
+		return
+	}
+	var details []string
+	for _, change := range crdcheck.RefusedUpstream(before, after) {
+		details = append(details, change.String())
+	}
+	if len(details) == 0 {
+		return
+	}
+	p := c.add(schemaChanged, pos, "CRD "+after.Name,
+		"may fail upstream OLMv1's CRD upgrade safety check, which is stricter than purser's, as the CRD "+after.Name+" changes",
+		"test the upgrade under OLMv1; if only that check fails, users can set its enforcement to None for this upgrade")
+	p.severity, p.details = diag.Note, details
 }
 
 // olmv0Checks reports whether OLMv0 refuses the change when an existing object offends. It validates the objects of

@@ -29,7 +29,8 @@ var (
 		Doc: "The new bundle no longer supports an install mode. The upgrade starts, and fails for those who use that mode."}
 	schemaChanged = diag.Rule{ID: "crd-schema-changed", Severity: diag.Warning,
 		Doc: "A CRD changes in a way that can break its objects or clients. OLMv1's CRD upgrade safety check refuses " +
-			"that, and OLMv0 does if an existing object no longer fits. It is a note if it can stop neither."}
+			"that, and OLMv0 does if an existing object no longer fits. It is a note if it can stop neither, or only " +
+			"upstream OLMv1, which also refuses a keyword that it has no rule for and served versions that newly differ."}
 	crdDropped = diag.Rule{ID: "crd-dropped", Severity: diag.Warning,
 		Doc: "The new bundle no longer ships a CRD. OLMv1 deletes it with all of its objects. OLMv0 leaves it, so it is " +
 			"a note where OLMv1 cannot take the upgrade."}
