@@ -53,12 +53,19 @@ func Unmarshal(data []byte, v any, locate func(path ...string) diag.Pos, opts ..
 	}
 	want, got := describeType(bad.GoType), describeKind(bad.JSONKind)
 	switch {
-	case want == got || want == "" || got == "":
+	case got == "a string" && bad.GoType == reflect.TypeFor[[]byte]():
+		return diag.Errorf(locate(path...), "%s is not valid base64", field)
+	case want == got || want == "" || got == "" || got == "a string" && isParsed(bad.GoType):
 		return diag.Errorf(locate(path...), "%s has an invalid value", field)
 	case want == "a string" && got != "a list" && got != "a map":
 		return diag.Errorf(locate(path...), "%s is %s but must be a string; put it in quotes", field, got)
 	}
 	return diag.Errorf(locate(path...), "%s is %s but must be %s", field, got, want)
+}
+
+// isParsed reports whether t is a struct that parses its own JSON, as a quantity and a time do.
+func isParsed(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())
 }
 
 func describeKind(k jsontext.Kind) string {

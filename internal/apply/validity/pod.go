@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -26,6 +27,16 @@ func Controller(spec Path, selector *metav1.LabelSelector, template *corev1.PodT
 	}
 	if restart := template.Spec.RestartPolicy; restart != "" && restart != corev1.RestartPolicyAlways {
 		r.add(spec.Child("template").Child("spec").Child("restartPolicy"), "must be Always")
+	}
+	return r
+}
+
+// Strategy checks how a Deployment replaces its pods.
+func Strategy(at Path, strategy appsv1.DeploymentStrategy) []Refusal {
+	var r refusals
+	r.oneOf(at.Child("type"), string(strategy.Type), "Recreate", "RollingUpdate")
+	if strategy.Type == appsv1.RecreateDeploymentStrategyType && strategy.RollingUpdate != nil {
+		r.add(at.Child("rollingUpdate"), "must not be set if the type is Recreate")
 	}
 	return r
 }

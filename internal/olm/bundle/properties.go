@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -162,9 +163,7 @@ func (l *propertyList) addAPIs(b *Bundle, csv *apis) {
 	}
 	for i, crd := range csv.Spec.CRDs.Owned {
 		if !served[describedAPI(crd)] {
-			l.check(diag.Errorf(at("owned", i),
-				"the bundle owns %s %s of CRD %q, but no manifest that opm reads defines it",
-				crd.Kind, crd.Version, crd.Name))
+			l.check(&diag.PosError{Pos: at("owned", i), Err: notServed(crd, served)})
 		}
 	}
 	for i, crd := range csv.Spec.CRDs.Required {
@@ -211,6 +210,23 @@ type servedAPI struct {
 func describedAPI(crd apiKey) servedAPI {
 	plural, group, _ := strings.Cut(crd.Name, ".")
 	return servedAPI{fbc.GVK{Group: group, Kind: crd.Kind, Version: crd.Version}, plural}
+}
+
+// notServed says why an owned CRD is not among the served APIs.
+func notServed(crd apiKey, served map[servedAPI]bool) error {
+	var defined []string
+	for api := range served {
+		if api.plural+"."+api.Group == crd.Name {
+			defined = append(defined, api.Kind+" "+api.Version)
+		}
+	}
+	if len(defined) == 0 {
+		return fmt.Errorf("the bundle owns %s %s of CRD %q, but no manifest that opm reads defines it",
+			crd.Kind, crd.Version, crd.Name)
+	}
+	slices.Sort(defined)
+	return fmt.Errorf("the bundle owns the kind %q and version %q of CRD %q, but that CRD defines only %s",
+		crd.Kind, crd.Version, crd.Name, strings.Join(defined, ", "))
 }
 
 func addServed(served map[servedAPI]bool, m *manifest.Manifest) error {

@@ -61,13 +61,7 @@ func (r *refusals) strategy(m *payload.Manifest) {
 	if m.ID.Kind != "Deployment" || m.Decode(&deployment) != nil {
 		return
 	}
-	at, strategy := Path{"spec", "strategy"}, deployment.Spec.Strategy
-	if strategy.Type != "" && strategy.Type != appsv1.RecreateDeploymentStrategyType && strategy.Type != appsv1.RollingUpdateDeploymentStrategyType {
-		r.add(at.Child("type"), "must be Recreate or RollingUpdate")
-	}
-	if strategy.Type == appsv1.RecreateDeploymentStrategyType && strategy.RollingUpdate != nil {
-		r.add(at.Child("rollingUpdate"), "must not be set if the type is Recreate")
-	}
+	r.byServer(validity.Strategy(Path{"spec", "strategy"}, deployment.Spec.Strategy))
 }
 
 func (r *refusals) repeatedPorts(c workload.Container) {

@@ -84,7 +84,7 @@ func (c *csvCheck) ownConversion(crd *convertedCRD, w webhook) {
 	if crd.Spec.Conversion.Strategy != "Webhook" || own == nil {
 		return
 	}
-	name, service := crd.Metadata.Name, strings.ReplaceAll(w.DeploymentName, ".", "-")+"-service"
+	name, service := crd.Metadata.Name, serviceName(w.DeploymentName)
 	p := Problem{Rule: ConversionTwice, CRD: name, Path: []string{"spec", "conversion"}, Key: name,
 		Message: fmt.Sprintf("the CRD %s defines its own conversion, and so does the webhook %q", name, w.GenerateName)}
 	if own.Service.Name == service {

@@ -94,11 +94,18 @@ func (c *csvCheck) deployment(at []string, d *deployment) {
 	pod := d.Spec.Template.Spec
 	if c.serves(d.Name) {
 		pod = withCertificates(pod)
+		if service := serviceName(d.Name); len(service) > validation.DNS1035LabelMaxLength {
+			c.add(Problem{Rule: InvalidDeployment, Path: slices.Concat(at, []string{"name"}), Key: d.Name + " service",
+				Message: fmt.Sprintf("OLMv0 cannot create the Service %q for the Deployment's webhooks or API services, "+
+					"because that name has more than 63 characters", service),
+				Remedy: "shorten the Deployment's name to 55 characters"})
+		}
 	}
 	c.refused(at, fmt.Sprintf("the Deployment %q", d.Name), slices.Concat(
 		validity.Value(validity.Path{"name"}, d.Name, validation.IsDNS1123Subdomain(d.Name)),
 		validity.Labels(validity.Path{"label"}, d.Labels),
 		validity.Controller(validity.Path{"spec"}, d.Spec.Selector, &d.Spec.Template),
+		validity.Strategy(validity.Path{"spec", "strategy"}, d.Spec.Strategy),
 		validity.Metadata(validity.Path{"spec", "template", "metadata"}, d.Spec.Template.ObjectMeta),
 		validity.Pod(validity.Path{"spec", "template", "spec"}, &pod),
 	))
@@ -123,6 +130,11 @@ func Refused(r diag.Rule, what string, refusal validity.Refusal) Problem {
 func (c *CSV) serves(name string) bool {
 	return slices.ContainsFunc(c.Spec.Webhooks, func(w webhook) bool { return w.DeploymentName == name }) ||
 		slices.ContainsFunc(c.Spec.APIServices.Owned, func(api fbc.APIService) bool { return api.DeploymentName == name })
+}
+
+// serviceName names the Service that OLM creates for such a Deployment.
+func serviceName(deployment string) string {
+	return strings.ReplaceAll(deployment, ".", "-") + "-service"
 }
 
 var (

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,7 @@ type webhook struct {
 	ObjectSelector          *metav1.LabelSelector            `json:"objectSelector"`
 	FailurePolicy           string                           `json:"failurePolicy"`
 	MatchPolicy             string                           `json:"matchPolicy"`
+	ReinvocationPolicy      string                           `json:"reinvocationPolicy"`
 	Path                    string                           `json:"webhookPath"`
 	SideEffects             string                           `json:"sideEffects"`
 	TimeoutSeconds          *int32                           `json:"timeoutSeconds"`
@@ -29,7 +31,10 @@ type webhook struct {
 	ConversionCRDs          []string                         `json:"conversionCRDs"`
 }
 
-const conversionWebhook = "ConversionWebhook"
+const (
+	conversionWebhook = "ConversionWebhook"
+	mutatingWebhook   = "MutatingAdmissionWebhook"
+)
 
 // refuser reports a problem of one webhook. The problem continues a sentence about it.
 type refuser func(key, problem, remedy string)
@@ -52,8 +57,11 @@ func (c *csvCheck) webhooks() {
 		if !c.hasDeployment(w.DeploymentName) {
 			refuse("deployment", fmt.Sprintf("is served by the unknown Deployment %q", w.DeploymentName), nameADeployment)
 		}
+		if w.ContainerPort < 0 || w.ContainerPort > math.MaxUint16 {
+			refuse("containerPort", "has a containerPort that the API server refuses", "use a port between 1 and 65535")
+		}
 		switch w.Type {
-		case "ValidatingAdmissionWebhook", "MutatingAdmissionWebhook":
+		case "ValidatingAdmissionWebhook", mutatingWebhook:
 			w.checkAdmission(refuse)
 		case conversionWebhook:
 			c.conversion(at, w, converted, refuse)
@@ -86,6 +94,9 @@ func (w webhook) missingFields() []string {
 }
 
 func (w webhook) checkAdmission(refuse refuser) {
+	if w.Type != mutatingWebhook {
+		w.ReinvocationPolicy = "" // OLM does not pass it on
+	}
 	name := strings.TrimSuffix(w.GenerateName, "-")
 	if name != "" && len(validation.IsFullyQualifiedName(nil, name)) > 0 {
 		refuse("name", "has a name that is not a domain of at least three parts", "use a name such as vwidget.example.com")
@@ -98,6 +109,7 @@ func (w webhook) checkAdmission(refuse refuser) {
 	}
 	for _, field := range []struct{ name, value, either, or string }{
 		{"failurePolicy", w.FailurePolicy, "Fail", "Ignore"}, {"matchPolicy", w.MatchPolicy, "Exact", "Equivalent"},
+		{"reinvocationPolicy", w.ReinvocationPolicy, "Never", "IfNeeded"},
 	} {
 		if field.value != "" && field.value != field.either && field.value != field.or {
 			refuse(field.name, fmt.Sprintf("has the %s %q, which the API server refuses", field.name, field.value),
@@ -115,6 +127,27 @@ func (w webhook) checkAdmission(refuse refuser) {
 		refuse("rules", "has a rule for all API groups, OLM's group or webhook configurations, which OLMv0 refuses",
 			"name only the groups and resources that the operator needs to see")
 	}
+	for i, rule := range w.Rules {
+		if problem, remedy := refusedRule(rule); problem != "" {
+			refuse("rule "+strconv.Itoa(i), "has a rule with "+problem+", which the API server refuses", remedy)
+		}
+	}
+}
+
+var operations = []admissionv1.OperationType{
+	admissionv1.Create, admissionv1.Update, admissionv1.Delete, admissionv1.Connect, admissionv1.OperationAll,
+}
+
+func refusedRule(rule admissionv1.RuleWithOperations) (problem, remedy string) {
+	if len(rule.APIGroups) == 0 || len(rule.APIVersions) == 0 || len(rule.Operations) == 0 || len(rule.Resources) == 0 {
+		return "a missing list", "give it apiGroups, apiVersions, operations and resources"
+	}
+	for _, operation := range rule.Operations {
+		if !slices.Contains(operations, operation) {
+			return fmt.Sprintf("the operation %q", operation), "use CREATE, UPDATE, DELETE or CONNECT"
+		}
+	}
+	return "", ""
 }
 
 func couldLockOutOLMv0(rule admissionv1.RuleWithOperations) bool {

@@ -53,7 +53,7 @@ spec:
             spec: {containers: [{name: main, image: "registry.example/op:1"}]}
   webhookdefinitions:
   - {type: ValidatingAdmissionWebhook, generateName: v.example.com, deploymentName: op, sideEffects: None,
-    admissionReviewVersions: [v1], rules: [{apiGroups: [example.com]}]}
+    admissionReviewVersions: [v1], rules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [a]}]}
   - {type: ConversionWebhook, generateName: c.example.com, conversionCRDs: [widgets.example.com], deploymentName: "op",
     sideEffects: "None", admissionReviewVersions: ["v1"]}
 `,
@@ -104,6 +104,14 @@ func dependency(text string) []string {
 	return []string{"dependencies: []", "dependencies: [" + text + "]"}
 }
 
+func renameDeployment(length int) []string {
+	name := strings.Repeat("a", length)
+	return []string{
+		"- name: op", "- name: " + name, "deploymentName: op", "deploymentName: " + name,
+		`deploymentName: "op"`, "deploymentName: " + name,
+	}
+}
+
 func converting(service string) []string {
 	return []string{"  scope:", "  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], " +
 		"clientConfig: {service: {namespace: a, name: " + service + "}}}}\n  scope:"}
@@ -124,6 +132,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 		"": {
 			nil,
 			{"1.20.0", "v1.20.0"},
+			renameDeployment(55),
 			{"kind: Widget, version: v1}", "kind: Widget, version: v1, group: example.com}"},
 			{"{name: settings}", "{name: settings, namespace: elsewhere}"},
 			{`"4.30"`, "4.18"},
@@ -185,6 +194,8 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			{"{name: main, ", "{name: main, volumeMounts: [{name: data, mountPath: /data}], "}, {"registry.example/op:1", ""},
 			{"{name: main, ", "{name: main, ports: [{containerPort: 1, name: far-too-long-for-a-port}], "},
 			{"serviceAccountName: op", "serviceAccountName: Op"},
+			{"          selector:", "          strategy: {type: Recreate, rollingUpdate: {}}\n          selector:"},
+			renameDeployment(56),
 			{", verbs: [get]", ""}, {`apiGroups: [""], `, ""}, {`apiGroups: [""], resources: [pods]`, "nonResourceURLs: [/a]"},
 		},
 		"error invalid-webhook": {
@@ -192,6 +203,8 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			{"v.example.com", "validate"}, {"deploymentName: op", "deploymentName: other"}, {"[example.com]", `["*"]`},
 			{"[example.com]", "[operators.coreos.com]"}, {"supported: false", "supported: true"},
 			{"sideEffects: None,", "sideEffects: None, failurePolicy: fail,"}, {"sideEffects: None,", "sideEffects: None, webhookPath: a,"},
+			{"[CREATE]", "[CREATE, PATCH]"}, {"apiVersions: [v1], ", ""}, {"sideEffects: None,", "sideEffects: None, containerPort: 70000,"},
+			{"ValidatingAdmissionWebhook", "MutatingAdmissionWebhook, reinvocationPolicy: never"},
 			{"admissionReviewVersions: [v1]", "admissionReviewVersions: [v2]"},
 			{"[widgets.example.com]", "[]"}, {"[widgets.example.com]", "[other.example.com]"},
 		},
@@ -260,6 +273,18 @@ func TestOptionsRaiseSeverities(t *testing.T) {
 	} {
 		if got, found := judge(t, c.opts, c.edits...); got != c.want {
 			t.Errorf("%+v, %q: got %q, want %q: %v", c.opts, c.edits, got, c.want, found)
+		}
+	}
+}
+
+func TestFindingsNameTheTrueCause(t *testing.T) {
+	for want, edits := range map[string][]string{
+		"limits.memory has an invalid value":  {"{name: main, ", "{name: main, resources: {limits: {memory: 100MB}}, "},
+		"data.a is not valid base64":          {"kind: ConfigMap", "kind: Secret, data: {a: 'b c'}"},
+		"but that CRD defines only Widget v2": {"[{name: v1, served", "[{name: v2, served"},
+	} {
+		if _, found := judge(t, Options{}, edits...); len(found) != 1 || !strings.HasSuffix(found[0].Message, want) {
+			t.Errorf("want %q, got %v", want, found)
 		}
 	}
 }
