@@ -246,6 +246,14 @@ func TestABundleIsPulledOnceForAllTargets(t *testing.T) {
 }
 
 // OpenShift 4.16 needs manifests, and its pruned bundles are committed only as summaries.
+func TestAJSONCatalogIsCurrentWhereverItsBundlesCameFrom(t *testing.T) {
+	d := newDemo(t, catalogtest.Chain(2), true, "format: json", "format: json", "format: json, layout: split")
+	d.bundles["registry.example/lighthouse:1"] = os.DirFS("../../../examples/bundle")
+	d.setTemplate(t, "schema: olm.semver\nstable:\n  bundles:\n  - image: registry.example/lighthouse:1\n")
+	d.generate(t)
+	requireCurrent(t, d.dir)
+}
+
 func TestAPrunedBundleIsNotPulledForItsForm(t *testing.T) {
 	d := newDemo(t, catalogtest.Chain(5), true, "maxVersion: 1.0.2", "")
 	d.generate(t)

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/document"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/olm/project"
 )
 
@@ -37,6 +40,9 @@ type printKey struct {
 // stream leaves out the first "---". Neither is drift, so both are kept.
 func (p *printer) print(blobs []catalog.Blob, t project.Target, old []byte) ([]byte, error) {
 	text, err := p.once(blobs, t)()
+	if t.Format == catalog.JSON && len(old) > 0 && !bytes.Equal(text, old) {
+		text = keepBundles(text, bytes.ReplaceAll(document.UTF8(old), crlf, lf))
+	}
 	if t.Layout == project.Split && len(old) > 0 && !markerLine.Match(document.UTF8(old)) {
 		text = bytes.TrimPrefix(text, marker)
 	}
@@ -44,6 +50,40 @@ func (p *printer) print(blobs []catalog.Blob, t project.Target, old []byte) ([]b
 		text = bytes.ReplaceAll(text, lf, crlf)
 	}
 	return text, err
+}
+
+// keepBundles gives each bundle of a JSON stream the text that it has in old, if that means the same. Like opm, we order
+// the keys of a property in one way when a bundle is pulled, and in another when it is read from a catalog.
+func keepBundles(text, old []byte) []byte {
+	kept := map[string][]byte{}
+	eachBundle(old, func(meaning string, start, end int) { kept[meaning] = old[start:end] })
+	var out []byte
+	at := 0
+	eachBundle(text, func(meaning string, start, end int) {
+		if was, ok := kept[meaning]; ok {
+			out, at = append(append(out, text[at:start]...), was...), end
+		}
+	})
+	return append(out, text[at:]...)
+}
+
+// eachBundle visits the bundles of a JSON stream, up to any damage, with their text in a normal form and their bounds.
+func eachBundle(stream []byte, visit func(meaning string, start, end int)) {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(stream))
+	for {
+		value, err := dec.ReadValue()
+		if err != nil {
+			return
+		}
+		var blob struct {
+			Schema string `json:"schema"`
+		}
+		end, normal := int(dec.InputOffset()), value.Clone()
+		isBundle := json.Unmarshal(value, &blob) == nil && blob.Schema == fbc.SchemaBundle
+		if isBundle && normal.Format(jsontext.ReorderRawObjects(true)) == nil {
+			visit(string(normal), end-len(value), end)
+		}
+	}
 }
 
 func (p *printer) once(blobs []catalog.Blob, t project.Target) func() ([]byte, error) {
