@@ -1,8 +1,6 @@
 package olm
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/internal/cli/command"
@@ -49,7 +47,7 @@ func (a *catalogAffected) run(cmd *cobra.Command, args []string) error {
 		return command.NotStarted(err)
 	}
 	result := &affected.Report{Image: image.String()}
-	sources, err := withProjectCatalogs(args[1:])
+	sources, err := withProjectCatalogs(cmd, args[1:])
 	if err != nil {
 		return err
 	}
@@ -71,7 +69,7 @@ func (a *catalogAffected) run(cmd *cobra.Command, args []string) error {
 }
 
 // withProjectCatalogs puts the committed catalogs of a project in its place, since those are what clusters get.
-func withProjectCatalogs(args []string) ([]string, error) {
+func withProjectCatalogs(cmd *cobra.Command, args []string) ([]string, error) {
 	var sources []string
 	for _, arg := range args {
 		if project.Find(arg) == "" {
@@ -85,13 +83,15 @@ func withProjectCatalogs(args []string) ([]string, error) {
 		if err := p.RequireDirectories(); err != nil {
 			return nil, command.NotStarted(err)
 		}
-		for _, t := range p.Targets {
-			if _, err := os.Stat(t.Directory); err != nil {
-				return nil, command.Usagef(`%s: %v; run "purser catalog generate" first`, t.Pos, err)
-			}
-			sources = append(sources, t.Directory)
+		committed, missing := p.Committed()
+		if len(committed) == 0 {
+			return nil, command.Usagef(`%s: %s does not exist; run "purser catalog generate" first`,
+				missing[0].Pos, missing[0].Directory)
 		}
-		sources = append(sources, p.Unmapped()...)
+		for _, t := range missing {
+			command.Notef(cmd, "note: %s: %s does not exist yet, and is not examined", t.Pos, t.Directory)
+		}
+		sources = append(sources, committed...)
 	}
 	return sources, nil
 }

@@ -3,6 +3,7 @@ package project
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -163,4 +164,16 @@ func (p *Project) Unmapped() []string {
 		}
 	}
 	return unmapped
+}
+
+// Committed lists the directories of the catalogs that exist, mapped or not, and the targets that have none yet.
+func (p *Project) Committed() (dirs []string, missing []Target) {
+	for _, t := range p.Targets {
+		if _, err := os.Stat(t.Directory); errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, t)
+		} else {
+			dirs = append(dirs, t.Directory)
+		}
+	}
+	return append(dirs, p.Unmapped()...), missing
 }
