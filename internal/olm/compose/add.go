@@ -8,6 +8,8 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/text/suggest"
+	"github.com/purser/purser/release"
 )
 
 // Placement says where [Add] puts a bundle.
@@ -21,6 +23,31 @@ type Placement struct {
 	Literal bool
 	// DefaultChannel is that of a package that is created. Empty means the first of Channels.
 	DefaultChannel string
+	// Others place the bundle in further channels, with edges of their own.
+	Others []Placement
+}
+
+// Parts returns p and its Others.
+func (p Placement) Parts() []Placement { return append([]Placement{p}, p.Others...) }
+
+// AllChannels returns the channels of all parts.
+func (p Placement) AllChannels() []string {
+	var channels []string
+	for _, part := range p.Parts() {
+		channels = append(channels, part.Channels...)
+	}
+	return channels
+}
+
+// WithWayIn spells out the edges that [Add] would infer for version v, if the one channel of p is new to pkg.
+func (p Placement) WithWayIn(pkg *catalog.Package, v release.Version) Placement {
+	if pkg == nil || !p.infers() || pkg.Channel(p.Channels[0]) != nil {
+		return p
+	}
+	if from := waysIn(pkg, v); len(from) > 0 {
+		p.Replaces, p.Skips = from[0], from[1:]
+	}
+	return p
 }
 
 func (p Placement) infers() bool { return !p.Literal && p.Replaces == "" && len(p.Skips) == 0 }
@@ -41,13 +68,41 @@ func Add(blobs []catalog.Blob, blob catalog.Blob, p Placement) (*Change, error) 
 	}
 	pkg := d.model.Package(blob.Package)
 	b := pkg.Bundle(blob.Name)
-	wayIn := waysIn(pkg, b)
-	for _, name := range p.Channels {
-		if err := d.addTo(pkg, pkg.Channel(name), b, p, wayIn); err != nil {
-			return nil, fmt.Errorf("channel %q: %w", name, err)
+	wayIn := waysIn(pkg, b.Version)
+	for _, part := range p.Parts() {
+		for _, name := range part.Channels {
+			if err := d.addTo(pkg, pkg.Channel(name), b, part, wayIn); err != nil {
+				return nil, fmt.Errorf("channel %q: %w", name, err)
+			}
 		}
 	}
+	if len(d.steps) > 0 {
+		d.noteSurprises(pkg, p)
+	}
+	if slices.ContainsFunc(p.Parts(), Placement.infers) {
+		d.keepSwitches(pkg, b)
+	}
 	return d.change()
+}
+
+// noteSurprises tells of a new channel whose name may be misspelt, and of a default channel that has no effect.
+func (d *draft) noteSurprises(pkg *catalog.Package, p Placement) {
+	var created, others []string
+	for _, c := range pkg.Channels {
+		if d.changed[c] && len(c.Entries) == 1 {
+			created = append(created, c.Name)
+		} else {
+			others = append(others, c.Name)
+		}
+	}
+	for _, name := range created {
+		if near, ok := suggest.Slip(name, others); ok {
+			d.notef("channel %q is new; did you mean %q?", name, near)
+		}
+	}
+	if p.DefaultChannel != "" && p.DefaultChannel != pkg.DefaultChannel {
+		d.notef("the default channel stays %q, since defaultChannel counts only when a template is created", pkg.DefaultChannel)
+	}
 }
 
 func withChannels(blobs []catalog.Blob, bundle catalog.Blob, p Placement) ([]catalog.Blob, error) {
@@ -62,7 +117,7 @@ func withChannels(blobs []catalog.Blob, bundle catalog.Blob, p Placement) ([]cat
 		main := cmp.Or(p.DefaultChannel, cmp.Or(p.Channels...))
 		add(fbc.SchemaPackage, pkg, fbc.Package{Schema: fbc.SchemaPackage, Name: pkg, DefaultChannel: main})
 	}
-	for _, name := range p.Channels {
+	for _, name := range p.AllChannels() {
 		if !slices.ContainsFunc(blobs, func(b catalog.Blob) bool { return b.Schema == fbc.SchemaChannel && b.Name == name }) {
 			add(fbc.SchemaChannel, name, fbc.Channel{Schema: fbc.SchemaChannel, Name: name, Package: pkg})
 		}
@@ -119,15 +174,15 @@ func checkHasEdges(pkg *catalog.Package, c *catalog.Channel, e *catalog.Entry, p
 	return fmt.Errorf("%q is already there with other edges; change them in the file", e.Name)
 }
 
-// waysIn names what a new channel that starts with b must have edges from: the highest lower
+// waysIn names what a new channel that starts with version v must have edges from: the highest lower
 // bundle of any channel, and that of the default channel.
-func waysIn(pkg *catalog.Package, b *catalog.Bundle) []string {
+func waysIn(pkg *catalog.Package, v release.Version) []string {
 	var from []string
 	for _, channels := range [][]*catalog.Channel{pkg.Channels, {pkg.Channel(pkg.DefaultChannel)}} {
 		var highest *catalog.Bundle
 		for _, c := range channels {
 			for _, e := range c.Ascending() {
-				if versioned(e) && e.Bundle.Version.Compare(b.Version) < 0 &&
+				if versioned(e) && e.Bundle.Version.Compare(v) < 0 &&
 					(highest == nil || e.Bundle.Version.Compare(highest.Version) > 0) {
 					highest = e.Bundle
 				}

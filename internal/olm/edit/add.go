@@ -77,20 +77,21 @@ func (a addition) change(t Target, blobs []catalog.Blob) (*compose.Change, error
 
 func (a addition) editSemver(f *templateFile) error {
 	p := f.Target.Placement
-	if p.Replaces != "" || len(p.Skips) > 0 || p.SkipRange != "" {
+	hasEdges := func(p compose.Placement) bool { return p.Replaces != "" || len(p.Skips) > 0 || p.SkipRange != "" }
+	if slices.ContainsFunc(p.Parts(), hasEdges) {
 		if !p.Literal {
 			return errors.New("a semver template cannot express replaces, skips or a skipRange; it makes its own edges")
 		}
 		f.Notes = append(f.Notes, "a semver template makes its own edges, so those that are given are ignored")
 	}
-	tiers, err := f.tiersNamed(p.Channels, a.newBundle)
+	tiers, err := f.tiersNamed(p.AllChannels(), a.newBundle)
 	if err != nil {
 		return err
 	}
 	return f.list(a.newBundle, tiers)
 }
 
-// editSubstitutes adds to the entries, where an edge from a re-release is one from its original.
+// editSubstitutes adds to the entries, which lack the re-releases that edges may have to come from.
 func (a addition) editSubstitutes(f *templateFile) error {
 	if _, err := compose.Published(f.Blobs, a.blob); err != nil {
 		return err
@@ -98,17 +99,42 @@ func (a addition) editSubstitutes(f *templateFile) error {
 	t := f.Target
 	if original := f.originalOf(a.blob.Name); original != a.blob.Name {
 		in := channelsWith(f.Blobs, f.pkg, a.blob.Name)
-		if slices.ContainsFunc(t.Placement.Channels, func(name string) bool { return !slices.Contains(in, name) }) {
+		if slices.ContainsFunc(t.Placement.AllChannels(), func(name string) bool { return !slices.Contains(in, name) }) {
 			return fmt.Errorf("a substitutes template cannot express this, since %q is in exactly the channels of %q; "+
 				"add that bundle instead", a.blob.Name, original)
 		}
 		return nil
 	}
-	t.Placement.Replaces, t.Placement.Skips = f.originalOf(t.Placement.Replaces), nil
-	for _, name := range f.Target.Placement.Skips {
-		if name = f.originalOf(name); name != t.Placement.Replaces && !slices.Contains(t.Placement.Skips, name) {
-			t.Placement.Skips = append(t.Placement.Skips, name)
+	rendered, err := catalog.New(ofPackage(f.Blobs, f.pkg))
+	if err != nil {
+		return err
+	}
+	var parts []compose.Placement
+	for _, part := range t.Placement.Parts() {
+		for _, channel := range part.Channels {
+			part.Channels, part.Others = []string{channel}, nil
+			parts = append(parts, f.fromOriginals(part.WithWayIn(rendered.Package(f.pkg), a.version)))
 		}
 	}
+	t.Placement, t.Placement.Others = parts[0], parts[1:]
 	return f.editEntries(a, t)
+}
+
+// fromOriginals makes the edges of a placement in one channel name originals in place of their re-releases.
+// Rendering turns them back, but only in a channel that has the original.
+func (f *templateFile) fromOriginals(given compose.Placement) compose.Placement {
+	written := func(name string) string {
+		if original := f.originalOf(name); slices.Contains(channelsWith(f.Entries, f.pkg, original), given.Channels[0]) {
+			return original
+		}
+		return name
+	}
+	p := given
+	p.Replaces, p.Skips = written(given.Replaces), nil
+	for _, name := range given.Skips {
+		if name = written(name); name != p.Replaces && !slices.Contains(p.Skips, name) {
+			p.Skips = append(p.Skips, name)
+		}
+	}
+	return p
 }

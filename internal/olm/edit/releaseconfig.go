@@ -39,6 +39,13 @@ type releaseItem struct {
 	SkipRange      string   `json:"skipRange"`
 }
 
+// overlaps reports whether two items are about one channel. Otherwise they may share a template, which is
+// how each channel gets its own edges.
+func (item releaseItem) overlaps(other releaseItem) bool {
+	shared := func(channel string) bool { return slices.Contains(other.Channels, channel) }
+	return item.Template == other.Template && slices.ContainsFunc(item.Channels, shared)
+}
+
 // FindReleaseConfig returns the path of a bundle's release-config.yaml, or "". It is in bundleDir, if
 // that is given, or in a directory of operatorDir that is named after the image's tag or the version.
 func FindReleaseConfig(operatorDir, bundleDir, image string, v release.Version) string {
@@ -104,8 +111,8 @@ func (c *ReleaseConfig) check(i int) error {
 	switch {
 	case item.Template == "" || len(item.Channels) == 0 || slices.Contains(item.Channels, ""):
 		return diag.Errorf(c.at(i), "an item needs a template_name and at least one of channels")
-	case slices.ContainsFunc(c.items[:i], func(other releaseItem) bool { return other.Template == item.Template }):
-		return diag.Errorf(c.at(i), "template %q is listed twice", item.Template)
+	case slices.ContainsFunc(c.items[:i], item.overlaps):
+		return diag.Errorf(c.at(i), "template %q is listed twice with the same channel", item.Template)
 	case len(slices.Compact(slices.Sorted(slices.Values(item.Channels)))) < len(item.Channels):
 		return diag.Errorf(c.at(i, "channels"), "a channel is listed twice")
 	case item.DefaultChannel != "" && !slices.Contains(item.Channels, item.DefaultChannel):
@@ -122,6 +129,7 @@ func (c *ReleaseConfig) Place(targets []Target, complete bool) ([]Target, error)
 		names[i] = path.Base(t.Template)
 	}
 	var placed []Target
+	position := map[int]int{} // in placed, by the index in targets
 	for i, item := range c.items {
 		at := slices.Index(names, item.Template)
 		if at < 0 && complete {
@@ -133,12 +141,17 @@ func (c *ReleaseConfig) Place(targets []Target, complete bool) ([]Target, error)
 		if slices.Contains(names[at+1:], item.Template) {
 			return nil, diag.Errorf(c.at(i, "template_name"), "several templates are called %q; pass the one to edit", item.Template)
 		}
-		t := targets[at]
-		t.Placement = compose.Placement{
+		placement := compose.Placement{
 			Channels: item.Channels, DefaultChannel: item.DefaultChannel, Literal: true,
 			Replaces: item.Replaces, Skips: item.Skips, SkipRange: item.SkipRange,
 		}
-		placed = append(placed, t)
+		if first, again := position[at]; again {
+			placed[first].Placement.Others = append(placed[first].Placement.Others, placement)
+			continue
+		}
+		t := targets[at]
+		t.Placement = placement
+		position[at], placed = len(placed), append(placed, t)
 	}
 	if len(placed) == 0 {
 		return nil, diag.Errorf(c.locate(), "no template_name names %s", targets[0])

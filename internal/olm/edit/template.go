@@ -42,7 +42,7 @@ func (p *planner) editTemplate(ctx context.Context, o *Outcome, op operation) er
 	if err != nil {
 		return err
 	}
-	x, err := p.expand(ctx, name, text)
+	x, err := p.expand(ctx, o.Target, text)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (p *planner) editTemplate(ctx context.Context, o *Outcome, op operation) er
 	}
 	after := x
 	if !bytes.Equal(text, old) {
-		if after, err = p.expand(ctx, name, text); err != nil {
+		if after, err = p.expand(ctx, o.Target, text); err != nil {
 			return fmt.Errorf("the edited template would not render: %w", err)
 		}
 		if f.verify != nil && !f.verify(after) {
@@ -77,7 +77,16 @@ func (p *planner) editTemplate(ctx context.Context, o *Outcome, op operation) er
 	if err = p.judge(ctx, o, was, now); err == nil && after != x {
 		err = p.judgePruned(o.Target, was, now)
 	}
-	if errors.Is(err, errStrands) && x.Template.Schema == fbc.SchemaSemver {
+	if x.Template.Schema != fbc.SchemaSemver {
+		return err
+	}
+	for i := range o.Warnings {
+		if o.Warnings[i].Rule == unreachable {
+			o.Warnings[i].Remedy = "a semver template has edges only within one tier and major version, " +
+				"so any other needs a basic template"
+		}
+	}
+	if errors.Is(err, errStrands) {
 		return fmt.Errorf("a semver template cannot express this, since it has edges only from the bundles that it lists; %w", err)
 	}
 	return err
@@ -88,8 +97,9 @@ func (f *templateFile) uneditable() error {
 		"write out the YAML anchors and merge keys that the change touches, or make it by hand")
 }
 
-func (p *planner) expand(ctx context.Context, name string, text []byte) (*compose.Expansion, error) {
-	t, err := compose.Parse(name, bytes.NewReader(text))
+// expand reads a project's template as generating it does, and any other as rendering it does.
+func (p *planner) expand(ctx context.Context, target Target, text []byte) (*compose.Expansion, error) {
+	t, err := compose.Parse(target.Template, bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +108,11 @@ func (p *planner) expand(ctx context.Context, name string, text []byte) (*compos
 	}
 	bundles := p.bundles
 	bundles.Form, bundles.KeepHost = compose.AnyForm, false
-	x, err := t.Expand(ctx, &bundles)
+	expand := t.Expand
+	if len(target.Catalogs) > 0 {
+		expand = t.ExpandLive
+	}
+	x, err := expand(ctx, &bundles)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // keepLiveSubstitutions gives the template those of its substitutions whose base the target has, and fetches their
-// bundles. The others are never fetched. A base may be the result of another substitution, so this goes in rounds.
+// bundles. The others are never fetched.
 func (r *rendering) keepLiveSubstitutions(ctx context.Context, all []compose.Substitution) error {
 	if len(all) == 0 {
 		return nil
@@ -21,36 +21,37 @@ func (r *rendering) keepLiveSubstitutions(ctx context.Context, all []compose.Sub
 	if err != nil {
 		return err
 	}
-	byBase := map[string]compose.Substitution{}
-	for _, s := range all {
-		byBase[s.Base] = s
+	kept := slices.DeleteFunc(slices.Clone(originals), func(b *catalog.Bundle) bool { return r.job.Keep.Place(b.Version) != 0 })
+	lookUp := func(images []compose.ImageRef) ([]string, error) {
+		if err := r.fetch(ctx, images); err != nil {
+			return nil, err
+		}
+		bundles, err := r.modelsOf(images)
+		return namesOf(bundles), err
+	}
+	if r.template.Substitutions, err = compose.LiveSubstitutions(all, namesOf(kept), lookUp); err != nil {
+		return err
 	}
 	live := map[string]bool{} // by base
-	round := slices.DeleteFunc(slices.Clone(originals), func(b *catalog.Bundle) bool { return r.job.Keep.Place(b.Version) != 0 })
-	for len(round) > 0 {
-		var images []compose.ImageRef
-		for _, b := range round {
-			if s, ok := byBase[b.Name]; ok && !live[b.Name] {
-				live[b.Name], images = true, append(images, s.ImageRef)
-			}
-		}
-		if err := r.fetch(ctx, images); err != nil {
-			return err
-		}
-		if round, err = r.modelsOf(images); err != nil {
-			return err
-		}
+	for _, s := range r.template.Substitutions {
+		live[s.Base] = true
 	}
 	r.rereleased = map[string]bool{}
 	for _, s := range all {
-		if live[s.Base] {
-			r.template.Substitutions = append(r.template.Substitutions, s)
-		} else {
+		if !live[s.Base] {
 			r.rereleased[s.Base] = true
 			r.reportSkipped(s, originals)
 		}
 	}
 	return nil
+}
+
+func namesOf(bundles []*catalog.Bundle) []string {
+	names := make([]string, len(bundles))
+	for i, b := range bundles {
+		names[i] = b.Name
+	}
+	return names
 }
 
 // originals returns the bundles among the template's entries.
