@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -115,4 +117,12 @@ func (b *Bundle) Annotation(key string) (value string, pos diag.Pos, found bool)
 		value = string(raw)
 	}
 	return value, b.locateAnnotation(key), found
+}
+
+// NestedAnnotations returns the keys of the annotations whose value is a list or a map, sorted.
+func (b *Bundle) NestedAnnotations() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(b.annotations)), func(key string) bool {
+		kind := b.annotations[key].Kind()
+		return kind != '[' && kind != '{'
+	})
 }

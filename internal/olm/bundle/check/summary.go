@@ -84,7 +84,8 @@ func MinKubeVersion(text string) (semver.Version, error) {
 }
 
 func checkMinKubeVersion(text string) *Problem {
-	if _, err := MinKubeVersion(text); err == nil || text == "" {
+	least, err := MinKubeVersion(text)
+	if text == "" || err == nil && least.Major <= 1 {
 		return nil
 	}
 	p := &Problem{
@@ -93,7 +94,13 @@ func checkMinKubeVersion(text string) *Problem {
 			"so under OLMv0 the operator stays Pending", text),
 		Remedy: `write all three numbers, as in "1.29.0"`,
 	}
-	if meant, err := semver.ParseTolerant(text); err == nil {
+	switch meant, tolerantErr := semver.ParseTolerant(text); {
+	case tolerantErr != nil:
+	case meant.Major > 1:
+		p.Message = fmt.Sprintf("spec.minKubeVersion %q is above every version of Kubernetes, "+
+			"so under OLMv0 the operator stays Pending", text)
+		p.Remedy = `write a version of Kubernetes, not of OpenShift, as in "1.29.0"`
+	default:
 		p.Remedy = fmt.Sprintf("write %q", meant)
 	}
 	return p

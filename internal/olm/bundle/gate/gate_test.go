@@ -143,7 +143,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 			{"spec: {containers:", "spec: {serviceAccountName: settings, containers:", "kind: ConfigMap", "kind: ServiceAccount"},
 		},
 		"error bundle-annotations": {
-			{"registry+v1", "plain"}, {"v1: stable", `v1: ""`}, {"v1: fast", "v1:"},
+			{"registry+v1", "plain"}, {"v1: stable", `v1: ""`}, {"v1: fast", "v1:"}, {"v1: stable", "v1: [stable, fast]"},
 			{"  operators.operatorframework.io.bundle.metadata.v1: metadata/\n", ""},
 		},
 		"warning invalid-deployment": {{"spec: {containers:", "spec: {serviceAccountName: other, containers:"}},
@@ -178,7 +178,7 @@ func TestOneFaultGivesOneFinding(t *testing.T) {
 		"note max-openshift-version": {{`"4.30"`, "v4.18"}, {"    olm.skipRange", "    olm.maxOpenShiftVersion: '4.18'\n    olm.skipRange"}},
 		"error invalid-csv": {
 			{"  displayName: Demo\n", ""}, {"apiVersion: operators.coreos.com/v1alpha1\n", ""}, {"1.20.0", `"1.20"`},
-			{"strategy: deployment", "strategy: helm"}, {"olm.skipRange", "olm.skiprange"},
+			{"1.20.0", "4.12.0"}, {"strategy: deployment", "strategy: helm"}, {"olm.skipRange", "olm.skiprange"},
 			{"name: demo.v1.1.0", "name: " + strings.Repeat("a", 64)}, {"replaces: demo.v1.0.0", "skips: demo.v1.0.0"},
 		},
 		"error install-modes": {

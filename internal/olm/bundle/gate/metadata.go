@@ -44,6 +44,11 @@ func (g *gate) checkAnnotations() {
 	if value, pos, found := g.Annotation(annotationPrefix + "channel.default.v1"); found && value == "" {
 		g.add(bundleAnnotations, pos, "channel.default.v1", "the default channel is empty", "name a channel, or remove the annotation")
 	}
+	for _, key := range g.NestedAnnotations() {
+		_, pos, _ := g.Annotation(key)
+		g.add(bundleAnnotations, pos, key, "the annotation "+key+" is a list or a map, so opm cannot read the annotations",
+			"write one string, with commas between any channels")
+	}
 	g.checkLayout()
 	g.checkOpenShiftRange()
 }

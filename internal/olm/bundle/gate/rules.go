@@ -18,8 +18,8 @@ func Rules() []diag.Rule {
 
 var (
 	bundleAnnotations = diag.Rule{ID: "bundle-annotations", Severity: diag.Error,
-		Doc: "The annotations in `metadata` lack a key that opm needs, or have an empty channel or a media type other " +
-			"than `registry+v1`. It is a warning if their file is not named `annotations.yaml`."}
+		Doc: "The annotations in `metadata` lack a key that opm needs, or have an empty channel, a nested value or a " +
+			"media type other than `registry+v1`. It is a warning if their file is not named `annotations.yaml`."}
 	invalidDependency = diag.Rule{ID: "invalid-dependency", Severity: diag.Error,
 		Doc: "A dependency has an unknown type, lacks a field, has a range or constraint that does not parse, or has a range " +
 			"that no version can meet. A CEL rule is checked only for unmatched brackets and the like, and a note says so."}
