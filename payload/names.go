@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 )
 
 // Names are what a payload's annotations and a [Target] may refer to, each in
@@ -94,7 +95,7 @@ func (v *vocabulary) learnContent(m *Manifest) error {
 	switch {
 	case annotation.IsFeatureGate(m.ID):
 		return v.learnGates(m)
-	case annotation.IsCRD(m.ID) && m.ID.Name == "clusterversions.config.openshift.io":
+	case ids.IsCRD(m.ID) && m.ID.Name == "clusterversions.config.openshift.io":
 		return v.learnCapabilities(m)
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/internal/text/suggest"
 )
@@ -114,7 +114,7 @@ func mayNameImages(m *Manifest) bool {
 	if m.Annotations == nil && strings.Contains(m.File, "hypershift") {
 		return false
 	}
-	return !m.Deletes() && !annotation.IsCRD(m.ID) && !strings.HasSuffix(m.ID.Kind, "ImagePolicy") &&
+	return !m.Deletes() && !ids.IsCRD(m.ID) && !strings.HasSuffix(m.ID.Kind, "ImagePolicy") &&
 		(m.ID.Group != "console.openshift.io" || m.ID.Kind == "ConsolePlugin") && m.ID.Kind != "PrometheusRule"
 }
 

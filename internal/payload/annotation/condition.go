@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/manifest"
 )
 
@@ -111,18 +112,13 @@ func Profiles(m *manifest.Manifest, value string) []string {
 	return profiles
 }
 
-// IsCRD reports whether id is a CustomResourceDefinition's.
-func IsCRD(id manifest.ID) bool {
-	return id.Group == "apiextensions.k8s.io" && id.Kind == "CustomResourceDefinition"
-}
-
 // IsFeatureGate reports whether id is a FeatureGate's.
 func IsFeatureGate(id manifest.ID) bool {
 	return id.Group == "config.openshift.io" && id.Kind == "FeatureGate"
 }
 
 func parseMajors(list string, id manifest.ID) Majors {
-	if !IsCRD(id) && !IsFeatureGate(id) {
+	if !ids.IsCRD(id) && !IsFeatureGate(id) {
 		return Majors{Err: errors.New("it is allowed only on CustomResourceDefinitions and FeatureGates")}
 	}
 	var m Majors

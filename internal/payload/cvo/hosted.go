@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/manifest"
 )
 
@@ -118,7 +119,7 @@ func deployment(namespace, name string) manifest.ID {
 }
 
 func machineConfigCRD(plural string) manifest.ID {
-	return manifest.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: plural + ".machineconfiguration.openshift.io"}
+	return ids.CRD(plural, "machineconfiguration.openshift.io")
 }
 
 var markers = []Marker{

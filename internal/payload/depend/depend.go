@@ -4,7 +4,7 @@
 package depend
 
 import (
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/manifest"
@@ -115,7 +115,7 @@ func NewIndex(manifests []*payload.Manifest, crds kinds.Definitions) *Index {
 		if IsClusterOperator(id) {
 			x.statusesOf[m.Component] = append(x.statusesOf[m.Component], m)
 		}
-		if annotation.IsCRD(id) || seen[string(m.JSON())] {
+		if ids.IsCRD(id) || seen[string(m.JSON())] {
 			continue
 		}
 		if x.addWorkload(m) || x.addBinding(m) || x.addMaker(m) {
@@ -150,16 +150,13 @@ func (x *Index) findWaits(m *payload.Manifest) []Wait {
 		return waits
 	case workload.Is(m.ID):
 		waits = append(waits, x.podWaits(m)...)
-	case isBinding(m.ID):
+	case ids.IsBinding(m.ID):
 		if role := readBinding(m).role; role.Name != "" {
 			waits = append(waits, Wait{Needed: role, Reason: Role, Doubtful: true})
 		}
 	}
 	return append(waits, x.webhookWaits(m)...)
 }
-
-// Namespace returns the identity of the Namespace with that name.
-func Namespace(name string) manifest.ID { return manifest.ID{Kind: "Namespace", Name: name} }
 
 // IsClusterOperator reports whether id is that of a ClusterOperator.
 func IsClusterOperator(id manifest.ID) bool {

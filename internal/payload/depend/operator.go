@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -97,7 +98,7 @@ func (x *Index) configurationWaits(operator *payload.Manifest) []Wait {
 	_ = operator.Decode(&fields)
 	var waits []Wait
 	for _, related := range fields.Status.Related {
-		crd := crdID(related.Resource, related.Group)
+		crd := ids.CRD(related.Resource, related.Group)
 		if related.Group != "operator.openshift.io" || x.providers[crd] == nil {
 			continue
 		}

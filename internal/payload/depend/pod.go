@@ -7,6 +7,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -40,10 +41,6 @@ type binding struct {
 	accounts []manifest.ID
 }
 
-func isBinding(id manifest.ID) bool {
-	return id.Group == rbacv1.GroupName && (id.Kind == "RoleBinding" || id.Kind == "ClusterRoleBinding")
-}
-
 func readBinding(m *payload.Manifest) binding {
 	var fields struct {
 		RoleRef  rbacv1.RoleRef   `json:"roleRef"`
@@ -74,7 +71,7 @@ func accountOf(subject rbacv1.Subject, namespace string) (manifest.ID, bool) {
 }
 
 func (x *Index) addBinding(m *payload.Manifest) bool {
-	if !isBinding(m.ID) {
+	if !ids.IsBinding(m.ID) {
 		return false
 	}
 	b := readBinding(m)

@@ -2,9 +2,8 @@ package depend
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -62,7 +61,7 @@ var renderedGroups = []string{
 const bootstrapRequiredKey = "release.openshift.io/bootstrap-required"
 
 func isAmong(id manifest.ID, lists ...[]string) bool {
-	return id == Namespace(id.Name) && slices.ContainsFunc(lists, func(names []string) bool { return slices.Contains(names, id.Name) })
+	return id == ids.Namespace(id.Name) && slices.ContainsFunc(lists, func(names []string) bool { return slices.Contains(names, id.Name) })
 }
 
 // InKubernetes reports a namespace that the API server makes itself.
@@ -78,7 +77,7 @@ func HyperShiftProvides(id manifest.ID) bool {
 
 // MadeElsewhere reports an object that the installer, HyperShift or an operator is known to make.
 func MadeElsewhere(id manifest.ID, hosted bool) bool {
-	if isAmong(id, serverNamespaces) || id == Namespace(id.Name) && namespaceMakers[id.Name] != "" {
+	if isAmong(id, serverNamespaces) || id == ids.Namespace(id.Name) && namespaceMakers[id.Name] != "" {
 		return true
 	}
 	if hosted {
@@ -94,8 +93,8 @@ func BootstrapRequired(m *payload.Manifest) bool {
 
 // Rendered reports a manifest that the installer applies itself, before the CVO first runs. That does not help an update.
 func Rendered(m *payload.Manifest) bool {
-	_, group, _ := strings.Cut(m.ID.Name, ".")
-	return m.Own || BootstrapRequired(m) || annotation.IsCRD(m.ID) && slices.Contains(renderedGroups, group)
+	group := ids.DefinedGroup(m.ID)
+	return m.Own || BootstrapRequired(m) || ids.IsCRD(m.ID) && slices.Contains(renderedGroups, group)
 }
 
 // PlatformNamespaces returns the names of the namespaces that OpenShift's control plane has on every kind of cluster.

@@ -5,7 +5,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/payload"
 )
@@ -14,11 +14,11 @@ import (
 // something that m needs from current: the version of a CRD, a binding's subject, or a role's rule.
 func (w Wait) Outgrows(m, old, current *payload.Manifest) bool {
 	switch {
-	case w.Reason == Storage && annotation.IsCRD(w.Needed):
+	case w.Reason == Storage && ids.IsCRD(w.Needed):
 		return !serves(old, m.Version()) && serves(current, m.Version())
 	case w.Reason != Permission:
 		return false
-	case isBinding(w.Needed):
+	case ids.IsBinding(w.Needed):
 		return !slices.Contains(readBinding(old).accounts, w.account)
 	}
 	granted := readRules(old)

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -14,8 +15,8 @@ import (
 func (x *Index) storageWaits(m *payload.Manifest) []Wait {
 	var waits []Wait
 	if name := x.crds.Identity(m).Namespace; name != "" && !m.Deletes() {
-		waits = append(waits, Wait{Needed: Namespace(name)})
-		if operator, known := namespaceMakers[name]; known && x.providers[Namespace(name)] == nil {
+		waits = append(waits, Wait{Needed: ids.Namespace(name)})
+		if operator, known := namespaceMakers[name]; known && x.providers[ids.Namespace(name)] == nil {
 			if makers := keep(x.operators[operator], isOperator); len(makers) > 0 && isOneObject(makers) {
 				waits = append(waits, Wait{Needed: makers[0].ID, Reason: Maker, Doubtful: true})
 			}
@@ -40,13 +41,9 @@ func (x *Index) crdOf(m *payload.Manifest) (manifest.ID, bool) {
 	guessed, _ := meta.UnsafeGuessKindToResource(kinds.GVKOf(m))
 	singular := strings.ToLower(m.ID.Kind)
 	for _, plural := range []string{guessed.Resource, singular + "s", singular + "es", singular} {
-		if crd := crdID(plural, m.ID.Group); x.markers[crd] != nil {
+		if crd := ids.CRD(plural, m.ID.Group); x.markers[crd] != nil {
 			return crd, true
 		}
 	}
 	return manifest.ID{}, false
-}
-
-func crdID(resource, group string) manifest.ID {
-	return manifest.ID{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition", Name: resource + "." + group}
 }

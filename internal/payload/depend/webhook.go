@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -32,7 +32,7 @@ func (x *Index) addWebhooks(m *payload.Manifest) {
 	switch {
 	case m.ID.Group == admissionv1.GroupName && strings.HasSuffix(m.ID.Kind, "WebhookConfiguration"):
 		hooks = x.admissionWebhooks(m)
-	case annotation.IsCRD(m.ID) && bytes.Contains(m.JSON(), []byte(`"Webhook"`)): // far quicker than decoding each CRD
+	case ids.IsCRD(m.ID) && bytes.Contains(m.JSON(), []byte(`"Webhook"`)): // far quicker than decoding each CRD
 		hooks = x.conversionWebhook(m)
 	}
 	if hooks != nil {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/internal/parallel"
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -19,7 +19,7 @@ type Definitions map[GroupKind][]*CRD
 // those too malformed to say what they define.
 func Define(manifests []*payload.Manifest) Definitions {
 	manifests = slices.DeleteFunc(slices.Clone(manifests), func(m *payload.Manifest) bool {
-		return !annotation.IsCRD(m.ID) || m.Deletes()
+		return !ids.IsCRD(m.ID) || m.Deletes()
 	})
 	crds, _ := parallel.TryMap(manifests, NewCRD)
 	d := Definitions{}

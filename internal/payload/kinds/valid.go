@@ -11,8 +11,8 @@ import (
 
 	"github.com/purser/purser/internal/apply/validity"
 	"github.com/purser/purser/internal/crdcheck"
-	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/payload"
 )
@@ -51,7 +51,7 @@ type Inspection struct {
 
 // Inspect checks m, whose pod is given if it is a workload. It is safe for concurrent use.
 func (d Definitions) Inspect(m *payload.Manifest, pod *workload.Pod, release cvo.Version) Inspection {
-	if annotation.IsCRD(m.ID) && m.Version() == "v1" {
+	if ids.IsCRD(m.ID) && m.Version() == "v1" {
 		return inspectCRD(m)
 	}
 	return Inspection{Fields: Lookup(GVKOf(m)).CheckFields(m), Refusals: d.refusals(m, pod, release)}

@@ -6,6 +6,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
 )
@@ -26,7 +27,7 @@ func (p *pass) findDeleted(among *configspace.Space, user *payload.Manifest, w d
 func (c *gapCause) deletedFinding() diag.Finding {
 	f, first, names := c.finding(), c.gaps[0], shortNames(c.users())
 	f.Message = fmt.Sprintf("%s %s %s, which the release deletes (%s); the CVO fails on every pass once that is gone",
-		phrase.Few(names, maxVictims), verb(len(names) > 1, "needs", "need"), shortName(first.needed), first.providers[0].Pos)
+		phrase.Few(names, maxVictims), verb(len(names) > 1, "needs", "need"), ids.Short(first.needed), first.providers[0].Pos)
 	f.Remedy = fmt.Sprintf("remove %s, since deleting a %s deletes its objects too, or keep the %[2]s",
 		verb(len(names) > 1, "this manifest", "these manifests"), first.needed.Kind)
 	if !depend.MadeElsewhere(first.needed, isHosted(first.witness.Profile)) {

@@ -8,7 +8,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/parallel"
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
 )
@@ -18,7 +18,7 @@ var crdBreakingChange = checker[*update]{
 		Doc: "A CRD loses a version or a field. Removing the version that the old release stored is an error, as the " +
 			"server refuses it. Removing a served version or a field is a warning. Descriptions do not count."},
 	func(u *update) {
-		crds := slices.DeleteFunc(slices.Clone(u.changes), func(c change) bool { return !annotation.IsCRD(c.id) || !c.rewrites() })
+		crds := slices.DeleteFunc(slices.Clone(u.changes), func(c change) bool { return !ids.IsCRD(c.id) || !c.rewrites() })
 		slices.SortStableFunc(crds, updatableFirst)
 		findings := parallel.Map(crds, crdFindings)
 		// The variants of one CRD mostly lose the same things.

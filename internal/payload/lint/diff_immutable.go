@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 )
 
@@ -27,9 +27,9 @@ var immutableField = checker[*update]{
 				fields[i] = path.String()
 			}
 			f := c.finding(
-				fmt.Sprintf("%s changes %s, which the server refuses, so the update stops here", shortName(c.id), strings.Join(fields, " and ")),
+				fmt.Sprintf("%s changes %s, which the server refuses, so the update stops here", ids.Short(c.id), strings.Join(fields, " and ")),
 				"keep the old value, or "+renameAndDelete)
-			if annotation.IsCRD(c.id) {
+			if ids.IsCRD(c.id) {
 				f.Remedy = "keep the old value, or define a new resource and migrate its objects"
 			}
 			f.Pos = c.after.Locate(changed[0]...)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/payload"
@@ -41,7 +42,7 @@ var droppedMetadata = checker[*update]{
 					f.Severity, f.Remedy = diag.Warning, "keep the key with a value that turns it off (for most keys, an empty one), or have the operator remove it"
 					problem += "; they will behave differently from new clusters"
 				}
-				found.addAbout(f, shortName(c.id), problem)
+				found.addAbout(f, ids.Short(c.id), problem)
 			}
 		}
 		found.reportTo(u.report)

@@ -7,6 +7,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
@@ -25,7 +26,7 @@ var orphanedObject = checker[*update]{
 			}
 			f := u.orphanFinding(id, old, witness)
 			problem := f.Message
-			found.add(f, shortName(id), fmt.Sprint(problem, f.Old, u.cannotUpdate(witness.FeatureSet)), func(victims string, several bool) string {
+			found.add(f, ids.Short(id), fmt.Sprint(problem, f.Old, u.cannotUpdate(witness.FeatureSet)), func(victims string, several bool) string {
 				return victims + verb(several, " ", ": each ") + problem
 			})
 		}
@@ -98,7 +99,7 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 		f.Remedy = fmt.Sprintf(`keep it for those clusters or, %sship them a minimal manifest for it with %s: "true" in a file of its own`, unlessTakenOver, annotation.DeleteKey)
 	} else if renamed := u.renamed(old); renamed != nil {
 		f.Related = []diag.Pos{renamed.Pos}
-		what += ", perhaps renamed to " + shortName(renamed.ID)
+		what += ", perhaps renamed to " + ids.Short(renamed.ID)
 		if renamed.Overlaid {
 			f.Pos, f.Related[0] = renamed.Pos, inOld(old)
 		}
@@ -106,7 +107,7 @@ func (u *update) orphanFinding(id manifest.ID, old *payload.Manifest, witness *p
 	if path := u.overlaid[old.File]; path != "" && !old.Own && f.Old {
 		f.Pos, f.Related = diag.Pos{File: path, Line: 1}, append(f.Related, inOld(old))
 	}
-	if annotation.IsCRD(id) || id.Kind == "Namespace" {
+	if ids.IsCRD(id) || id.Kind == "Namespace" {
 		f.Remedy += "; note that this deletes every object in it"
 	}
 	if id.Kind == "ClusterOperator" {

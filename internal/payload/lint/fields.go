@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
@@ -46,7 +46,7 @@ func harmlessDrop(m *payload.Manifest, f kinds.FieldProblem) bool {
 	case m.ID.Kind == "ClusterOperator":
 		return f.Path[0] == "spec" // the CVO never writes it
 	}
-	return f.Path[0] == "status" || annotation.IsCRD(m.ID) && slices.Contains(f.Path, "openAPIV3Schema") && !isSchemaProperty(m, f.Path)
+	return f.Path[0] == "status" || ids.IsCRD(m.ID) && slices.Contains(f.Path, "openAPIV3Schema") && !isSchemaProperty(m, f.Path)
 }
 
 // isSchemaProperty reports a key whose value is a schema of its own, and so a property that is indented wrongly.
@@ -92,7 +92,7 @@ func (p *pass) reportFields(unknown bool, word func(*payload.Manifest, fieldProb
 			finding := word(m, f)
 			finding.Pos, finding.Object = m.Locate(f.Path...), m.ID.String()+" "+field
 			finding.Related, finding.Witness = f.related, configspace.Witness(*f.witness)
-			found.addAbout(finding, shortName(m.ID), finding.Message)
+			found.addAbout(finding, ids.Short(m.ID), finding.Message)
 		}
 	}
 	found.reportTo(p.report)
@@ -192,7 +192,7 @@ func (p *pass) reportRewrites(m *payload.Manifest, rewrites []kinds.Rewrite, wit
 	}
 	p.report(diag.Finding{
 		Pos: m.Locate(rewrites[0].Path...), Object: m.ID.String(), Related: related, Witness: configspace.Witness(*witness),
-		Message: fmt.Sprintf("the CVO rewrites %s on every pass, because %s", shortName(m.ID), phrase.Few(causes, 3)),
+		Message: fmt.Sprintf("the CVO rewrites %s on every pass, because %s", ids.Short(m.ID), phrase.Few(causes, 3)),
 		Remedy:  remedy[:len(remedy)-1],
 	}, victims...)
 }

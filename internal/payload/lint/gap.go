@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -107,7 +108,7 @@ func (c *gapCause) finding() diag.Finding {
 	for _, needed := range c.needed {
 		g := c.gaps[slices.IndexFunc(c.gaps, func(g gap) bool { return g.needed == needed })]
 		providers = append(providers, g.providers...)
-		needs = append(needs, fmt.Sprintf("%s (%s)", shortName(needed), cmp.Or(g.late, g.providers[0]).Pos))
+		needs = append(needs, fmt.Sprintf("%s (%s)", ids.Short(needed), cmp.Or(g.late, g.providers[0]).Pos))
 		kinds = append(kinds, needed.Kind)
 	}
 	names, what := shortNames(users), strings.Join(kinds, " and the ")

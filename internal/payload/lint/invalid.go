@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/purser/purser/diag"
-	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
@@ -29,7 +29,7 @@ var invalidObject = checker[*pass]{
 				found.addAbout(diag.Finding{
 					Severity: diag.Warning, Pos: m.Locate("metadata"), Object: m.ID.String() + " metadata.namespace",
 					Witness: configspace.Witness(*p.gets[m]), Remedy: "add the namespace of the object",
-				}, shortName(m.ID), "the deletion marker names no namespace, so it deletes nothing")
+				}, ids.Short(m.ID), "the deletion marker names no namespace, so it deletes nothing")
 			}
 			seen := map[string]bool{}
 			add := func(refusals []kinds.Refusal, crd *kinds.CRD, witness *payload.Target) {
@@ -37,7 +37,7 @@ var invalidObject = checker[*pass]{
 					if field := refusal.Path.String(); !seen[field] && len(seen) < maxFieldFindings {
 						seen[field] = true
 						f := refusalFinding(m, refusal, crd, witness)
-						found.addAbout(f, shortName(m.ID), f.Message)
+						found.addAbout(f, ids.Short(m.ID), f.Message)
 					}
 				}
 			}
@@ -97,6 +97,6 @@ var celNotEvaluated = checker[*pass]{
 }
 
 func hasCEL(m *payload.Manifest) bool {
-	return annotation.IsCRD(m.ID) && bytes.Contains(m.JSON(), []byte(`"x-kubernetes-validations"`)) ||
+	return ids.IsCRD(m.ID) && bytes.Contains(m.JSON(), []byte(`"x-kubernetes-validations"`)) ||
 		slices.Contains([]string{"ValidatingAdmissionPolicy", "MutatingAdmissionPolicy"}, m.ID.Kind)
 }

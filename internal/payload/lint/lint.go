@@ -9,6 +9,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/manifest"
@@ -138,16 +139,10 @@ func positions(manifests []*payload.Manifest) []diag.Pos {
 	return slices.Compact(locations)
 }
 
-// shortName is an object's name without its group, for lists.
-func shortName(id manifest.ID) string {
-	id.Group = ""
-	return id.String()
-}
-
 func shortNames(manifests []*payload.Manifest) []string {
 	var names []string
 	for _, m := range manifests {
-		names = append(names, shortName(m.ID))
+		names = append(names, ids.Short(m.ID))
 	}
 	return slices.Compact(names)
 }

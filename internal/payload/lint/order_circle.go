@@ -8,6 +8,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/taskgraph"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -25,7 +26,7 @@ func (c circle) finding(severity diag.Severity, effect string) diag.Finding {
 	var links []string
 	for i, g := range c {
 		links = append(links, fmt.Sprintf("%s needs %s (%s), which comes after %s",
-			shortName(g.user.ID), shortName(g.needed), g.late.Pos, shortName(c[(i+1)%len(c)].user.ID)))
+			ids.Short(g.user.ID), ids.Short(g.needed), g.late.Pos, ids.Short(c[(i+1)%len(c)].user.ID)))
 		if i > 0 {
 			f.Related = append(f.Related, g.user.Pos)
 		}

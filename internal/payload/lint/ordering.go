@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/taskgraph"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
@@ -163,12 +163,12 @@ func (o *ordering) lateFinding(c *gapCause) diag.Finding {
 	var needs, files []string
 	for _, needed := range c.needed {
 		late := c.gaps[slices.IndexFunc(c.gaps, func(g gap) bool { return g.needed == needed })].late
-		needs, files = append(needs, fmt.Sprintf("%s (%s)", shortName(needed), late.Pos)), append(files, late.File)
+		needs, files = append(needs, fmt.Sprintf("%s (%s)", ids.Short(needed), late.Pos)), append(files, late.File)
 	}
 	users, files := shortNames(c.users()), slices.Compact(slices.Sorted(slices.Values(files)))
 	subject := phrase.Few(users, maxVictims)
-	if first.via != nil && first.via[0].ID != first.needed && !isBinding(first.via[0]) {
-		subject += ", through " + shortName(first.via[0].ID) + ","
+	if first.via != nil && first.via[0].ID != first.needed && !ids.IsBinding(first.via[0].ID) {
+		subject += ", through " + ids.Short(first.via[0].ID) + ","
 		f.Related = append(f.Related, first.via[0].Pos)
 	}
 	f.Message = fmt.Sprintf("%s %s %s, which %s", subject, verb(len(users) > 1, "needs", "need"),
@@ -188,10 +188,6 @@ func (o *ordering) lateFinding(c *gapCause) diag.Finding {
 		f.Message += " later, as a Job or a file of another run level or none separates the two"
 	}
 	return f
-}
-
-func isBinding(m *payload.Manifest) bool {
-	return m.ID.Group == rbacGroup && strings.HasSuffix(m.ID.Kind, "RoleBinding")
 }
 
 func isAboutOrder(f diag.Finding) bool {

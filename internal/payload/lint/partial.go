@@ -10,6 +10,7 @@ import (
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -34,8 +35,8 @@ var partialComponent = checker[*pass]{
 			c.workloads = filter(c.manifests, func(m *payload.Manifest) bool { return p.facts[m].pod != nil && m.ID.Group == "apps" })
 			c.apis = map[string][]*payload.Manifest{}
 			for _, m := range c.manifests {
-				if annotation.IsCRD(m.ID) && !c.isPreview(m) {
-					c.apis[apiGroupOf(m)] = append(c.apis[apiGroupOf(m)], m)
+				if ids.IsCRD(m.ID) && !c.isPreview(m) {
+					c.apis[ids.DefinedGroup(m.ID)] = append(c.apis[ids.DefinedGroup(m.ID)], m)
 				}
 			}
 			c.reportParts(reported)
@@ -49,11 +50,6 @@ type component struct {
 	manifests, workloads []*payload.Manifest
 	// apis has the CRDs that are no previews, by their API group.
 	apis map[string][]*payload.Manifest
-}
-
-func apiGroupOf(crd *payload.Manifest) string {
-	_, group, _ := strings.Cut(crd.ID.Name, ".")
-	return group
 }
 
 // part says how a cluster gets only some of a component.
@@ -148,7 +144,7 @@ func (c component) findLack(among *configspace.Space, m *payload.Manifest) (part
 			continue
 		}
 		cluster := c.Resolve(*witness)
-		if annotation.IsCRD(w.ID) && c.isOnlyGapInAPI(m, cluster) || !annotation.IsCRD(w.ID) && !c.isAccountedFor(m, cluster) {
+		if ids.IsCRD(w.ID) && c.isOnlyGapInAPI(m, cluster) || !ids.IsCRD(w.ID) && !c.isAccountedFor(m, cluster) {
 			return part{anchor: w, witness: witness}, true
 		}
 	}
@@ -158,7 +154,7 @@ func (c component) findLack(among *configspace.Space, m *payload.Manifest) (part
 // isOnlyGapInAPI reports that the cluster, which lacks the CRD, gets the component's others in its API group, and at least two.
 func (c component) isOnlyGapInAPI(crd *payload.Manifest, cluster *payload.Cluster) bool {
 	got := map[manifest.ID]bool{}
-	for _, other := range c.apis[apiGroupOf(crd)] {
+	for _, other := range c.apis[ids.DefinedGroup(crd.ID)] {
 		if other.ID != crd.ID && !got[other.ID] {
 			got[other.ID] = slices.ContainsFunc(c.variants[other.ID], func(variant *payload.Manifest) bool {
 				return cluster.Includes(variant, payload.RuleCapabilities, payload.RuleHosted)
@@ -172,8 +168,8 @@ func (c component) isOnlyGapInAPI(crd *payload.Manifest, cluster *payload.Cluste
 // and since hosted clusters get much without one, a binding's own role and subjects, and another CRD in a CRD's group.
 func (c component) anchors(m *payload.Manifest) []*payload.Manifest {
 	anchors := slices.Clone(c.workloads)
-	if annotation.IsCRD(m.ID) {
-		api := c.apis[apiGroupOf(m)]
+	if ids.IsCRD(m.ID) {
+		api := c.apis[ids.DefinedGroup(m.ID)]
 		if i := slices.IndexFunc(api, func(other *payload.Manifest) bool { return other.ID != m.ID && c.Conditions(other).FeatureSets == nil }); i >= 0 {
 			anchors = append(anchors, api[i])
 		}
@@ -269,13 +265,13 @@ func (c component) findStray(among *configspace.Space, m *payload.Manifest) (par
 
 // standsAlone reports an object that others may use without the component's workloads.
 func (c component) standsAlone(m *payload.Manifest) bool {
-	return annotation.IsCRD(m.ID) || m.ID.Kind == "Namespace" && slices.ContainsFunc(c.usersOf(m.ID), func(user *payload.Manifest) bool {
+	return ids.IsCRD(m.ID) || m.ID.Kind == "Namespace" && slices.ContainsFunc(c.usersOf(m.ID), func(user *payload.Manifest) bool {
 		return c.componentOf(user) != c.componentOf(m)
 	})
 }
 
 func (p part) finding(objects []*payload.Manifest) diag.Finding {
-	names, anchor := shortNames(objects), fmt.Sprintf("%s (%s)", shortName(p.anchor.ID), p.anchor.Pos)
+	names, anchor := shortNames(objects), fmt.Sprintf("%s (%s)", ids.Short(p.anchor.ID), p.anchor.Pos)
 	f := diag.Finding{
 		Pos: objects[0].Pos, Related: positions(append(slices.Clone(objects[1:]), p.anchor)), Witness: configspace.Witness(*p.witness),
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/payload"
 )
@@ -85,11 +86,11 @@ type clue struct {
 }
 
 func (p *pass) addDangling(found *causes, m *payload.Manifest, ref reference, c clue) {
-	problem := fmt.Sprintf("nothing in the payload defines %s, so %s; %s", shortName(ref.target), ref.kind.effect, c.text)
+	problem := fmt.Sprintf("nothing in the payload defines %s, so %s; %s", ids.Short(ref.target), ref.kind.effect, c.text)
 	if c.remedy == "" {
 		c.remedy = fmt.Sprintf("correct the reference or ship the %s, unless something creates it at run time", ref.target.Kind)
 	}
-	p.addAt(found, m, ref.path, shortName(ref.target), problem, c)
+	p.addAt(found, m, ref.path, ids.Short(ref.target), problem, c)
 }
 
 // checkUsers finds the subjects that name a ServiceAccount of the payload as if it were a user.
@@ -110,7 +111,7 @@ func (d *definitions) checkUsers(found *causes, m *payload.Manifest) {
 			granted := slices.ContainsFunc(d.facts[m].references, func(ref reference) bool { return ref.target == meant })
 			if subject.Kind == rbacv1.UserKind && !granted && (d.definesItself(m, meant) || d.known[meant]) {
 				d.addAt(found, m, kinds.Path{"subjects", strconv.Itoa(i), "kind"}, "User "+subject.Name,
-					fmt.Sprintf("the user %q is not %s, which gets no permissions from it", subject.Name, shortName(meant)),
+					fmt.Sprintf("the user %q is not %s, which gets no permissions from it", subject.Name, ids.Short(meant)),
 					clue{remedy: "write kind: ServiceAccount with its name and namespace, if that is meant", seen: d.providers[meant]})
 				break
 			}
@@ -123,7 +124,7 @@ func (p *pass) addAt(found *causes, m *payload.Manifest, path kinds.Path, subjec
 	found.addAbout(diag.Finding{
 		Pos: m.Locate(path...), Object: m.ID.String() + " names " + subject, Related: positions(c.seen),
 		Witness: configspace.Witness(*p.gets[m]), Remedy: c.remedy,
-	}, shortName(m.ID), problem)
+	}, ids.Short(m.ID), problem)
 }
 
 // gapsOf finds a cluster that gets m, but not the object that it names and that others get.

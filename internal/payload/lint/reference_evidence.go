@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -111,7 +112,7 @@ func (d *definitions) evidence(m *payload.Manifest, ref reference) (clue, bool) 
 		return clue{}, false // the namespace is ignored, or its absence is an error of its own
 	}
 	if meant, found := d.meant(m, ref); found {
-		return clue{text: fmt.Sprintf("did you mean %s?", shortName(meant)), seen: d.providers[meant]}, true
+		return clue{text: fmt.Sprintf("did you mean %s?", ids.Short(meant)), seen: d.providers[meant]}, true
 	}
 	if ref.kind.usual == nil {
 		return clue{}, false
@@ -173,7 +174,7 @@ func (d *definitions) lackingCertificate(m *payload.Manifest, ref reference) (cl
 	}
 	for _, service := range d.servicesOf(m) {
 		c := clue{
-			text:   shortName(service.ID) + " selects the pods, but asks for no serving certificate",
+			text:   ids.Short(service.ID) + " selects the pods, but asks for no serving certificate",
 			remedy: fmt.Sprintf("annotate the Service with %s: %s, unless something else creates the Secret", servingCertKey, ref.target.Name),
 			seen:   []*payload.Manifest{service},
 		}
@@ -182,7 +183,7 @@ func (d *definitions) lackingCertificate(m *payload.Manifest, ref reference) (cl
 			return c, true
 		}
 		if !mountsSecret(d.facts[m].pod, made[0].Name) && !d.named[use{podData, made[0]}] {
-			c.text = fmt.Sprintf("%s selects the pods, but asks for its serving certificate in %s", shortName(service.ID), made[0].Name)
+			c.text = fmt.Sprintf("%s selects the pods, but asks for its serving certificate in %s", ids.Short(service.ID), made[0].Name)
 			return c, true
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/manifest"
@@ -83,7 +83,7 @@ func referencesOf(m *payload.Manifest, pod *workload.Pod) []reference {
 		r.ofBinding(m)
 	case m.ID.Group == admissionGroup:
 		r.ofAdmission(m)
-	case annotation.IsCRD(m.ID):
+	case ids.IsCRD(m.ID):
 		r.ofConversion(m)
 	case m.ID.Group == flowGroup && kind == "FlowSchema":
 		r.ofFlowSchema(m)

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/internal/text/suggest"
@@ -88,7 +89,7 @@ func (d *definitions) checkDefaultAccount(found *causes, m *payload.Manifest, po
 		likely := name == m.ID.Name || !d.named[use{podAccount, meant}] && alike(name, m.ID.Name)
 		if likely && d.definesItself(m, meant) && d.granted[meant] {
 			d.addAt(found, m, pod.At("spec"), "ServiceAccount default",
-				"its pods run as the ServiceAccount default, but the permissions go to "+shortName(meant),
+				"its pods run as the ServiceAccount default, but the permissions go to "+ids.Short(meant),
 				clue{remedy: "set serviceAccountName: " + name + ", if the pods need them", seen: d.providers[meant]})
 			return
 		}
@@ -124,8 +125,8 @@ func (d *definitions) checkKey(found *causes, m *payload.Manifest, key workload.
 		}
 	}
 	if lacking.seen != nil {
-		d.addAt(found, m, key.Path, shortName(key.ConfigMap)+" key "+key.Name,
-			fmt.Sprintf("%s has no key %q, so its pods cannot start; %s", shortName(key.ConfigMap), key.Name, lacking.text), lacking)
+		d.addAt(found, m, key.Path, ids.Short(key.ConfigMap)+" key "+key.Name,
+			fmt.Sprintf("%s has no key %q, so its pods cannot start; %s", ids.Short(key.ConfigMap), key.Name, lacking.text), lacking)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
@@ -45,7 +46,7 @@ var unknownResource = checker[*pass]{
 				if miss.harmless {
 					f.Severity, f.Remedy = diag.Note, "remove it; the role has "+miss.meant+" already"
 				}
-				found.addAbout(f, shortName(m.ID), problem)
+				found.addAbout(f, ids.Short(m.ID), problem)
 			}
 		}
 		found.reportTo(p.report)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/payload"
@@ -239,14 +240,14 @@ func (p *pass) checkSelected(found *causes, m *payload.Manifest, selected []sele
 	for _, port := range s.ports {
 		if !hasPort(port) {
 			p.addAt(found, m, port.path, "port "+port.value,
-				fmt.Sprintf("it names the port %q, which %s does not have%s", port.value, shortName(seen[0].ID), suggest.Hint(port.value, ports)),
+				fmt.Sprintf("it names the port %q, which %s does not have%s", port.value, ids.Short(seen[0].ID), suggest.Hint(port.value, ports)),
 				clue{remedy: "use the same name for the port in both", seen: seen})
 		}
 	}
 	for _, server := range s.servers {
 		if !slices.Contains(hosts, server.value) {
 			p.addAt(found, m, server.path, "server "+server.value,
-				fmt.Sprintf("it expects a certificate for %s, but selects %s, so Prometheus cannot verify the server", server.value, shortName(seen[0].ID)),
+				fmt.Sprintf("it expects a certificate for %s, but selects %s, so Prometheus cannot verify the server", server.value, ids.Short(seen[0].ID)),
 				clue{remedy: "write the name of the Service whose serving certificate the pods use, such as " + hosts[0], seen: seen})
 		}
 	}

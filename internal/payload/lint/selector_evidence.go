@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/manifest"
@@ -27,7 +28,7 @@ func (d *definitions) missedBy(m *payload.Manifest, inScope, elsewhere []selecta
 		for _, c := range inScope {
 			if tied(d, m, c) {
 				return clue{
-					text:   fmt.Sprintf("it seems to be meant for %s, which has %s", shortName(c.ID), c.describeLabels()),
+					text:   fmt.Sprintf("it seems to be meant for %s, which has %s", ids.Short(c.ID), c.describeLabels()),
 					remedy: "make the selector and the labels agree", seen: []*payload.Manifest{c.Manifest},
 				}, true
 			}
@@ -36,7 +37,7 @@ func (d *definitions) missedBy(m *payload.Manifest, inScope, elsewhere []selecta
 	// A component may ship one policy to the namespaces of both its operator and its operand.
 	if len(elsewhere) > 0 && m.ID.Kind != "NetworkPolicy" {
 		return clue{
-			text:   fmt.Sprintf("it would match %s, which is in another namespace", shortName(elsewhere[0].ID)),
+			text:   fmt.Sprintf("it would match %s, which is in another namespace", ids.Short(elsewhere[0].ID)),
 			remedy: "correct the namespace", seen: []*payload.Manifest{elsewhere[0].Manifest},
 		}, true
 	}
@@ -53,7 +54,7 @@ func (d *definitions) lackingService(m *payload.Manifest) (clue, bool) {
 		for _, c := range d.selectables[scope{of: "pod", namespace: namespace}] {
 			if (s.Matches(c.labels) || d.isNamedAfter(m, c)) && d.servicesOf(c.Manifest) == nil {
 				return clue{
-					text:   fmt.Sprintf("it seems to be meant for %s, which has no Service", shortName(c.ID)),
+					text:   fmt.Sprintf("it seems to be meant for %s, which has no Service", ids.Short(c.ID)),
 					remedy: "ship a Service with these labels, unless the operator creates it", seen: []*payload.Manifest{c.Manifest},
 				}, true
 			}

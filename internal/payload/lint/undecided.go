@@ -5,6 +5,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
+	"github.com/purser/purser/internal/payload/ids"
 )
 
 var searchLimit = diag.Rule{ID: "search-limit", Severity: diag.Error,
@@ -19,7 +20,7 @@ func (c *collector) reportUndecided(releases ...*release) {
 			c.report(diag.Finding{
 				Pos: diag.Pos{File: m.Pos.File, Line: m.Pos.Line, Old: i < len(releases)-1}, Object: m.ID.String(),
 				Message: fmt.Sprintf("the search for clusters passed the limit of %d retries at the gates of %s, so findings may be missing",
-					configspace.MaxBacktracks, shortName(m.ID)),
+					configspace.MaxBacktracks, ids.Short(m.ID)),
 				Remedy: "give the variants of each object fewer gates, or check one feature set at a time",
 			})
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
@@ -72,7 +73,7 @@ func (p *pass) reportKind(problem kindProblem, victims []*payload.Manifest) {
 	for _, m := range victims {
 		if !slices.Contains(objects, m.ID.String()) {
 			objects = append(objects, m.ID.String())
-			names = append(names, shortName(m.ID))
+			names = append(names, ids.Short(m.ID))
 		}
 	}
 	f := diag.Finding{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/payload"
@@ -31,7 +32,7 @@ func (p *phase) remove(ctx context.Context, t *task) apply.Result {
 type deletedError struct{ marker *payload.Manifest }
 
 func (e deletedError) Error() string {
-	return fmt.Sprintf("the update deletes %s (%s)", shortName(e.marker.ID), e.marker.Pos)
+	return fmt.Sprintf("the update deletes %s (%s)", ids.Short(e.marker.ID), e.marker.Pos)
 }
 
 // markerOf returns the deletion marker that is the cause of err, or nil.

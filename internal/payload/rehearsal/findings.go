@@ -12,11 +12,11 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/internal/text/suggest"
-	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
 )
 
@@ -47,12 +47,6 @@ func Rules() []diag.Rule {
 // maxNames is how many names or fields a message lists.
 const maxNames = 4
 
-// shortName is an object's name without its group.
-func shortName(id manifest.ID) string {
-	id.Group = ""
-	return id.String()
-}
-
 func note(r diag.Rule, object, message, remedy string) diag.Finding {
 	return diag.Finding{Rule: r.ID, Severity: diag.Note, Pos: diag.Pos{File: "."}, Object: object, Message: message, Remedy: remedy}
 }
@@ -77,7 +71,7 @@ func (p *phase) report(r diag.Rule, f diag.Finding) { p.findings.Report(r, p.loc
 // unexplained is the finding for something that only the old release's use of it shows to exist.
 func (p *phase) unexplained(m *payload.Manifest, what, object string) diag.Finding {
 	return p.located(diag.Finding{
-		Pos: m.Pos, Object: object, Message: fmt.Sprintf("%s needs %s, which nothing known makes; it is taken to exist", shortName(m.ID), what),
+		Pos: m.Pos, Object: object, Message: fmt.Sprintf("%s needs %s, which nothing known makes; it is taken to exist", ids.Short(m.ID), what),
 		Remedy: "if an operator makes it, accept this finding in a baseline; if not, add it to the release",
 	})
 }
@@ -134,7 +128,7 @@ func (p *phase) reportFailures() {
 		for _, t := range c.tasks {
 			f.Objects = append(f.Objects, t.id.String())
 			if t != first {
-				others, f.Related = append(others, shortName(t.id)), append(f.Related, t.Pos)
+				others, f.Related = append(others, ids.Short(t.id)), append(f.Related, t.Pos)
 			}
 		}
 		if others == nil {
@@ -193,7 +187,7 @@ func (p *phase) causesOf(t *task) []*cause {
 	case hasUnknownField(t.result.Err):
 		causes = append(causes, &cause{rule: notRehearsed, finding: diag.Finding{
 			Severity: diag.Warning, Pos: t.Pos, Object: t.id.String(), Remedy: "remove the field, or correct its name",
-			Message: fmt.Sprintf("%s has a field that the server would drop, and was not tried without it: %s", shortName(t.id), brief(t.result.Err)),
+			Message: fmt.Sprintf("%s has a field that the server would drop, and was not tried without it: %s", ids.Short(t.id), brief(t.result.Err)),
 		}})
 	default:
 		causes = append(causes, &cause{rule: refused, finding: p.refusal(t)})
@@ -228,20 +222,20 @@ func (p *phase) stallFinding(t *task) diag.Finding {
 	s := t.stall
 	f := diag.Finding{Pos: t.Pos, Object: t.id.String()}
 	if s.provider == nil {
-		f.Message = fmt.Sprintf("%s is refused until manifests are applied that come after it: %s", shortName(t.id), brief(s.err))
+		f.Message = fmt.Sprintf("%s is refused until manifests are applied that come after it: %s", ids.Short(t.id), brief(s.err))
 		f.Remedy = "move this manifest after those that make way for it"
 		return f
 	}
-	subject, where := shortName(t.id), "which comes after it"
+	subject, where := ids.Short(t.id), "which comes after it"
 	if via := s.wait.Via; via != nil && via[0] != s.provider.Manifest {
-		subject += ", through " + shortName(via[0].ID) + ","
+		subject += ", through " + ids.Short(via[0].ID) + ","
 	}
 	if s.circular {
 		where = "whose component is itself waiting for this one"
 	}
-	f.Message = fmt.Sprintf("%s waits for %s (%s), %s", subject, shortName(s.provider.id), s.provider.Pos, where)
+	f.Message = fmt.Sprintf("%s waits for %s (%s), %s", subject, ids.Short(s.provider.id), s.provider.Pos, where)
 	f.Related = []diag.Pos{s.provider.Pos}
-	f.Remedy = fmt.Sprintf("move %s before this manifest, by its file name or its place in the file", shortName(s.provider.id))
+	f.Remedy = fmt.Sprintf("move %s before this manifest, by its file name or its place in the file", ids.Short(s.provider.id))
 	if s.err != nil && !apply.IsNotServed(s.err) && !lacksNamespace(s.err) {
 		f.Message += ", and until then is refused: " + brief(s.err)
 	}
@@ -261,7 +255,7 @@ func (p *phase) refusal(t *task) diag.Finding {
 	err := t.result.Err
 	f := diag.Finding{
 		Pos: t.Locate(p.fieldOf(t)...), Object: t.id.String(), Remedy: "correct the manifest",
-		Message: fmt.Sprintf("the server refuses %s: %s", shortName(t.id), brief(err)),
+		Message: fmt.Sprintf("the server refuses %s: %s", ids.Short(t.id), brief(err)),
 	}
 	_, fromServer := errors.AsType[*apierrors.StatusError](err)
 	switch text := err.Error(); {
@@ -270,7 +264,7 @@ func (p *phase) refusal(t *task) diag.Finding {
 		if wrong := p.misspelt(t.Manifest); wrong != nil {
 			f.Remedy = wrong.Remedy
 		}
-		f.Message = fmt.Sprintf("%s cannot be applied: %s", shortName(t.id), text)
+		f.Message = fmt.Sprintf("%s cannot be applied: %s", ids.Short(t.id), text)
 	case lacksNamespace(err):
 		f.Pos = t.Locate("metadata", "namespace")
 		f.Remedy = "add the Namespace to what this cluster gets; if an operator makes it, accept this finding in a baseline"
@@ -278,10 +272,10 @@ func (p *phase) refusal(t *task) diag.Finding {
 			f.Remedy = "correct the namespace" + suggest.Hint(t.id.Namespace, known)
 		}
 	case markerOf(err) != nil:
-		f.Message, f.Related = fmt.Sprintf("%s cannot be applied: %s", shortName(t.id), text), []diag.Pos{markerOf(err).Pos}
+		f.Message, f.Related = fmt.Sprintf("%s cannot be applied: %s", ids.Short(t.id), text), []diag.Pos{markerOf(err).Pos}
 		f.Remedy = "remove this manifest, or the deletion marker"
 	case !fromServer:
-		f.Message = fmt.Sprintf("the CVO fails %s: %s", shortName(t.id), brief(err))
+		f.Message = fmt.Sprintf("the CVO fails %s: %s", ids.Short(t.id), brief(err))
 	case strings.Contains(text, "immutable") || strings.Contains(text, "cannot change roleRef"):
 		f.Remedy = "keep the old value, or give the object a new name and add a deletion marker for the old one"
 	}

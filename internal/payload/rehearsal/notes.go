@@ -7,6 +7,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/workload"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/payload"
@@ -53,11 +54,11 @@ func (p *phase) noteOmissions() {
 		f := diag.Finding{Severity: diag.Note, Pos: t.Pos, Object: t.id.String(), Remedy: "try it on a real cluster"}
 		switch kind := callout(t.Object.Desired); {
 		case t.result.Reason == notServedHere:
-			f.Message = fmt.Sprintf("%s was left out, because this server does not serve %s", shortName(t.id), t.APIVersion)
+			f.Message = fmt.Sprintf("%s was left out, because this server does not serve %s", ids.Short(t.id), t.APIVersion)
 		case kind == "conversion":
-			f.Message = "the conversion webhook of " + shortName(t.id) + " was validated but withheld, so that the server calls no other"
+			f.Message = "the conversion webhook of " + ids.Short(t.id) + " was validated but withheld, so that the server calls no other"
 		case kind != "":
-			f.Message = shortName(t.id) + " was validated but withheld, so that the server calls no other"
+			f.Message = ids.Short(t.id) + " was validated but withheld, so that the server calls no other"
 		default:
 			continue
 		}

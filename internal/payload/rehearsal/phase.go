@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/purser/purser/internal/apply"
-	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/payload/taskgraph"
@@ -199,7 +199,7 @@ func (p *phase) apply(ctx context.Context, t *task) bool {
 		delete(p.present, t.id)
 		p.deleted[t.id] = t.Manifest
 	}
-	if annotation.IsCRD(t.id) && t.result.Action == apply.Changed {
+	if ids.IsCRD(t.id) && t.result.Action == apply.Changed {
 		p.schemaChanged[t.id] = time.Now()
 	}
 	return true
@@ -271,7 +271,7 @@ func (p *phase) diagnose(t *task) *stall {
 	for _, w := range t.waits {
 		provider := p.pending(w.Needed)
 		// A CRD that exists may still be that of the old release.
-		if w.Reason != depend.Storage || provider == nil || p.present[w.Needed] && !annotation.IsCRD(w.Needed) {
+		if w.Reason != depend.Storage || provider == nil || p.present[w.Needed] && !ids.IsCRD(w.Needed) {
 			continue
 		}
 		if s.provider == nil || apply.IsNotServed(s.err) || p.graph.Before(t.Manifest, provider.Manifest) {

@@ -17,6 +17,7 @@ import (
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/crdcheck"
 	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/text/suggest"
@@ -52,7 +53,7 @@ func (c *cluster) provide(ctx context.Context, s *script, p *phase) error {
 			id = manifest.ID{}
 		}
 		defined[id] = true
-		namespace := depend.Namespace(id.Namespace)
+		namespace := ids.Namespace(id.Namespace)
 		if id.Namespace != "" && !defined[namespace] && !c.present[namespace] && c.assumeNamespace(p, namespace, m) {
 			c.present[namespace] = true
 			objects = append(objects, apply.Object{CreateOnly: true, Desired: &unstructured.Unstructured{Object: map[string]any{
@@ -100,7 +101,7 @@ func (c *cluster) assumeNamespace(p *phase, id manifest.ID, m *payload.Manifest)
 func (s *side) namespaces() []string {
 	var names []string
 	for _, m := range s.All {
-		if m.ID == depend.Namespace(m.ID.Name) {
+		if m.ID == ids.Namespace(m.ID.Name) {
 			names = append(names, m.ID.Name)
 		}
 	}
@@ -224,7 +225,7 @@ func (p *phase) ahead() []*payload.Manifest {
 			continue
 		}
 		if needed[t.id] && !m.Deletes() && depend.Rendered(m) {
-			ahead, p.rendered = append(ahead, m), append(p.rendered, shortName(m.ID))
+			ahead, p.rendered = append(ahead, m), append(p.rendered, ids.Short(m.ID))
 		}
 		for _, w := range t.waits {
 			needed[w.Needed] = needed[w.Needed] || w.Blocks(m)

@@ -12,8 +12,7 @@ import (
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/document"
-	"github.com/purser/purser/internal/payload/annotation"
-	"github.com/purser/purser/internal/payload/depend"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/internal/payload/rollout"
 	"github.com/purser/purser/internal/text/phrase"
@@ -52,7 +51,7 @@ func (p *phase) reportRewrite(t *task) {
 	copies := p.copies[t.id]
 	last := copies[len(copies)-1]
 	f := diag.Finding{
-		Pos: last.Pos, Object: t.id.String(), Message: shortName(t.id) + " is written again when nothing should be left to do",
+		Pos: last.Pos, Object: t.id.String(), Message: ids.Short(t.id) + " is written again when nothing should be left to do",
 		Remedy: "find what changes or deletes the object after this manifest is applied",
 	}
 	fields := t.result.Fields
@@ -96,7 +95,7 @@ func (p *phase) reportHotLoop(t *task) {
 	}
 	p.findings.Report(unsettled, diag.Finding{
 		Severity: diag.Warning, Pos: t.Locate(differences[0].Path...), Object: t.id.String(),
-		Message: fmt.Sprintf("the CVO rewrites %s on every pass, because the server stores %s differently", shortName(t.id), phrase.Few(paths, maxNames)),
+		Message: fmt.Sprintf("the CVO rewrites %s on every pass, because the server stores %s differently", ids.Short(t.id), phrase.Few(paths, maxNames)),
 		Remedy:  "write the manifest as the server stores it: state defaults, and leave out empty lists and unknown fields",
 	})
 }
@@ -108,7 +107,7 @@ func (c *cluster) recreate(ctx context.Context, before *side, p *phase) error {
 		t := p.tasks[m]
 		// A Namespace or CRD cannot be deleted without what is in it.
 		if t == nil || !t.Object.CreateOnly || t.Object.Delete || t.result.Action != apply.Unchanged ||
-			annotation.IsCRD(t.id) || t.id == depend.Namespace(t.id.Name) ||
+			ids.IsCRD(t.id) || t.id == ids.Namespace(t.id.Name) ||
 			slices.ContainsFunc(before.copies[t.id], func(old *payload.Manifest) bool { return bytes.Equal(old.JSON(), m.JSON()) }) {
 			continue
 		}

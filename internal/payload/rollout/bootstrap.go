@@ -18,6 +18,7 @@ import (
 	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/payload/annotation"
 	"github.com/purser/purser/internal/payload/cvo"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/kinds"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -66,7 +67,7 @@ func NewBootstrap(files fs.FS, selection *payload.Selection, release cvo.Version
 		return nil, err
 	}
 	for _, name := range configNamespaces {
-		if !slices.ContainsFunc(b.Manifests, func(m *payload.Manifest) bool { return isNamespace(m) && m.ID.Name == name }) {
+		if !slices.ContainsFunc(b.Manifests, func(m *payload.Manifest) bool { return ids.IsNamespace(m.ID) && m.ID.Name == name }) {
 			b.Objects = append(b.Objects, apply.Object{
 				CreateOnly: true, Desired: newObject(apply.Ref{APIVersion: "v1", Kind: "Namespace", Name: name}),
 			})

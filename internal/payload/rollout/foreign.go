@@ -9,7 +9,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/purser/purser/internal/crdcheck"
-	"github.com/purser/purser/internal/payload/annotation"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/payload"
 )
 
@@ -35,7 +35,7 @@ type foreignManifests struct {
 func findForeignManifests(own []*payload.Manifest) *foreignManifests {
 	s := &foreignManifests{roles: map[string]bool{}, kinds: map[string]string{}}
 	for _, m := range own {
-		if isNamespace(m) && !cvoOwns(m.ID.Name) {
+		if ids.IsNamespace(m.ID) && !cvoOwns(m.ID.Name) {
 			s.namespaces = append(s.namespaces, m.ID.Name)
 		}
 	}
@@ -44,7 +44,7 @@ func findForeignManifests(own []*payload.Manifest) *foreignManifests {
 			only, seen := s.roles[binding.RoleRef.Name]
 			s.roles[binding.RoleRef.Name] = (only || !seen) && s.whyNotOwn(m) != ""
 		}
-		if isCRD(m) && s.whyNotOwn(m) != "" {
+		if ids.IsCRD(m.ID) && s.whyNotOwn(m) != "" {
 			id, _ := crdcheck.Identify(m.Decode) // a malformed CRD defines nothing
 			s.kinds[id.Names.Kind+"."+id.Group] = m.ID.Name
 		}
@@ -57,13 +57,13 @@ func (s *foreignManifests) whyNotOwn(m *payload.Manifest) string {
 	switch component := whyNotOwnFile(m.File); {
 	case component != "":
 		return component
-	case isNamespace(m) && !cvoOwns(m.ID.Name):
+	case ids.IsNamespace(m.ID) && !cvoOwns(m.ID.Name):
 		return "the CVO does not own the namespace " + m.ID.Name
 	case m.ID.Namespace != "" && !cvoOwns(m.ID.Namespace):
 		return "the CVO does not own the namespace " + m.ID.Namespace
 	case s.kinds[m.ID.Kind+"."+m.ID.Group] != "":
 		return "its kind comes from " + s.kinds[m.ID.Kind+"."+m.ID.Group] + ", which is not the CVO's"
-	case m.ID.Namespace != "" || isNamespace(m):
+	case m.ID.Namespace != "" || ids.IsNamespace(m.ID):
 		return ""
 	}
 	return cmp.Or(s.whyNamedAfter(m.File), s.whyNotOwnClusterWide(m))
@@ -101,19 +101,15 @@ func (s *foreignManifests) whyNotOwnClusterWide(m *payload.Manifest) string {
 	if m.ID.Group == rbacv1.GroupName && m.ID.Kind == "ClusterRole" && s.roles[m.ID.Name] {
 		return "only other components' bindings use it"
 	}
-	_, group, _ := strings.Cut(m.ID.Name, ".")
-	if isCRD(m) && strings.HasSuffix(group, ".openshift.io") && group != "config.openshift.io" && group != "operator.openshift.io" {
+	group := ids.DefinedGroup(m.ID)
+	if ids.IsCRD(m.ID) && strings.HasSuffix(group, ".openshift.io") && group != "config.openshift.io" && group != "operator.openshift.io" {
 		return "the CVO's APIs are not in the OpenShift group " + group
 	}
 	return ""
 }
 
-func isNamespace(m *payload.Manifest) bool { return m.ID.Group == "" && m.ID.Kind == "Namespace" }
-
-func isCRD(m *payload.Manifest) bool { return annotation.IsCRD(m.ID) }
-
 // asBinding reads a RoleBinding too, whose fields are the same.
 func asBinding(m *payload.Manifest) (binding rbacv1.ClusterRoleBinding, ok bool) {
-	ok = m.ID.Group == rbacv1.GroupName && strings.HasSuffix(m.ID.Kind, "RoleBinding") && m.Decode(&binding) == nil
+	ok = ids.IsBinding(m.ID) && m.Decode(&binding) == nil
 	return binding, ok
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/payload/taskgraph"
 	"github.com/purser/purser/payload"
 )
@@ -50,7 +51,7 @@ func (s stage) foundations(mode Mode) []*task {
 			if t.done || t.deletes() || t.invalid != nil {
 				continue
 			}
-			if need, _ := apply.Provides(t.desired); (isNamespace(t.Manifest) || isCRD(t.Manifest)) && (mode != Update || needed[need]) {
+			if need, _ := apply.Provides(t.desired); (ids.IsNamespace(t.ID) || ids.IsCRD(t.ID)) && (mode != Update || needed[need]) {
 				first = append(first, t)
 			}
 			for _, need := range apply.Needs(t.desired) {

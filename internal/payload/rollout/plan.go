@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/purser/purser/internal/apply"
+	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/payload"
 )
 
@@ -104,7 +105,7 @@ func (o runOrder) precedes(provider, user *task) bool {
 func (o runOrder) failUnreachable(tasks []*task, planned map[*task]*apply.Result) {
 	absent := map[apply.Need]*task{}
 	for _, t := range tasks {
-		if need, ok := apply.Provides(t.desired); ok && planned[t].Action == apply.Created && (isNamespace(t.Manifest) || isCRD(t.Manifest)) {
+		if need, ok := apply.Provides(t.desired); ok && planned[t].Action == apply.Created && (ids.IsNamespace(t.ID) || ids.IsCRD(t.ID)) {
 			absent[need] = t
 		}
 	}
@@ -112,7 +113,7 @@ func (o runOrder) failUnreachable(tasks []*task, planned map[*task]*apply.Result
 		for _, need := range apply.Needs(t.desired) {
 			provider := absent[need]
 			// The plan has dropped the namespace of a cluster-scoped object.
-			if provider != nil && planned[t] != nil && !t.deletes() && (isCRD(provider.Manifest) || planned[t].Namespace != "") {
+			if provider != nil && planned[t] != nil && !t.deletes() && (ids.IsCRD(provider.ID) || planned[t].Namespace != "") {
 				return provider
 			}
 		}
