@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+
+	"github.com/purser/purser/internal/apply/kubeversion"
 )
 
 // Version is a minor version of OpenShift. The zero value means none.
@@ -46,12 +48,4 @@ func (v Version) canonical() Version {
 }
 
 // KubernetesMinor returns N for the Kubernetes 1.N that v has.
-func (v Version) KubernetesMinor() uint64 {
-	switch {
-	case v.Major > 4:
-		return v.Minor + 36
-	case v.Minor < 3: // OpenShift skipped Kubernetes 1.15
-		return v.Minor + 12
-	}
-	return v.Minor + 13
-}
+func (v Version) KubernetesMinor() uint64 { return kubeversion.Minor(v.Major, v.Minor) }

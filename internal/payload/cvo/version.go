@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/blang/semver/v4"
+
+	"github.com/purser/purser/internal/apply/kubeversion"
 )
 
 // Version is an OpenShift minor version. The zero value stands for the newest.
@@ -63,16 +65,10 @@ func (v Version) AtLeast(minor uint64) bool { return !v.Before(Version{4, minor}
 // KubernetesMinor returns N of the Kubernetes 1.N that v is built on, and false
 // if v is not known.
 func (v Version) KubernetesMinor() (int, bool) {
-	minor := int(v.Minor)
-	switch {
-	case !v.Known():
+	if !v.Known() {
 		return 0, false
-	case v.Major > 4: // 5.0 is the twin of 4.23
-		return minor + 36, true
-	case minor < 3: // OpenShift skipped Kubernetes 1.15
-		return minor + 12, true
 	}
-	return minor + 13, true
+	return int(kubeversion.Minor(v.Major, v.Minor)), true
 }
 
 // ConditionsSince is the first version that reads the feature-gate,
