@@ -5,10 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/diagram"
-	"github.com/purser/purser/internal/text/suggest"
+	"github.com/purser/purser/internal/olm/lookup"
 )
 
 func newCatalogGraphCommand() *cobra.Command {
@@ -29,11 +28,11 @@ are red. Of the edges that a skipRange makes, only those that an OLM takes are d
 			if err != nil {
 				return err
 			}
-			pkg, err := findPackage(c, args[1])
+			pkg, err := lookup.Package(c, args[1])
 			if err != nil {
 				return err
 			}
-			channels, err := findChannels(pkg, names)
+			channels, err := lookup.Channels(pkg, names)
 			if err != nil {
 				return err
 			}
@@ -49,27 +48,4 @@ are red. Of the edges that a skipRange makes, only those that an OLM takes are d
 	command.AddOutput(cmd, &format, "mermaid", "dot")
 	cmd.Flags().StringArrayVar(&names, "channel", nil, "draw only this `CHANNEL` (repeatable)")
 	return cmd
-}
-
-func channelNames(pkg *catalog.Package) []string {
-	names := make([]string, len(pkg.Channels))
-	for i, c := range pkg.Channels {
-		names[i] = c.Name
-	}
-	return names
-}
-
-// findChannels returns the named channels, or all if none is named.
-func findChannels(pkg *catalog.Package, names []string) ([]*catalog.Channel, error) {
-	if len(names) == 0 {
-		return pkg.Channels, nil
-	}
-	channels := make([]*catalog.Channel, len(names))
-	for i, name := range names {
-		channels[i] = pkg.Channel(name)
-		if channels[i] == nil {
-			return nil, suggest.Unknown("channel", name, channelNames(pkg))
-		}
-	}
-	return channels, nil
 }

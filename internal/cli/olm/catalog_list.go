@@ -6,6 +6,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/listing"
+	"github.com/purser/purser/internal/olm/lookup"
 )
 
 type catalogList struct {
@@ -41,7 +42,7 @@ func (l *catalogList) run(cmd *cobra.Command, args []string) error {
 	}
 	packages := c.Packages
 	if len(args) > 1 {
-		pkg, err := findPackage(c, args[1])
+		pkg, err := lookup.Package(c, args[1])
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/olm/bundle"
 	"github.com/purser/purser/internal/olm/compose"
-	"github.com/purser/purser/internal/text/suggest"
 )
 
 // sourceFlags open catalogs and bundles.
@@ -103,16 +102,4 @@ func (f *sourceFlags) loadCatalog(arg string) (*catalog.Catalog, error) {
 	}
 	defer command.CollectSteadily()()
 	return src.load()
-}
-
-// findPackage suggests the nearest name for an unknown package.
-func findPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
-	if pkg := c.Package(name); pkg != nil {
-		return pkg, nil
-	}
-	names := make([]string, len(c.Packages))
-	for i, pkg := range c.Packages {
-		names[i] = pkg.Name
-	}
-	return nil, suggest.Unknown("package", name, names)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/release"
 )
@@ -126,14 +127,14 @@ func withChannels(blobs []catalog.Blob, bundle catalog.Blob, p Placement) ([]cat
 }
 
 func (d *draft) addTo(pkg *catalog.Package, c *catalog.Channel, b *catalog.Bundle, p Placement, wayIn []string) error {
-	if e := entryOf(c, b); e != nil {
+	if e := lookup.Entry(c, b); e != nil {
 		return checkHasEdges(pkg, c, e, p)
 	}
 	releases := family(pkg.Releases(b.Version)).in(c)
 	if n := len(releases); p.infers() && n > 0 && checkSupersedes(b, releases[n-1].Bundle) == nil {
 		r, base := d.rewire(pkg), releases[n-1].Bundle
 		r.substitute(c, base, b)
-		e := entryOf(c, b)
+		e := lookup.Entry(c, b)
 		e.SkipRange = cmp.Or(p.SkipRange, e.SkipRange)
 		d.stepf(c, "%s supersedes %s", b.Name, base.Name)
 		_, err := r.verifyChannel(r.wiringOf(c))

@@ -12,6 +12,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/release"
 )
 
@@ -161,7 +162,7 @@ func (d *draft) listRebuilds(pkg *catalog.Package, f family) {
 func (f family) in(c *catalog.Channel) []*catalog.Entry {
 	var entries []*catalog.Entry
 	for _, b := range f {
-		if e := entryOf(c, b); e != nil {
+		if e := lookup.Entry(c, b); e != nil {
 			entries = append(entries, e)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/olm/lookup"
 )
 
 // Rerelease adds the bundle in blob to the blobs of its package. In each channel that has its
@@ -30,7 +31,7 @@ func Rerelease(blobs []catalog.Blob, blob catalog.Blob) (*Change, error) {
 	r := d.rewire(pkg)
 	for _, c := range pkg.Channels {
 		entries := family(pkg.Releases(next.Version)).in(c)
-		if len(entries) == 0 || entryOf(c, next) != nil {
+		if len(entries) == 0 || lookup.Entry(c, next) != nil {
 			continue
 		}
 		// Otherwise the channel has a later release.

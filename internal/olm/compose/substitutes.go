@@ -11,6 +11,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/lookup"
 )
 
 type substitutesSpec struct {
@@ -141,15 +142,5 @@ func checkSupersedes(next, base *catalog.Bundle) error {
 }
 
 func listed(pkg *catalog.Package, b *catalog.Bundle) bool {
-	return slices.ContainsFunc(pkg.Channels, func(c *catalog.Channel) bool { return entryOf(c, b) != nil })
-}
-
-// entryOf returns nil if b is not in the channel.
-func entryOf(c *catalog.Channel, b *catalog.Bundle) *catalog.Entry {
-	for _, e := range c.Entries {
-		if e.Bundle == b {
-			return e
-		}
-	}
-	return nil
+	return slices.ContainsFunc(pkg.Channels, func(c *catalog.Channel) bool { return lookup.Entry(c, b) != nil })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/olm/requirement"
 	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
@@ -33,10 +34,7 @@ func lostRequirements(before, after *catalog.Catalog) []diag.Finding {
 			if verdict != requirement.Met {
 				continue
 			}
-			names := make([]string, len(need.By))
-			for i, b := range need.By {
-				names[i] = b.Name
-			}
+			names := lookup.BundleNames(need.By)
 			found.Add(unmetRequirement, need.By[len(need.By)-1].Pos, p.Name+"/"+need.Requirement.String(),
 				fmt.Sprintf("OLMv0 can no longer install %s from this catalog alone: nothing that it can install meets "+
 					"the requirement for %s, which %q met", brief(phrase.Quoted(names)), need.Requirement, provider.Name),

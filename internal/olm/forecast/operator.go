@@ -9,6 +9,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/cluster"
+	"github.com/purser/purser/internal/olm/lookup"
 )
 
 // operator is a Subscription or a ClusterExtension in one scenario.
@@ -139,7 +140,7 @@ func (s *scenario) checkReleases(op *operator, p *catalog.Package) {
 	var higher *catalog.Bundle
 	var channels []string
 	for _, b := range slices.Backward(p.Releases(installed.Version)) {
-		if channels = channelsWith(p, b); len(channels) > 0 && b.Version.Compare(installed.Version) > 0 {
+		if channels = lookup.ChannelsWith(p, b); len(channels) > 0 && b.Version.Compare(installed.Version) > 0 {
 			higher = b
 			break
 		}
@@ -164,16 +165,6 @@ func (s *scenario) checkReleases(op *operator, p *catalog.Package) {
 		}
 	}
 	s.findings.Report(higherRelease, f)
-}
-
-func channelsWith(p *catalog.Package, b *catalog.Bundle) []string {
-	var names []string
-	for _, c := range p.Channels {
-		if slices.ContainsFunc(c.Entries, func(e *catalog.Entry) bool { return e.Bundle == b }) {
-			names = append(names, c.Name)
-		}
-	}
-	return names
 }
 
 // reportStranded reports an operator whose upgrades end at p, below the newest bundle on offer.

@@ -9,6 +9,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/imageset"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/olm/resolution"
 	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
@@ -188,7 +189,7 @@ func (c *check) checkDraws(pkg *imageset.Filtered) {
 		said = append(said, draw.Pos)
 		version := draw.Among[0].Version.Base().String()
 		message := fmt.Sprintf("version %s of package %q has %d releases, and oc-mirror takes one at random for each channel: %s",
-			version, pkg.Name, len(draw.Among), phrase.Few(bundleNames(draw.Among), 4))
+			version, pkg.Name, len(draw.Among), phrase.Few(lookup.BundleNames(draw.Among), 4))
 		if i := slices.IndexFunc(pkg.Draws, func(other imageset.Draw) bool {
 			lacks := func(b *catalog.Bundle) bool { return !slices.Contains(holders(pkg.Source, b.Name), other.Channel) }
 			return other.Pos == draw.Pos && len(pkg.Channel(other.Channel).Entries) > 0 && slices.ContainsFunc(other.Among, lacks)

@@ -9,6 +9,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 )
@@ -50,7 +51,7 @@ func (p *Plan) checkContent(pkg *catalog.Package) []diag.Finding {
 	})
 	if len(unlisted) > 0 {
 		found.Add(imageNotCopied, pos, pkg.Name,
-			"oc-mirror copies only relatedImages, and those lack the bundle image of "+phrase.Few(bundleNames(unlisted), 3),
+			"oc-mirror copies only relatedImages, and those lack the bundle image of "+phrase.Few(lookup.BundleNames(unlisted), 3),
 			"list each bundle image under mirror.additionalImages").Severity = diag.Warning
 	}
 	broken := slices.DeleteFunc(images, func(image string) bool { return fbc.CheckImage(image) == nil })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/olm/requirement"
 	"github.com/purser/purser/internal/olm/resolution"
 	"github.com/purser/purser/internal/text/phrase"
@@ -210,13 +211,5 @@ func requires(need *requirement.Need[*catalog.Bundle]) string {
 	if len(need.By) > 1 {
 		verb = "require"
 	}
-	return fmt.Sprintf("%s %s %s", phrase.Few(bundleNames(need.By), 3), verb, need.Requirement)
-}
-
-func bundleNames(bundles []*catalog.Bundle) []string {
-	names := make([]string, len(bundles))
-	for i, b := range bundles {
-		names[i] = b.Name
-	}
-	return names
+	return fmt.Sprintf("%s %s %s", phrase.Few(lookup.BundleNames(need.By), 3), verb, need.Requirement)
 }

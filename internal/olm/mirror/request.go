@@ -8,6 +8,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/imageset"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/release"
@@ -19,7 +20,7 @@ func (p *planner) addRequest(request Request) error {
 	for _, name := range request.Packages {
 		switch pkg := source.Package(name); {
 		case pkg == nil:
-			errs = append(errs, suggest.Unknown("package", name, packageNames(source)))
+			errs = append(errs, suggest.Unknown("package", name, lookup.PackageNames(source)))
 		case pkg.Channel(pkg.DefaultChannel) == nil:
 			errs = append(errs, diag.Errorf(pkg.Pos, "package %q has no channel %q, which is its default", name, pkg.DefaultChannel))
 		default:
@@ -54,7 +55,7 @@ func unknownNames(source *catalog.Catalog, o *imageset.Operators) []diag.Finding
 		pkg := source.Package(asked.Name)
 		if pkg == nil {
 			found = append(found, diag.Finding{Pos: asked.Pos, Object: asked.Name,
-				Message: suggest.Unknown("package", asked.Name, packageNames(source)).Error()})
+				Message: suggest.Unknown("package", asked.Name, lookup.PackageNames(source)).Error()})
 			continue
 		}
 		channels := slices.Clone(asked.Channels)
@@ -65,27 +66,11 @@ func unknownNames(source *catalog.Catalog, o *imageset.Operators) []diag.Finding
 		for _, c := range channels {
 			if pkg.Channel(c.Name) == nil {
 				found = append(found, diag.Finding{Pos: c.Pos, Object: asked.Name + "/" + c.Name,
-					Message: fmt.Sprintf("package %q: %v", asked.Name, suggest.Unknown("channel", c.Name, channelNames(pkg)))})
+					Message: fmt.Sprintf("package %q: %v", asked.Name, suggest.Unknown("channel", c.Name, lookup.ChannelNames(pkg)))})
 			}
 		}
 	}
 	return found
-}
-
-func packageNames(c *catalog.Catalog) []string {
-	names := make([]string, len(c.Packages))
-	for i, pkg := range c.Packages {
-		names[i] = pkg.Name
-	}
-	return names
-}
-
-func channelNames(p *catalog.Package) []string {
-	names := make([]string, len(p.Channels))
-	for i, c := range p.Channels {
-		names[i] = c.Name
-	}
-	return names
 }
 
 func (p *planner) addPackage(asked imageset.Package, full bool) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -119,7 +120,7 @@ func (p *planner) sourceFailure(c cause, hit *victims) diag.Finding {
 	case channelMissing:
 		f.Message = fmt.Sprintf("the source has no channel %q of package %q, which strands %s", c.channel, c.pkg, names)
 		f.Remedy = "before clusters get this mirror, request one of these channels and move them to it: " +
-			phrase.Few(channelNames(p.source.Content.Package(c.pkg)), 8)
+			phrase.Few(lookup.ChannelNames(p.source.Content.Package(c.pkg)), 8)
 	default:
 		f.Message = fmt.Sprintf("under %s, even the source has no path to the head of channel %q from %s", c.olms, c.channel, names)
 		f.Remedy = `ask the catalog's publisher for an edge; "purser catalog resolve" shows where other channels lead`

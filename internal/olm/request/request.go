@@ -17,6 +17,7 @@ import (
 
 	olmv1 "github.com/purser/purser/api/v1"
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/olm/lookup"
 	"github.com/purser/purser/internal/olm/requirement"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/release"
@@ -106,9 +107,7 @@ func Caveats(req catalog.Request, next *catalog.Bundle, sources []catalog.Source
 	var channels []string
 	for _, s := range sources {
 		if pkg := s.Catalog.Package(req.Package); pkg != nil {
-			for _, c := range pkg.Channels {
-				channels = append(channels, c.Name)
-			}
+			channels = append(channels, lookup.ChannelNames(pkg)...)
 		}
 	}
 	for _, name := range req.Channels {
