@@ -9,6 +9,7 @@ import (
 
 	mastersemver "github.com/Masterminds/semver/v3"
 
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/release"
 )
 
@@ -121,15 +122,7 @@ func (r Request) checkRange() error {
 }
 
 func (f filter) inRange(b *Bundle) bool {
-	if f.versions == nil {
-		return true
-	}
-	v := b.Version.Semver
-	pre := make([]string, len(v.Pre))
-	for i, id := range v.Pre {
-		pre[i] = id.String()
-	}
-	return f.versions.Check(mastersemver.New(v.Major, v.Minor, v.Patch, strings.Join(pre, "."), ""))
+	return f.versions == nil || f.versions.Check(fbc.ForConstraint(b.Version.Semver))
 }
 
 func (f filter) admits(b *Bundle) bool {

@@ -34,7 +34,7 @@ func ownershipOf(live *unstructured.Unstructured, manager string) *ownership {
 			o.subresources = append(o.subresources, entry)
 			continue
 		}
-		fields := fieldsOf(entry)
+		fields := FieldsOf(entry)
 		o.all = o.all.Union(fields)
 		if isApplyBy(entry, manager) {
 			o.entry, o.ours = entry, fields
@@ -62,7 +62,8 @@ func entriesOf(owners []owner) []metav1.ManagedFieldsEntry {
 	return entries
 }
 
-func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+// FieldsOf returns the fields that an entry of managedFields owns.
+func FieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 	fields := fieldpath.NewSet()
 	if entry.FieldsV1 != nil {
 		_ = fields.FromJSON(entry.FieldsV1.GetRawReader()) // the server stores only what parses

@@ -61,9 +61,9 @@ func (e *Engine) tryHandover(ctx context.Context, s *step, next *handover) (*uns
 	managers := fieldpath.ManagedFields{}
 	for _, entry := range next.managedFields {
 		if isApplyBy(entry, e.options.FieldManager) {
-			managers["us"] = fieldpath.NewVersionedSet(fieldsOf(entry), version, true)
+			managers["us"] = fieldpath.NewVersionedSet(FieldsOf(entry), version, true)
 		} else {
-			others = others.Union(fieldsOf(entry))
+			others = others.Union(FieldsOf(entry))
 		}
 	}
 	managers["others"] = fieldpath.NewVersionedSet(others, version, false)

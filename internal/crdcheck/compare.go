@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/crdify/pkg/config"
 	"sigs.k8s.io/crdify/pkg/validations"
@@ -60,18 +59,6 @@ func CompareJSON(before, after []byte) ([]Change, error) {
 		return nil, fmt.Errorf("decode the earlier CRD: %w", err)
 	}
 	if err := json.Unmarshal(after, &now); err != nil {
-		return nil, fmt.Errorf("decode the later CRD: %w", err)
-	}
-	return Compare(&was, &now), nil
-}
-
-// CompareObjects is [Compare] for the content of two unstructured CRDs.
-func CompareObjects(before, after map[string]any) ([]Change, error) {
-	var was, now crd
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(before, &was); err != nil {
-		return nil, fmt.Errorf("decode the earlier CRD: %w", err)
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(after, &now); err != nil {
 		return nil, fmt.Errorf("decode the later CRD: %w", err)
 	}
 	return Compare(&was, &now), nil

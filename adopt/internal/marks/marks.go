@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/purser/purser/internal/apply"
 )
 
 const (
@@ -55,7 +57,7 @@ func managersOf(live metav1.Object, path ...any) []string {
 	var names []string
 	for _, entry := range live.GetManagedFields() {
 		if entry.Subresource == "" && entry.FieldsV1 != nil &&
-			(len(path) == 0 || fieldsOf(entry).Has(fieldpath.MakePathOrDie(path...))) {
+			(len(path) == 0 || apply.FieldsOf(entry).Has(fieldpath.MakePathOrDie(path...))) {
 			names = append(names, entry.Manager)
 		}
 	}

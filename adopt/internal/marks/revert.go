@@ -1,7 +1,6 @@
 package marks
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/document"
 )
 
@@ -91,7 +91,7 @@ func ccapioFields(live metav1.Object) [][]string {
 		if !isCCAPIO(entry.Manager) || entry.Subresource != "" {
 			continue
 		}
-		fieldsOf(entry).Iterate(func(path fieldpath.Path) {
+		apply.FieldsOf(entry).Iterate(func(path fieldpath.Path) {
 			var names []string
 			for _, element := range path {
 				if element.FieldName == nil {
@@ -103,13 +103,4 @@ func ccapioFields(live metav1.Object) [][]string {
 		})
 	}
 	return paths
-}
-
-// fieldsOf returns the fields of an entry. The server stores none that does not parse.
-func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
-	set := fieldpath.NewSet()
-	if entry.FieldsV1 != nil {
-		_ = set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes()))
-	}
-	return set
 }

@@ -53,7 +53,7 @@ func (r *refusals) service(m *manifest.Manifest) {
 	r.labels(Path{"spec", "selector"}, spec.Selector)
 	names, numbers := map[string]bool{}, map[string]bool{}
 	for i, port := range spec.Ports {
-		at := item(Path{"spec"}, "ports", i)
+		at := Item(Path{"spec"}, "ports", i)
 		r.port(at, port.Port, port.Protocol, "port")
 		r.unique(at.Child("port"), PortKey(port.Port, port.Protocol), numbers)
 		if port.Name != "" {

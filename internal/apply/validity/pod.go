@@ -51,12 +51,12 @@ func Pod(at Path, pod *corev1.PodSpec) []Refusal {
 	r.oneOf(at.Child("dnsPolicy"), string(pod.DNSPolicy), "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 	volumes, containers := map[string]bool{}, map[string]bool{}
 	for i, volume := range pod.Volumes {
-		name := item(at, "volumes", i).Child("name")
+		name := Item(at, "volumes", i).Child("name")
 		r.check(name, volume.Name, validation.IsDNS1123Label(volume.Name))
 		r.unique(name, volume.Name, volumes)
 	}
 	for i, toleration := range pod.Tolerations {
-		at := item(at, "tolerations", i)
+		at := Item(at, "tolerations", i)
 		r.oneOf(at.Child("effect"), string(toleration.Effect), "NoSchedule", "PreferNoSchedule", "NoExecute")
 		switch exists := toleration.Operator == corev1.TolerationOpExists; {
 		case exists && toleration.Value != "":
@@ -69,8 +69,8 @@ func Pod(at Path, pod *corev1.PodSpec) []Refusal {
 	}
 	checkAll := func(list string, all []corev1.Container) {
 		for i := range all {
-			r.unique(item(at, list, i).Child("name"), all[i].Name, containers)
-			r.container(item(at, list, i), &all[i], volumes)
+			r.unique(Item(at, list, i).Child("name"), all[i].Name, containers)
+			r.container(Item(at, list, i), &all[i], volumes)
 		}
 	}
 	checkAll("initContainers", pod.InitContainers)
@@ -93,14 +93,14 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 	r.probe(at.Child("readinessProbe"), c.ReadinessProbe)
 	paths, names := map[string]bool{}, map[string]bool{}
 	for i, mount := range c.VolumeMounts {
-		at := item(at, "volumeMounts", i)
+		at := Item(at, "volumeMounts", i)
 		if !volumes[mount.Name] {
 			r.add(at.Child("name"), "must name a volume of the pod, which %q is not", mount.Name)
 		}
 		r.unique(at.Child("mountPath"), mount.MountPath, paths)
 	}
 	for i, port := range c.Ports {
-		at := item(at, "ports", i)
+		at := Item(at, "ports", i)
 		r.port(at, port.ContainerPort, port.Protocol, "containerPort")
 		if port.Name != "" {
 			r.check(at.Child("name"), port.Name, validation.IsValidPortName(port.Name))
@@ -109,9 +109,9 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 	}
 	for i, variable := range c.Env {
 		if variable.Name == "" {
-			r.add(item(at, "env", i).Child("name"), "is required")
+			r.add(Item(at, "env", i).Child("name"), "is required")
 		} else if variable.Value != "" && variable.ValueFrom != nil {
-			r.add(item(at, "env", i), "must not have both value and valueFrom")
+			r.add(Item(at, "env", i), "must not have both value and valueFrom")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {

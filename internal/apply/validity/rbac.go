@@ -11,7 +11,7 @@ import (
 func Rules(parent Path, rules []rbacv1.PolicyRule, namespaced bool) []Refusal {
 	var r refusals
 	for i, rule := range rules {
-		at := item(parent, "rules", i)
+		at := Item(parent, "rules", i)
 		if len(rule.Verbs) == 0 {
 			r.add(at.Child("verbs"), "is required")
 		}
@@ -55,7 +55,7 @@ func (r *refusals) binding(m *manifest.Manifest) {
 		r.add(Path{"roleRef", "apiGroup"}, "must be %s", rbacv1.GroupName)
 	}
 	for i, subject := range binding.Subjects {
-		at := item(nil, "subjects", i)
+		at := Item(nil, "subjects", i)
 		switch {
 		case subject.Name == "":
 			r.add(at.Child("name"), "is required")

@@ -100,5 +100,5 @@ func (r *refusals) labels(at Path, labels map[string]string) {
 	}
 }
 
-// item returns the path of an item of the list that is a field of parent.
-func item(parent Path, list string, i int) Path { return parent.Child(list).Child(strconv.Itoa(i)) }
+// Item returns the path of an item of the list that is a field of parent.
+func Item(parent Path, list string, i int) Path { return parent.Child(list).Child(strconv.Itoa(i)) }

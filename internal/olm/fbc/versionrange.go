@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	mastersemver "github.com/Masterminds/semver/v3"
 	"github.com/blang/semver/v4"
 )
 
@@ -83,4 +84,13 @@ func JustAbove(v semver.Version) semver.Version {
 func SortedSet(versions []semver.Version) []semver.Version {
 	slices.SortFunc(versions, semver.Version.Compare)
 	return slices.CompactFunc(versions, semver.Version.EQ)
+}
+
+// ForConstraint returns v without its build metadata, for the library with which OLMv1 and oc-mirror match ranges.
+func ForConstraint(v semver.Version) *mastersemver.Version {
+	pre := make([]string, len(v.Pre))
+	for i, id := range v.Pre {
+		pre[i] = id.String()
+	}
+	return mastersemver.New(v.Major, v.Minor, v.Patch, strings.Join(pre, "."), "")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // Prediction is what oc-mirror makes of one entry.
@@ -194,7 +195,7 @@ func (f *Filtered) cut(c *catalog.Channel, asked Channel, full bool, bundles map
 func (f *Filtered) pin(c *catalog.Channel, asked Channel) map[string]bool {
 	version, err := mastersemver.NewVersion(asked.Min)
 	among := slices.DeleteFunc(slices.Clone(f.Source.Bundles), func(b *catalog.Bundle) bool {
-		return err != nil || !version.Equal(asMasterminds(b.Version))
+		return err != nil || !version.Equal(fbc.ForConstraint(b.Version.Semver))
 	})
 	if len(among) == 0 {
 		f.refuse(NoSuchVersion, c.Name, asked.RangePos, "")

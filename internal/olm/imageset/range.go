@@ -6,6 +6,7 @@ import (
 	mastersemver "github.com/Masterminds/semver/v3"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/release"
 )
 
@@ -52,13 +53,5 @@ func (r Range) matcher(prereleases bool) func(release.Version) bool {
 		return func(release.Version) bool { return !r.Bounded() }
 	}
 	constraint.IncludePrerelease = prereleases
-	return func(v release.Version) bool { return constraint.Check(asMasterminds(v)) }
-}
-
-func asMasterminds(v release.Version) *mastersemver.Version {
-	pre := make([]string, len(v.Semver.Pre))
-	for i, id := range v.Semver.Pre {
-		pre[i] = id.String()
-	}
-	return mastersemver.New(v.Semver.Major, v.Semver.Minor, v.Semver.Patch, strings.Join(pre, "."), "")
+	return func(v release.Version) bool { return constraint.Check(fbc.ForConstraint(v.Semver)) }
 }

@@ -76,19 +76,6 @@ func (x *Index[T]) positions(r Requirement) iter.Seq2[int, Verdict] {
 	}
 }
 
-// Best returns the best verdict of any candidate, and the first item that has it.
-func (x *Index[T]) Best(r Requirement) (item T, best Verdict) {
-	for candidate, verdict := range x.Candidates(r) {
-		if verdict > best {
-			item, best = candidate, verdict
-		}
-		if best == Met || r.Kind == CEL {
-			break
-		}
-	}
-	return item, best
-}
-
 // BestFor is [Index.Best] for a bundle of the given package. The package's own bundles do not count, since OLMv0
 // never selects two of them.
 func (x *Index[T]) BestFor(pkg string, r Requirement) (item T, best Verdict) {

@@ -159,15 +159,12 @@ func (r *refusals) metadata(meta metav1.ObjectMeta) {
 		r.by(ByApply, at.Child("managedFields"), "must not be set")
 	}
 	for i, name := range meta.Finalizers {
-		r.check(item(at, "finalizers", i), name, validation.IsQualifiedName(name))
+		r.check(validity.Item(at, "finalizers", i), name, validation.IsQualifiedName(name))
 	}
 	for i, owner := range meta.OwnerReferences {
 		// The CVO writes the reference to the ClusterVersion itself.
 		if owner.Kind != "ClusterVersion" && slices.Contains([]string{owner.APIVersion, owner.Kind, owner.Name, string(owner.UID)}, "") {
-			r.add(item(at, "ownerReferences", i), "must have an apiVersion, a kind, a name and a uid")
+			r.add(validity.Item(at, "ownerReferences", i), "must have an apiVersion, a kind, a name and a uid")
 		}
 	}
 }
-
-// item returns the path of an item of the list that is a field of parent.
-func item(parent Path, list string, i int) Path { return parent.Child(list).Child(fmt.Sprint(i)) }

@@ -69,7 +69,7 @@ func (r *refusals) repeatedPorts(c workload.Container) {
 	for i, port := range c.Ports {
 		key := validity.PortKey(port.ContainerPort, port.Protocol)
 		if seen[key] {
-			r.by(ByApply, item(c.Path, "ports", i).Child("containerPort"), "repeats %q", key)
+			r.by(ByApply, validity.Item(c.Path, "ports", i).Child("containerPort"), "repeats %q", key)
 		}
 		seen[key] = true
 	}
