@@ -170,7 +170,7 @@ func (l *propertyList) addAPIs(b *Bundle, csv *apis) {
 		if !strings.Contains(crd.Name, ".") {
 			l.check(diag.Errorf(at("required", i), "the name of the required CRD %q must be PLURAL.GROUP", crd.Name))
 		}
-		l.required[describedAPI(crd).GVK] = true
+		l.required[crd.AsCRD()] = true
 	}
 	for gvk := range l.provided {
 		l.add(fbc.TypeGVK, gvk)
@@ -187,19 +187,9 @@ type apis struct {
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		CRDs        apiKeys `json:"customresourcedefinitions"`
-		APIServices apiKeys `json:"apiservicedefinitions"`
+		CRDs        fbc.APIRefs `json:"customresourcedefinitions"`
+		APIServices fbc.APIRefs `json:"apiservicedefinitions"`
 	} `json:"spec"`
-}
-
-type apiKeys struct {
-	Owned    []apiKey `json:"owned"`
-	Required []apiKey `json:"required"`
-}
-
-type apiKey struct {
-	fbc.GVK
-	Name string `json:"name"`
 }
 
 type servedAPI struct {
@@ -207,9 +197,9 @@ type servedAPI struct {
 	plural string
 }
 
-func describedAPI(crd apiKey) servedAPI {
-	plural, group, _ := strings.Cut(crd.Name, ".")
-	return servedAPI{fbc.GVK{Group: group, Kind: crd.Kind, Version: crd.Version}, plural}
+func describedAPI(crd fbc.APIRef) servedAPI {
+	plural, _, _ := strings.Cut(crd.Name, ".")
+	return servedAPI{crd.AsCRD(), plural}
 }
 
 // notServed says why an owned CRD is not among the served APIs.

@@ -1,6 +1,9 @@
 package cluster
 
-import "github.com/purser/purser/manifest"
+import (
+	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/manifest"
+)
 
 // CopiedLabel marks the copies of a CSV that OLM puts in the namespaces that its operator serves.
 const CopiedLabel = "olm.copiedFrom"
@@ -20,12 +23,12 @@ const (
 type CSV struct {
 	Object `json:"metadata"`
 	Spec   struct {
-		Version      string         `json:"version"`
-		Release      string         `json:"release"`
-		Replaces     string         `json:"replaces"`
-		InstallModes []struct{}     `json:"installModes"`
-		CRDs         APIDefinitions `json:"customresourcedefinitions"`
-		APIServices  APIDefinitions `json:"apiservicedefinitions"`
+		Version      string      `json:"version"`
+		Release      string      `json:"release"`
+		Replaces     string      `json:"replaces"`
+		InstallModes []struct{}  `json:"installModes"`
+		CRDs         fbc.APIRefs `json:"customresourcedefinitions"`
+		APIServices  fbc.APIRefs `json:"apiservicedefinitions"`
 	} `json:"spec"`
 	Status struct {
 		Phase   string `json:"phase"`
@@ -34,20 +37,6 @@ type CSV struct {
 	} `json:"status"`
 	// Manifest is the whole object.
 	Manifest *manifest.Manifest `json:"-"`
-}
-
-// APIDefinitions are the CRDs or API services that a CSV names.
-type APIDefinitions struct {
-	Owned    []APIDefinition `json:"owned"`
-	Required []APIDefinition `json:"required"`
-}
-
-// APIDefinition is one version of a CRD or an API service. A CRD has its group in its name.
-type APIDefinition struct {
-	Name    string `json:"name"`
-	Group   string `json:"group"`
-	Version string `json:"version"`
-	Kind    string `json:"kind"`
 }
 
 // copied reports whether the CSV has any of the three marks of a copy.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/blang/semver/v4"
 	"github.com/go-json-experiment/json"
@@ -59,14 +58,13 @@ func (c *CSV) Bundle(pkg string) (*catalog.Bundle, *requirement.Bundle, error) {
 }
 
 // apisOf returns each API once, in OLM's order.
-func apisOf(crds, services []APIDefinition) []fbc.GVK {
+func apisOf(crds, services []fbc.APIRef) []fbc.GVK {
 	var apis []fbc.GVK
 	for _, crd := range crds {
-		_, group, _ := strings.Cut(crd.Name, ".")
-		apis = append(apis, fbc.GVK{Group: group, Version: crd.Version, Kind: crd.Kind})
+		apis = append(apis, crd.AsCRD())
 	}
 	for _, service := range services {
-		apis = append(apis, fbc.GVK{Group: service.Group, Version: service.Version, Kind: service.Kind})
+		apis = append(apis, service.GVK)
 	}
 	slices.SortFunc(apis, func(a, b fbc.GVK) int {
 		return slices.Compare([]string{a.Group, a.Version, a.Kind}, []string{b.Group, b.Version, b.Kind})

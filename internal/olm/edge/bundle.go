@@ -66,20 +66,17 @@ type need struct {
 // csv is the part of a ClusterServiceVersion that an upgrade depends on.
 type csv struct {
 	Spec struct {
-		MinKubeVersion string `json:"minKubeVersion"`
-		InstallModes   []struct {
-			Type      string `json:"type"`
-			Supported bool   `json:"supported"`
-		} `json:"installModes"`
-		Install struct {
+		MinKubeVersion string            `json:"minKubeVersion"`
+		InstallModes   []fbc.InstallMode `json:"installModes"`
+		Install        struct {
 			Spec struct {
 				Deployments        []deployment `json:"deployments"`
 				Permissions        []permission `json:"permissions"`
 				ClusterPermissions []permission `json:"clusterPermissions"`
 			} `json:"spec"`
 		} `json:"install"`
-		CRDs        apis `json:"customresourcedefinitions"`
-		APIServices apis `json:"apiservicedefinitions"`
+		CRDs        fbc.APIRefs `json:"customresourcedefinitions"`
+		APIServices fbc.APIRefs `json:"apiservicedefinitions"`
 	} `json:"spec"`
 }
 
@@ -92,16 +89,6 @@ type deployment struct {
 
 type permission struct {
 	Rules []rbacv1.PolicyRule `json:"rules"`
-}
-
-type apis struct {
-	Owned    []api `json:"owned"`
-	Required []api `json:"required"`
-}
-
-type api struct {
-	fbc.GVK
-	Name string `json:"name"`
 }
 
 // FromBundle describes a bundle that was read from a directory or an image.
@@ -171,11 +158,7 @@ func (b *Bundle) readCSV(m *manifest.Manifest) error {
 	if err := m.Decode(b.csv); err != nil {
 		return err
 	}
-	for _, mode := range b.csv.Spec.InstallModes {
-		if mode.Supported {
-			b.modes = append(b.modes, mode.Type)
-		}
-	}
+	b.modes = fbc.SupportedModes(b.csv.Spec.InstallModes)
 	b.apiServices = len(b.csv.Spec.APIServices.Owned) > 0
 	b.MinKubeVersion = b.csv.Spec.MinKubeVersion
 	return nil
@@ -229,11 +212,7 @@ func (b *Bundle) readSummary(blob *fbc.Bundle) {
 	}
 	// One without install modes was written by hand, and what it leaves out proves nothing.
 	b.summarized, b.apiServices, b.crds = summary.InstallModes != nil, len(summary.APIServices.Owned) > 0, map[string]*crd{}
-	for _, mode := range summary.InstallModes {
-		if mode.Supported {
-			b.modes = append(b.modes, mode.Type)
-		}
-	}
+	b.modes = fbc.SupportedModes(summary.InstallModes)
 	for _, owned := range summary.CRDs.Owned {
 		_, group, _ := strings.Cut(owned.Name, ".")
 		c := &crd{name: owned.Name, kind: owned.Kind, versions: versions[[2]string{group, owned.Kind}]}
@@ -266,8 +245,7 @@ func (b *Bundle) addNeed(propertyType string, value []byte, pos diag.Pos) {
 
 func (b *Bundle) addRequiredAPIs() {
 	for i, required := range b.csv.Spec.CRDs.Required {
-		_, required.Group, _ = strings.Cut(required.Name, ".")
-		b.needAPI(required.GVK, b.inSpec("customresourcedefinitions", "required", strconv.Itoa(i)))
+		b.needAPI(required.AsCRD(), b.inSpec("customresourcedefinitions", "required", strconv.Itoa(i)))
 	}
 	for i, required := range b.csv.Spec.APIServices.Required {
 		b.needAPI(required.GVK, b.inSpec("apiservicedefinitions", "required", strconv.Itoa(i)))

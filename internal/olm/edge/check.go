@@ -13,6 +13,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
 )
@@ -34,29 +35,21 @@ type Cluster struct {
 	schemas    schemaCache
 }
 
-// The install modes.
-const (
-	allNamespaces   = "AllNamespaces"
-	ownNamespace    = "OwnNamespace"
-	singleNamespace = "SingleNamespace"
-	multiNamespace  = "MultiNamespace"
-)
-
 // InstallModes returns the modes that an operator in namespace needs in order to watch the targets: those of its
 // OperatorGroup, or its ClusterExtension's watchNamespace. No target, or an empty one, means all namespaces.
 func InstallModes(namespace string, targets []string) []string {
 	own := slices.Contains(targets, namespace)
 	switch {
 	case len(targets) == 0 || slices.Contains(targets, ""):
-		return []string{allNamespaces}
+		return []string{fbc.AllNamespaces}
 	case len(targets) == 1 && own:
-		return []string{ownNamespace}
+		return []string{fbc.OwnNamespace}
 	case len(targets) == 1:
-		return []string{singleNamespace}
+		return []string{fbc.SingleNamespace}
 	case own:
-		return []string{multiNamespace, ownNamespace}
+		return []string{fbc.MultiNamespace, fbc.OwnNamespace}
 	}
-	return []string{multiNamespace}
+	return []string{fbc.MultiNamespace}
 }
 
 // Check returns what can go wrong in upgrading from one bundle to the other, located in the new one. An error fails
@@ -229,7 +222,7 @@ func (c *comparison) checkInstallModes() {
 		used = c.on.InstallModes
 	}
 	lost := slices.DeleteFunc(slices.Clone(used), func(mode string) bool {
-		return slices.Contains(c.to.modes, mode) || mode == multiNamespace && !c.olmv0
+		return slices.Contains(c.to.modes, mode) || mode == fbc.MultiNamespace && !c.olmv0
 	})
 	if len(lost) == 0 {
 		return

@@ -181,7 +181,7 @@ func TestOLMv1RefusesTheSameInEveryForm(t *testing.T) {
 		"summary":  must(FromBlob(&summary, diag.Pos{}, nil)),
 	} {
 		refusals := described.OLMv1Refusals(render.Options{})
-		if len(refusals) != 2 || !errors.Is(refusals[0], ErrDependencies) || !strings.Contains(refusals[1].Error(), allNamespaces) {
+		if len(refusals) != 2 || !errors.Is(refusals[0], ErrDependencies) || !strings.Contains(refusals[1].Error(), fbc.AllNamespaces) {
 			t.Errorf("%s: got %v", form, refusals)
 		}
 		if own := described.OLMv1Refusals(render.Options{Namespace: "a", WatchNamespace: "a"}); len(own) != 1 {

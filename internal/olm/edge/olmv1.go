@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/bundle/render"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -48,7 +49,7 @@ func (b *Bundle) mayRunUnderOLMv1() bool {
 			return false
 		}
 	}
-	usable := slices.ContainsFunc(b.modes, func(mode string) bool { return mode != multiNamespace })
+	usable := slices.ContainsFunc(b.modes, func(mode string) bool { return mode != fbc.MultiNamespace })
 	return len(b.refusalsInAnyMode()) == 0 && (usable || !b.summarized)
 }
 

@@ -29,7 +29,7 @@ type CSVSpec struct {
 	CRDs           CRDs          `json:"customresourcedefinitions"`
 	Description    string        `json:"description"`
 	DisplayName    string        `json:"displayName"`
-	InstallModes   []installMode `json:"installModes"`
+	InstallModes   []InstallMode `json:"installModes"`
 	Keywords       []string      `json:"keywords"`
 	Links          []link        `json:"links"`
 	Maintainers    []maintainer  `json:"maintainers"`
@@ -48,7 +48,7 @@ type CSVMetadata struct {
 	CRDs           CRDs              `json:"crdDescriptions"`
 	Description    string            `json:"description,omitempty"`
 	DisplayName    string            `json:"displayName,omitempty"`
-	InstallModes   []installMode     `json:"installModes,omitempty"`
+	InstallModes   []InstallMode     `json:"installModes,omitempty"`
 	Keywords       []string          `json:"keywords,omitempty"`
 	Labels         map[string]string `json:"labels,omitempty"`
 	Links          []link            `json:"links,omitempty"`
@@ -123,11 +123,6 @@ type descriptor struct {
 	Description  string         `json:"description,omitempty"`
 	XDescriptors []string       `json:"x-descriptors,omitempty"`
 	Value        jsontext.Value `json:"value,omitzero"`
-}
-
-type installMode struct {
-	Type      string `json:"type"`
-	Supported bool   `json:"supported"`
 }
 
 type link struct {

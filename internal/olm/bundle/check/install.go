@@ -8,40 +8,24 @@ import (
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/apply/validity"
+	"github.com/purser/purser/internal/olm/bundle/csvinstall"
 	"github.com/purser/purser/internal/olm/fbc"
 )
 
 type install struct {
-	Strategy string `json:"strategy"`
-	Spec     struct {
-		Deployments        []deployment `json:"deployments"`
-		Permissions        []permission `json:"permissions"`
-		ClusterPermissions []permission `json:"clusterPermissions"`
-	} `json:"spec"`
-}
-
-type deployment struct {
-	Name   string                `json:"name"`
-	Labels map[string]string     `json:"label"`
-	Spec   appsv1.DeploymentSpec `json:"spec"`
-}
-
-type permission struct {
-	ServiceAccountName string              `json:"serviceAccountName"`
-	Rules              []rbacv1.PolicyRule `json:"rules"`
+	Strategy string          `json:"strategy"`
+	Spec     csvinstall.Spec `json:"spec"`
 }
 
 func inInstall(steps ...string) []string { return slices.Concat([]string{"spec", "install"}, steps) }
 
 func (c *CSV) hasDeployment(name string) bool {
-	return slices.ContainsFunc(c.Spec.Install.Spec.Deployments, func(d deployment) bool { return d.Name == name })
+	return slices.ContainsFunc(c.Spec.Install.Spec.Deployments, func(d csvinstall.Deployment) bool { return d.Name == name })
 }
 
 // ContainerImages checks that the images of the Deployments can be mirrored.
@@ -90,7 +74,7 @@ func (c *csvCheck) install() {
 	c.permissions("clusterPermissions", spec.ClusterPermissions)
 }
 
-func (c *csvCheck) deployment(at []string, d *deployment) {
+func (c *csvCheck) deployment(at []string, d *csvinstall.Deployment) {
 	pod := d.Spec.Template.Spec
 	if c.serves(d.Name) {
 		pod = withCertificates(pod)
@@ -157,10 +141,10 @@ func withCertificates(pod corev1.PodSpec) corev1.PodSpec {
 	return pod
 }
 
-func (c *csvCheck) serviceAccount(at []string, d *deployment) {
+func (c *csvCheck) serviceAccount(at []string, d *csvinstall.Deployment) {
 	pod, spec := &d.Spec.Template.Spec, &c.Spec.Install.Spec
 	name := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")
-	grants := func(p permission) bool { return p.ServiceAccountName == name }
+	grants := func(p csvinstall.Permission) bool { return p.ServiceAccountName == name }
 	if name == "default" || slices.ContainsFunc(spec.Permissions, grants) || slices.ContainsFunc(spec.ClusterPermissions, grants) ||
 		c.shipped.hasServiceAccount(name) {
 		return
@@ -174,7 +158,7 @@ func (c *csvCheck) serviceAccount(at []string, d *deployment) {
 	})
 }
 
-func (c *csvCheck) permissions(list string, permissions []permission) {
+func (c *csvCheck) permissions(list string, permissions []csvinstall.Permission) {
 	for i, p := range permissions {
 		refusals := validity.Rules(nil, p.Rules, list == "permissions")
 		if p.Rules == nil {

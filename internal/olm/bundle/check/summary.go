@@ -55,7 +55,7 @@ func checkAnnotations(annotations map[string]string) []Problem {
 	return problems
 }
 
-var installModes = []string{"OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces"}
+var installModes = []string{fbc.OwnNamespace, fbc.SingleNamespace, fbc.MultiNamespace, fbc.AllNamespaces}
 
 func checkInstallModes(csv *fbc.CSVMetadata) *Problem {
 	problem := func(message, remedy string) *Problem {

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 type webhook struct {
@@ -71,7 +73,7 @@ func (c *csvCheck) webhooks() {
 				"use ValidatingAdmissionWebhook, MutatingAdmissionWebhook or "+conversionWebhook)
 		}
 		for _, mode := range c.Spec.InstallModes {
-			if len(w.ConversionCRDs) > 0 && mode.Supported && mode.Type != "AllNamespaces" {
+			if len(w.ConversionCRDs) > 0 && mode.Supported && mode.Type != fbc.AllNamespaces {
 				refuse("modes", "converts CRDs, so the bundle may support only the install mode AllNamespaces",
 					"set supported: false on the other install modes")
 				break

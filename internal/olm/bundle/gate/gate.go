@@ -15,6 +15,7 @@ import (
 	"github.com/purser/purser/internal/olm/bundle/check"
 	"github.com/purser/purser/internal/olm/bundle/render"
 	"github.com/purser/purser/internal/olm/edge"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/internal/rule"
 )
@@ -84,7 +85,7 @@ func (g *gate) checkOLMv1() {
 		key, _, _ := strings.Cut(reason, ",")
 		if mode, ok := errors.AsType[*render.InstallModeError](refusal); ok {
 			reason, remedy = "it does not support the install mode "+mode.Wanted, "support "+mode.Wanted
-			if slices.Contains(mode.Supported, "OwnNamespace") || slices.Contains(mode.Supported, "SingleNamespace") {
+			if slices.Contains(mode.Supported, fbc.OwnNamespace) || slices.Contains(mode.Supported, fbc.SingleNamespace) {
 				remedy += ", or tell users to set watchNamespace, which needs the feature gate SingleOwnNamespaceInstallSupport"
 			}
 		}

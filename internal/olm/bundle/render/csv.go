@@ -4,10 +4,11 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/purser/purser/internal/olm/bundle/csvinstall"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // csv is the part of a ClusterServiceVersion that gets installed. Upstream's
@@ -17,16 +18,9 @@ type csv struct {
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
-		InstallModes []struct {
-			Type      string `json:"type"`
-			Supported bool   `json:"supported"`
-		} `json:"installModes"`
-		Install struct {
-			Spec struct {
-				Deployments        []deployment `json:"deployments"`
-				Permissions        []permission `json:"permissions"`
-				ClusterPermissions []permission `json:"clusterPermissions"`
-			} `json:"spec"`
+		InstallModes []fbc.InstallMode `json:"installModes"`
+		Install      struct {
+			Spec csvinstall.Spec `json:"spec"`
 		} `json:"install"`
 		CRDs        ownership `json:"customresourcedefinitions"`
 		APIServices ownership `json:"apiservicedefinitions"`
@@ -34,32 +28,12 @@ type csv struct {
 	} `json:"spec"`
 }
 
-func (c *csv) installModes() []string {
-	var modes []string
-	for _, mode := range c.Spec.InstallModes {
-		if mode.Supported {
-			modes = append(modes, mode.Type)
-		}
-	}
-	return modes
-}
+func (c *csv) installModes() []string { return fbc.SupportedModes(c.Spec.InstallModes) }
 
 type ownership struct {
 	Owned []struct {
 		Name string `json:"name"`
 	} `json:"owned"`
-}
-
-type deployment struct {
-	Name   string                `json:"name"`
-	Labels map[string]string     `json:"label"`
-	Spec   appsv1.DeploymentSpec `json:"spec"`
-}
-
-// permission is hashed into the name of its role, so its JSON must stay as upstream's.
-type permission struct {
-	ServiceAccountName string              `json:"serviceAccountName"`
-	Rules              []rbacv1.PolicyRule `json:"rules"`
 }
 
 // The types of webhook.

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/purser/purser/internal/olm/bundle/csvinstall"
 )
 
 func (r *renderer) addPermissions() {
@@ -29,7 +31,7 @@ func (r *renderer) addPermissions() {
 }
 
 // grant adds a ServiceAccount, a role and a binding: in namespace or, if that is empty, cluster-wide.
-func (r *renderer) grant(p permission, namespace string) {
+func (r *renderer) grant(p csvinstall.Permission, namespace string) {
 	serviceAccount := cmp.Or(p.ServiceAccountName, "default")
 	if serviceAccount != "default" {
 		meta := metav1.ObjectMeta{Name: serviceAccount, Namespace: r.opts.Namespace}
@@ -52,7 +54,7 @@ func (r *renderer) grant(p permission, namespace string) {
 const maxNameLength = 63
 
 // hashedName gives OLMv1's name for a role, which is one character too long when it just fits without the hyphen.
-func hashedName(base string, p permission) string {
+func hashedName(base string, p csvinstall.Permission) string {
 	sum := sha256.New224()
 	_ = json.NewEncoder(sum).Encode(p) // strings always encode
 	hash := new(big.Int).SetBytes(sum.Sum(nil)).Text(36)

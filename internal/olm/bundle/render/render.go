@@ -20,6 +20,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/manifest"
 )
 
@@ -88,16 +89,14 @@ func (o Options) CheckInstallModes(supported []string) error {
 	return nil
 }
 
-const allNamespaces = "AllNamespaces"
-
 func (o Options) installMode() string {
 	switch o.WatchNamespace {
 	case "":
-		return allNamespaces
+		return fbc.AllNamespaces
 	case o.Namespace:
-		return "OwnNamespace"
+		return fbc.OwnNamespace
 	}
-	return "SingleNamespace"
+	return fbc.SingleNamespace
 }
 
 type renderer struct {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/purser/purser/internal/olm/bundle"
+	"github.com/purser/purser/internal/olm/bundle/csvinstall"
 	"github.com/purser/purser/internal/testenv"
 )
 
@@ -148,7 +149,7 @@ func TestMistakesThatOLMv1ToleratesAreRemoved(t *testing.T) {
 func TestRoleNamesAreOLMv1s(t *testing.T) {
 	all := []string{"get", "list", "watch", "create", "update", "patch", "delete"}
 	const account, want = "argocd-operator-controller-manager", "argocd-operator.v0-22gmilmgp91wu25is5i2ec598hni8owq3l71bbkl7iz3"
-	got := hashedName("argocd-operator.v0.6.0-"+account, permission{account, []rbacv1.PolicyRule{
+	got := hashedName("argocd-operator.v0.6.0-"+account, csvinstall.Permission{ServiceAccountName: account, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: all},
 		{APIGroups: []string{"coordination.k8s.io"}, Resources: []string{"leases"}, Verbs: all},
 		{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"create", "patch"}},

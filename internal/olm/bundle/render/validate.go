@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/manifest"
 )
 
@@ -140,8 +141,8 @@ func couldLockOut(rule admissionv1.RuleWithOperations) bool {
 }
 
 func (c *checker) conversionProblems(w webhook) (problems []string) {
-	if slices.ContainsFunc(c.csv.installModes(), func(mode string) bool { return mode != allNamespaces }) {
-		problems = append(problems, "converts CRDs, so the bundle must support only the install mode "+allNamespaces)
+	if slices.ContainsFunc(c.csv.installModes(), func(mode string) bool { return mode != fbc.AllNamespaces }) {
+		problems = append(problems, "converts CRDs, so the bundle must support only the install mode "+fbc.AllNamespaces)
 	}
 	for _, name := range w.ConversionCRDs {
 		var crd struct {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/purser/purser/internal/olm/bundle/csvinstall"
 	"github.com/purser/purser/manifest"
 )
 
@@ -51,7 +52,7 @@ func (r *renderer) addWebhooks() {
 	}
 }
 
-func (r *renderer) addService(d deployment, webhooks []webhook) {
+func (r *renderer) addService(d csvinstall.Deployment, webhooks []webhook) {
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: serviceName(d.Name), Namespace: r.opts.Namespace, Annotations: r.serviceAnnotations(d.Name),
