@@ -20,8 +20,7 @@ var missingDependency = checker[*pass]{
 			"Namespace or CRD. A deletion marker needs its CRD too, unless the CVO has a handler for the kind."},
 	func(p *pass) {
 		var gaps, deleted []gap
-		unusable := p.unusableProfiles()
-		usable := p.space.Only(func(profile string) bool { return !slices.Contains(unusable, profile) })
+		usable := p.usableSpace()
 		for _, m := range p.Manifests {
 			if p.gets[m] == nil {
 				continue
@@ -34,7 +33,7 @@ var missingDependency = checker[*pass]{
 					deleted = append(deleted, g)
 				}
 				g, found := p.findGap(usable, m, w)
-				if !found && unusable != nil {
+				if !found && p.unusable != nil {
 					g, found = p.findGap(p.space, m, w)
 					g.unusedProfile = true
 				}

@@ -19,15 +19,14 @@ var applyOrder = checker[*pass]{
 			"warning. What only comes at a later run level is a note, which `diff` judges."},
 	func(p *pass) {
 		var found lateGaps
-		unusable := p.unusableProfiles()
-		usable := p.space.Only(func(profile string) bool { return !slices.Contains(unusable, profile) })
+		usable := p.usableSpace()
 		for _, m := range p.Manifests {
 			if p.gets[m] == nil {
 				continue
 			}
 			for _, w := range p.order().Waits(m) {
 				g, result, late := p.judgeWait(usable, m, w)
-				if !late && unusable != nil {
+				if !late && p.unusable != nil {
 					g, result, late = p.judgeWait(p.space, m, w)
 					result.severity = diag.Note
 				}
