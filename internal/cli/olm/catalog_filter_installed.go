@@ -1,9 +1,6 @@
 package olm
 
 import (
-	"cmp"
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/purser/purser/catalog"
@@ -74,24 +71,14 @@ func (f *installedFlags) read(cmd *cobra.Command, sources *sourceFlags, source *
 	return installed, nil
 }
 
-// readClusters reads each path by itself, since two clusters have objects of the same name.
+// readClusters returns the saved clusters, and then the live one.
 func (f *installedFlags) readClusters(cmd *cobra.Command) ([]*cluster.State, error) {
-	var states []*cluster.State
-	var empty error
-	for _, path := range f.cluster.from {
-		state, err := readSavedCluster(cmd, path)
-		switch {
-		case errors.Is(err, cluster.ErrNoOLM) && len(f.cluster.from) > 1: // it may hold other kinds of the same cluster
-			command.Notef(cmd, "warning: %v", err)
-			empty = cmp.Or(empty, err)
-		case err != nil:
-			return nil, err
-		default:
-			states = append(states, state)
-		}
+	states, skipped, err := cluster.ReadEach(cmd.InOrStdin(), f.cluster.from)
+	for _, why := range skipped {
+		command.Notef(cmd, "warning: %v", why)
 	}
-	if len(states) == 0 && empty != nil {
-		return nil, empty
+	if err != nil {
+		return nil, savedClusterError(err)
 	}
 	if !f.live {
 		return states, nil

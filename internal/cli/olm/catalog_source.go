@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/cli/command"
 	"github.com/purser/purser/internal/document"
 	"github.com/purser/purser/internal/olm/compose"
-	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/text/phrase"
 )
@@ -44,7 +41,7 @@ func (f *sourceFlags) openSource(arg string) (*catalogSource, error) {
 
 func (f *sourceFlags) asSource(src *command.Source, arg string) (*catalogSource, error) {
 	s := &catalogSource{Source: src, arg: arg, flags: f}
-	names := templatesIn(src.FS)
+	names := compose.TemplatesIn(src.FS)
 	if len(names) > 1 {
 		return nil, command.Usagef("%s holds templates and no catalog; name one of %s", arg, phrase.Few(names, 3))
 	}
@@ -59,15 +56,6 @@ func (f *sourceFlags) asSource(src *command.Source, arg string) (*catalogSource,
 	s.templateName = names[0]
 	s.template, err = compose.Parse(names[0], file)
 	return s, unreadableSource(arg, err)
-}
-
-// templatesIn returns the files of fsys if all of them are templates.
-func templatesIn(fsys fs.FS) []string {
-	listing, err := fbc.List(fsys)
-	if err != nil || slices.ContainsFunc(listing.Files, func(name string) bool { return !compose.IsTemplate(fsys, name) }) {
-		return nil
-	}
-	return listing.Files
 }
 
 func (s *catalogSource) expand() (*compose.Expansion, error) {

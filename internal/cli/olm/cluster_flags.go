@@ -35,7 +35,8 @@ func (f *clusterStateFlags) add(cmd *cobra.Command) {
 // read takes all of --from as one cluster. Without that flag, it lists the kinds on the live cluster.
 func (f *clusterStateFlags) read(cmd *cobra.Command, kinds []cluster.Kind) (*cluster.State, error) {
 	if cmd.Flags().Changed("from") {
-		return readSavedCluster(cmd, f.from...)
+		state, err := cluster.Read(cmd.InOrStdin(), f.from...)
+		return state, savedClusterError(err)
 	}
 	return f.readLive(cmd, kinds)
 }
@@ -51,10 +52,9 @@ func (f *clusterStateFlags) readLive(cmd *cobra.Command, kinds []cluster.Kind) (
 	return state, command.NotStarted(err)
 }
 
-func readSavedCluster(cmd *cobra.Command, paths ...string) (*cluster.State, error) {
-	state, err := cluster.Read(cmd.InOrStdin(), paths...)
+func savedClusterError(err error) error {
 	if errors.Is(err, cluster.ErrNoOLM) {
-		return nil, command.NotStarted(err)
+		return command.NotStarted(err)
 	}
-	return state, command.InputError(err)
+	return command.InputError(err)
 }

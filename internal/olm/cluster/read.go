@@ -52,6 +52,27 @@ func Read(stdin io.Reader, paths ...string) (*State, error) {
 	return s, nil
 }
 
+// ReadEach is [Read] for each path by itself, since two clusters have objects of the same name. Among several paths,
+// one without objects of an OLM may hold other kinds of the same cluster, so its error goes into skipped. It is
+// an error if all are skipped.
+func ReadEach(stdin io.Reader, paths []string) (states []*State, skipped []error, err error) {
+	for _, path := range paths {
+		state, err := Read(stdin, path)
+		switch {
+		case errors.Is(err, ErrNoOLM) && len(paths) > 1:
+			skipped = append(skipped, err)
+		case err != nil:
+			return nil, skipped, err
+		default:
+			states = append(states, state)
+		}
+	}
+	if len(states) == 0 && len(skipped) > 0 {
+		return nil, skipped, skipped[0]
+	}
+	return states, skipped, nil
+}
+
 type file struct {
 	path string
 	// found is set for a file that the user did not name, which need not hold objects at all.

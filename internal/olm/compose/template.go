@@ -201,3 +201,12 @@ func (t *Template) FindingsWithoutBundles() []diag.Finding {
 
 // FieldFindings returns what is wrong with the fields that expanding drops, which its catalog cannot show.
 func (t *Template) FieldFindings() []diag.Finding { return slices.Clone(t.found) }
+
+// TemplatesIn returns the files of fsys if all of them are templates.
+func TemplatesIn(fsys fs.FS) []string {
+	listing, err := fbc.List(fsys)
+	if err != nil || slices.ContainsFunc(listing.Files, func(name string) bool { return !IsTemplate(fsys, name) }) {
+		return nil
+	}
+	return listing.Files
+}
