@@ -69,7 +69,7 @@ func silence(choice *crd.ConversionChoice, why string) string {
 }
 
 // convert reads an object in the version that it was listed in and in others, one of which takes the webhook.
-// It gets the object, as a list may come from the server's cache. Without that permission it finds no fault.
+// It gets the object, as a list may come from the server's cache. Without that permission it finds no problem.
 func (p *plan) convert(ctx context.Context, e *entry, versions ...string) error {
 	ref := apply.RefOf(e.objects.sample)
 	if listed := e.objects.sample.GroupVersionKind().Version; slices.Contains(e.crd.Served(), listed) {

@@ -18,7 +18,7 @@ import (
 
 // schema adds what keeps root from being the schema of a version.
 //
-// The server's check of structure copies a schema twice and compiles each pattern anew, which is too slow
+// The server's check of structure copies a schema twice and compiles each pattern again, which is too slow
 // for all the CRDs of a release. So it gets only the root, and the parts that are not plainly structural.
 func (v *violations) schema(at string, root *schema) {
 	var found violations

@@ -61,7 +61,7 @@ func MarkRunErrors(cmd *cobra.Command) {
 	}
 }
 
-// errorText escapes err, but for the commands that cobra suggests after a misspelt one.
+// errorText escapes err, except for the commands that cobra suggests after a misspelt one.
 func errorText(err error) string {
 	const suggestions = "\n\nDid you mean this?\n"
 	if _, marked := errors.AsType[*exitError](err); !marked && strings.Contains(err.Error(), suggestions) {

@@ -120,10 +120,10 @@ func skip(e *catalog.Entry, name string) {
 	}
 }
 
-// requireNoneStranded fails if an entry is stranded that was not before. With mend, it first adds the edges that help.
-func (d *draft) requireNoneStranded(c *catalog.Channel, before map[stranding]bool, mend bool) error {
+// requireNoneStranded fails if an entry is stranded that was not before. With addEdges, it first adds the edges that help.
+func (d *draft) requireNoneStranded(c *catalog.Channel, before map[stranding]bool, addEdges bool) error {
 	isNew := func(s stranding) bool { return !before[s] }
-	if mend {
+	if addEdges {
 		d.addMissingEdges(c, isNew)
 	}
 	g := c.Graph()

@@ -48,7 +48,7 @@ func (p *planner) addRequest(request Request) error {
 	return errors.Join(errs...)
 }
 
-// unknownNames returns a finding, but for its rule, about each package and channel that the source lacks.
+// unknownNames returns a finding, without its rule, about each package and channel that the source lacks.
 func unknownNames(source *catalog.Catalog, o *imageset.Operators) []diag.Finding {
 	var found []diag.Finding
 	for _, asked := range o.Packages {

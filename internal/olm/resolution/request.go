@@ -20,7 +20,7 @@ const (
 // Along is what requirements add to the answer to a request.
 type Along struct {
 	Dependencies []Dependency
-	// PassedOver has a sentence for each bundle that OLM would have preferred but for a requirement.
+	// PassedOver has a sentence for each bundle that OLM would have preferred, had no requirement ruled it out.
 	PassedOver []string
 }
 

@@ -224,7 +224,7 @@ func (p *phase) awaitSchema(ctx context.Context, t *task) {
 	}
 }
 
-// giveUp takes off the nodes the tasks that are stuck by their own fault, and not merely
+// giveUp takes off the nodes the tasks that are stuck on a problem of their own, and not merely
 // behind another node. If there is none, the nodes wait in a circle, which it breaks.
 func (p *phase) giveUp(ctx context.Context, nodes [][]*task) {
 	nodeOf := map[*task]int{}

@@ -34,11 +34,11 @@ type Graph struct {
 
 	mode      Mode
 	manifests []*payload.Manifest
-	places    map[*payload.Manifest]place
+	positions map[*payload.Manifest]position
 }
 
-// place has the index of a manifest's stage, of its node in that stage, and its own in the whole list.
-type place struct{ stage, node, index int }
+// position has the index of a manifest's stage, of its node in that stage, and its own in the whole list.
+type position struct{ stage, node, index int }
 
 // Of returns the graph of what one cluster loads. That includes the manifests that only its
 // capabilities or overrides leave out: they count as done, but still order the others.
@@ -53,7 +53,7 @@ var NotAtLoad = []payload.Rule{payload.RuleCapabilities, payload.RuleOverrides}
 
 // New returns the graph of manifests, which are in the order in which the CVO reads them.
 func New(manifests []*payload.Manifest, mode Mode) *Graph {
-	g := &Graph{mode: mode, manifests: manifests, places: make(map[*payload.Manifest]place, len(manifests))}
+	g := &Graph{mode: mode, manifests: manifests, positions: make(map[*payload.Manifest]position, len(manifests))}
 	for i, m := range manifests {
 		if i == 0 || endsStage(manifests[i-1], m, mode) {
 			g.Stages = append(g.Stages, nil)
@@ -64,7 +64,7 @@ func New(manifests []*payload.Manifest, mode Mode) *Graph {
 		}
 		node := &(*stage)[len(*stage)-1]
 		*node = append(*node, m)
-		g.places[m] = place{len(g.Stages) - 1, len(*stage) - 1, i}
+		g.positions[m] = position{len(g.Stages) - 1, len(*stage) - 1, i}
 	}
 	return g
 }
@@ -86,8 +86,8 @@ func isJob(m *payload.Manifest) bool { return m.ID.Group == "batch" && m.ID.Kind
 // Before reports whether a is certain to be done before b is tried. That cuts both
 // ways: as long as a fails, b is never tried. It is false if the graph lacks either.
 func (g *Graph) Before(a, b *payload.Manifest) bool {
-	first, hasFirst := g.places[a]
-	second, hasSecond := g.places[b]
+	first, hasFirst := g.positions[a]
+	second, hasSecond := g.positions[b]
 	if !hasFirst || !hasSecond || first.index >= second.index {
 		return false
 	}
@@ -96,7 +96,7 @@ func (g *Graph) Before(a, b *payload.Manifest) bool {
 
 // NodeOf returns the node that has m, or nil.
 func (g *Graph) NodeOf(m *payload.Manifest) Node {
-	at, ok := g.places[m]
+	at, ok := g.positions[m]
 	if !ok {
 		return nil
 	}
@@ -110,6 +110,6 @@ func (g *Graph) Separators(a, b *payload.Manifest) []*payload.Manifest {
 	if !g.Before(a, b) || endsStage(a, b, g.mode) || sharesNode(a, b, g.mode) {
 		return nil
 	}
-	between := g.manifests[g.places[a].index+1 : g.places[b].index]
+	between := g.manifests[g.positions[a].index+1 : g.positions[b].index]
 	return slices.DeleteFunc(slices.Clone(between), func(m *payload.Manifest) bool { return !endsStage(a, m, g.mode) })
 }
