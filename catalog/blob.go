@@ -40,7 +40,7 @@ func NewBlob(name string, object any) (Blob, error) {
 		return Blob{}, &diag.PosError{Pos: pos, Err: err}
 	}
 	decoded := Blob{Pos: pos, JSON: data}.decode()
-	if errs := refusals(decoded.Problems, decoded.Locate); len(errs) > 0 {
+	if errs := fbc.Refusals(decoded.Problems, decoded.Locate); len(errs) > 0 {
 		return Blob{}, errors.Join(errs...)
 	}
 	return canonical(decoded)

@@ -35,7 +35,7 @@ func New(blobs []Blob) (*Catalog, error) {
 	records := make([]*record, len(blobs))
 	for i, b := range blobs {
 		decoded := b.decode()
-		errs = append(errs, refusals(decoded.Problems, decoded.Locate)...)
+		errs = append(errs, fbc.Refusals(decoded.Problems, decoded.Locate)...)
 		records[i] = newRecord(decoded)
 	}
 	if len(errs) > 0 {
@@ -56,7 +56,7 @@ func scan[T any](fsys fs.FS, keep func(*fbc.Blob) T) ([]T, error) {
 		errs   []error
 	}
 	files := fbc.Scan(fsys, listing.Files, func(b *fbc.Blob) result {
-		return result{keep(b), b.Schema != "", refusals(b.Problems, b.Locate)}
+		return result{keep(b), b.Schema != "", fbc.Refusals(b.Problems, b.Locate)}
 	})
 	var kept []T
 	var errs []error
@@ -76,16 +76,6 @@ func scan[T any](fsys fs.FS, keep func(*fbc.Blob) T) ([]T, error) {
 		}
 	}
 	return kept, errors.Join(errs...)
-}
-
-func refusals(problems []fbc.Problem, locate fbc.Locator) []error {
-	var errs []error
-	for _, f := range problems {
-		if f.Refused() {
-			errs = append(errs, diag.Errorf(locate(f.Path...), "%s; %s", f.Message, f.Remedy))
-		}
-	}
-	return errs
 }
 
 // record is the little that is kept of a blob.

@@ -104,8 +104,14 @@ func (e *Engine) explainNotFound(err error, gvk schema.GroupVersionKind) error {
 }
 
 // isAbsent reports whether the server itself says that some object does not exist.
-func isAbsent(err error) bool {
+func isAbsent(err error) bool { return AbsentName(err) != "" }
+
+// AbsentName returns the name of the object that the server itself says does not exist. It returns "" for any other
+// error, such as the 404 of a resource that is not served.
+func AbsentName(err error) string {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
-		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name != ""
+	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || status.ErrStatus.Details == nil {
+		return ""
+	}
+	return status.ErrStatus.Details.Name
 }

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/purser/purser/internal/apply"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -90,7 +91,7 @@ func (j *job) handle(ctx context.Context, o *object) {
 	r := &j.result
 	r.Objects++
 	switch {
-	case isGone(err, o.Name):
+	case apply.AbsentName(err) == o.Name:
 	case err != nil:
 		r.Failed++
 		if errors.Is(err, errUnconfirmed) {
@@ -215,7 +216,7 @@ func (j *job) patch(ctx context.Context, o *object, entries []metav1.ManagedFiel
 		return err
 	}, func(ctx context.Context) (made bool, err error) {
 		now, err = objects.Get(ctx, o.Name, metav1.GetOptions{})
-		if isGone(err, o.Name) {
+		if apply.AbsentName(err) == o.Name {
 			return false, nil
 		}
 		if err != nil {

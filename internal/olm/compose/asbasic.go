@@ -74,7 +74,7 @@ func (w *BasicWriter) ReadFile(name string, r io.Reader) error {
 
 func (w *BasicWriter) add(data []byte, locate fbc.Locator) error {
 	b := fbc.Decode(data, locate)
-	if err := refuse(b.Problems, locate); err != nil {
+	if err := errors.Join(fbc.Refusals(b.Problems, locate)...); err != nil {
 		return err
 	}
 	var entry []byte

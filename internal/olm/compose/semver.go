@@ -2,6 +2,7 @@ package compose
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,7 +45,7 @@ func (t *Template) readSemver(data []byte) error {
 			problems[i].Kind, problems[i].Message = fbc.Malformed, fmt.Sprintf("unknown field %q", f.Path[len(f.Path)-1])
 		}
 	}
-	if err := refuse(problems, t.locate); err != nil {
+	if err := errors.Join(fbc.Refusals(problems, t.locate)...); err != nil {
 		return err
 	}
 	spec.Minor = spec.Minor || !spec.Major

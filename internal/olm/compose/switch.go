@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/purser/purser/catalog"
+	"github.com/purser/purser/internal/olm/lookup"
 )
 
 // Switch is a skip that lets clusters switch to a channel from a re-release, as they could from its base.
@@ -26,7 +27,7 @@ func (d *draft) keepSwitches(pkg *catalog.Package, next *catalog.Bundle) {
 	var own []*catalog.Graph
 	var earlier []*catalog.Bundle
 	for _, c := range pkg.Channels {
-		if entryOf(c, next) == nil {
+		if lookup.Entry(c, next) == nil {
 			continue
 		}
 		own = append(own, c.Graph())
@@ -52,11 +53,11 @@ func (d *draft) keepSwitch(c *catalog.Channel, own []*catalog.Graph, base, next 
 	for _, olm := range []catalog.OLM{catalog.OLMv0, catalog.OLMv1} {
 		g := c.Graph()
 		to := g.Next(olm, base)
-		if to == nil || to.Version.Compare(next.Version) <= 0 || !names(entryOf(c, to), base.Name) {
+		if to == nil || to.Version.Compare(next.Version) <= 0 || !names(lookup.Entry(c, to), base.Name) {
 			continue
 		}
 		shutOut := func(from *catalog.Graph) bool { return !canSwitch(olm, from, g, next) }
-		if names(entryOf(c, to), next.Name) || !slices.ContainsFunc(own, shutOut) {
+		if names(lookup.Entry(c, to), next.Name) || !slices.ContainsFunc(own, shutOut) {
 			continue
 		}
 		s := Switch{c.Name, catalog.Edge{Entry: to.Name, Skip: next.Name}}

@@ -116,17 +116,6 @@ const (
 	ruleChannelHead   = "channel-head"
 )
 
-// refuse returns the problems that are errors.
-func refuse(problems []fbc.Problem, locate fbc.Locator) error {
-	var errs []error
-	for _, p := range problems {
-		if p.Kind == fbc.Malformed {
-			errs = append(errs, diag.Errorf(locate(p.Path...), "%s; %s", p.Message, p.Remedy))
-		}
-	}
-	return errors.Join(errs...)
-}
-
 // checkFields takes the problems of the template's own fields, outside its entries.
 func (t *Template) checkFields(problems []fbc.Problem) error {
 	for _, p := range problems {
@@ -137,7 +126,7 @@ func (t *Template) checkFields(problems []fbc.Problem) error {
 			})
 		}
 	}
-	return refuse(problems, t.locate)
+	return errors.Join(fbc.Refusals(problems, t.locate)...)
 }
 
 type basicSpec struct {
@@ -163,7 +152,7 @@ func (t *Template) readEntries(entries []jsontext.Value) error {
 	var errs []error
 	for i, data := range entries {
 		b := fbc.Decode(data, t.locate.Under("entries", strconv.Itoa(i)))
-		errs = append(errs, refuse(b.Problems, b.Locate))
+		errs = append(errs, fbc.Refusals(b.Problems, b.Locate)...)
 		e := Entry{Blob: catalog.Blob{
 			Pos: b.Locate(), Locate: b.Locate, Schema: b.Schema, Package: b.PackageName, Name: b.Name, JSON: data,
 		}}

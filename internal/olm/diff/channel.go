@@ -7,6 +7,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -56,22 +57,6 @@ func headOf(g *catalog.Graph) *catalog.Bundle {
 	return nil
 }
 
-// groups keeps values by key, and the keys in order of arrival.
-type groups[K comparable, V any] struct {
-	keys   []K
-	values map[K][]V
-}
-
-func (g *groups[K, V]) add(key K, value V) {
-	if g.values == nil {
-		g.values = map[K][]V{}
-	}
-	if g.values[key] == nil {
-		g.keys = append(g.keys, key)
-	}
-	g.values[key] = append(g.values[key], value)
-}
-
 // perOLM calls verdict for each OLM, and add once if they agree or else once for each. The zero verdict is not added.
 func perOLM[V comparable](verdict func(catalog.OLM) V, add func(olm string, v V)) {
 	var none V
@@ -96,7 +81,7 @@ func (c *channelComparison) recordMoves(installed []*catalog.Bundle) {
 		olm string
 		ends
 	}
-	var moves groups[key, string]
+	var moves rule.Groups[key, string]
 	for _, b := range installed {
 		perOLM(func(olm catalog.OLM) ends {
 			// A bundle that goes nowhere does not move. If it should, a finding says so.
@@ -104,11 +89,11 @@ func (c *channelComparison) recordMoves(installed []*catalog.Bundle) {
 				return e
 			}
 			return ends{}
-		}, func(olm string, e ends) { moves.add(key{olm, e}, b.Name) })
+		}, func(olm string, e ends) { moves.Add(key{olm, e}, b.Name) })
 	}
-	for _, k := range moves.keys {
+	for _, k := range moves.Keys {
 		c.changes.Moves = append(c.changes.Moves, Move{
-			Channel: c.channel.Name, OLM: strings.Split(k.olm, " and "), From: moves.values[k], To: k.now, Was: k.was,
+			Channel: c.channel.Name, OLM: strings.Split(k.olm, " and "), From: moves.Values[k], To: k.now, Was: k.was,
 		})
 	}
 }
@@ -155,12 +140,12 @@ type strandedBundle struct {
 
 // reportStranded gives one finding for each wrong edge, and one for all the bundles that additions to one entry would fix.
 func (c *channelComparison) reportStranded(installed []*catalog.Bundle) {
-	var found groups[strandedGroup, strandedBundle]
+	var found rule.Groups[strandedGroup, strandedBundle]
 	var all []*catalog.Bundle
 	for _, b := range installed {
 		perOLM(func(olm catalog.OLM) stranding { return c.strandingOf(olm, b) },
 			func(olm string, p stranding) {
-				found.add(strandedGroup{olm, p.edge.Entry, p.severity}, strandedBundle{b, p.edge})
+				found.Add(strandedGroup{olm, p.edge.Entry, p.severity}, strandedBundle{b, p.edge})
 				all = append(all, b)
 			})
 	}
@@ -169,22 +154,22 @@ func (c *channelComparison) reportStranded(installed []*catalog.Bundle) {
 		strandedGroup
 		cause int // or -1
 	}
-	var merged groups[key, strandedGroup]
-	for _, group := range found.keys {
+	var merged rule.Groups[key, strandedGroup]
+	for _, group := range found.Keys {
 		k := key{group, slices.IndexFunc(causes, func(cause catalog.Cause) bool {
-			return explainsAll(cause, group.olm, found.values[group])
+			return explainsAll(cause, group.olm, found.Values[group])
 		})}
 		if k.cause >= 0 {
 			k.entry = ""
 		}
-		merged.add(k, group)
+		merged.Add(k, group)
 	}
-	for _, k := range merged.keys {
+	for _, k := range merged.Keys {
 		var objects []string
 		var victims []strandedBundle
-		for _, group := range merged.values[k] {
-			objects = append(objects, c.channel.Name+"/"+k.olm+"/"+strings.Join(namesOf(found.values[group]), ","))
-			victims = append(victims, found.values[group]...)
+		for _, group := range merged.Values[k] {
+			objects = append(objects, c.channel.Name+"/"+k.olm+"/"+strings.Join(namesOf(found.Values[group]), ","))
+			victims = append(victims, found.Values[group]...)
 		}
 		f := c.report(stranded, c.channel.Pos, objects[0], c.describeStranded(k.strandedGroup, victims), c.remedy(victims))
 		f.Severity = k.severity

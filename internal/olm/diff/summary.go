@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/purser/purser/internal/report"
+	"github.com/purser/purser/internal/rule"
 )
 
 // Summary lists the packages that differ, by name.
@@ -98,14 +99,14 @@ func (p *PackageChanges) lines() []string {
 
 // mergeChannels makes one detail of a change that several channels share.
 func mergeChannels(list []Detail) []Detail {
-	var alike groups[string, Detail]
+	var alike rule.Groups[string, Detail]
 	for _, d := range list {
-		alike.add(fmt.Sprintf("%q %t %q %q", d.Bundle, d.Channel == "", d.Added, d.Removed), d)
+		alike.Add(fmt.Sprintf("%q %t %q %q", d.Bundle, d.Channel == "", d.Added, d.Removed), d)
 	}
-	merged := make([]Detail, len(alike.keys))
-	for i, key := range alike.keys {
-		merged[i] = alike.values[key][0]
-		for _, d := range alike.values[key][1:] {
+	merged := make([]Detail, len(alike.Keys))
+	for i, key := range alike.Keys {
+		merged[i] = alike.Values[key][0]
+		for _, d := range alike.Values[key][1:] {
 			merged[i].Channel += ", " + d.Channel
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 )
 
@@ -199,17 +200,17 @@ func (c *comparison) reportUnreachable(to *catalog.Channel, gaps []catalog.Gap, 
 		}
 		under[gap.Head.Name] |= l.under
 	}
-	var lost groups[olmSet, string]
+	var lost rule.Groups[olmSet, string]
 	for _, l := range losses {
 		if unsaid := l.under &^ under[l.bundle.Name]; unsaid != 0 {
-			lost.add(unsaid, l.bundle.Name)
+			lost.Add(unsaid, l.bundle.Name)
 			victims = append(victims, l)
 			under[l.bundle.Name] |= unsaid
 		}
 	}
-	for _, set := range lost.keys {
+	for _, set := range lost.Keys {
 		sentences = append(sentences, fmt.Sprintf("%s can no longer upgrade to the head %q by switching to channel %q under %s",
-			brief(phrase.Quoted(lost.values[set])), c.graph(to).Head().Name, to.Name, set))
+			brief(phrase.Quoted(lost.Values[set])), c.graph(to).Head().Name, to.Name, set))
 	}
 	problems, remedy := c.wayIn(c.graph(to), victims)
 	message := strings.Join(sentences, "; ")

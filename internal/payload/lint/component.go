@@ -44,19 +44,3 @@ func (p *pass) goesWherever(m, other *payload.Manifest) bool {
 	}
 	return true
 }
-
-// group collects values by a key, and keeps the keys in the order of their first use.
-type group[K comparable, V any] struct {
-	keys   []K
-	values map[K][]V
-}
-
-func (g *group[K, V]) add(key K, value V) {
-	if g.values == nil {
-		g.values = map[K][]V{}
-	}
-	if g.values[key] == nil {
-		g.keys = append(g.keys, key)
-	}
-	g.values[key] = append(g.values[key], value)
-}

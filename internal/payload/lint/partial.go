@@ -11,6 +11,7 @@ import (
 	"github.com/purser/purser/internal/payload/configspace"
 	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/internal/payload/ids"
+	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 	"github.com/purser/purser/manifest"
 	"github.com/purser/purser/payload"
@@ -24,14 +25,14 @@ var partialComponent = checker[*pass]{
 			"It is a note under a profile that does not install the CVO, unless `--profile` names that."},
 	func(p *pass) {
 		reported := p.reportedBy(missingDependency.ID, danglingReference.ID)
-		var components group[string, *payload.Manifest]
+		var components rule.Groups[string, *payload.Manifest]
 		for _, m := range p.Distinct(p.Manifests) {
 			if creates(m) && !listsGates(m) && (p.gets[m] != nil || p.anyoneGets(m)) {
-				components.add(p.componentOf(m), m)
+				components.Add(p.componentOf(m), m)
 			}
 		}
-		for _, name := range components.keys {
-			c := component{pass: p, manifests: components.values[name]}
+		for _, name := range components.Keys {
+			c := component{pass: p, manifests: components.Values[name]}
 			c.workloads = filter(c.manifests, func(m *payload.Manifest) bool { return p.facts[m].pod != nil && m.ID.Group == "apps" })
 			c.apis = map[string][]*payload.Manifest{}
 			for _, m := range c.manifests {
@@ -66,7 +67,7 @@ func (c component) reportParts(reported map[diag.Pos]diag.Severity) {
 		stray   bool
 		witness string
 	}
-	var causes group[key, *payload.Manifest]
+	var causes rule.Groups[key, *payload.Manifest]
 	parts, judged := map[key]part{}, map[manifest.ID]bool{}
 	for _, m := range c.manifests {
 		id := c.crds.Identity(m)
@@ -80,15 +81,15 @@ func (c component) reportParts(reported map[diag.Pos]diag.Severity) {
 			judged[id] = true
 			if found, ok := c.findPart(m, stray); ok && !covers(reported[m.Pos], found.unusable) {
 				k := key{stray, fmt.Sprint(configspace.Witness(*found.witness).Flags())}
-				if causes.values[k] == nil {
+				if causes.Values[k] == nil {
 					parts[k] = found
 				}
-				causes.add(k, m)
+				causes.Add(k, m)
 			}
 		}
 	}
-	for _, k := range causes.keys {
-		c.report(parts[k].finding(causes.values[k]))
+	for _, k := range causes.Keys {
+		c.report(parts[k].finding(causes.Values[k]))
 	}
 }
 
