@@ -1,12 +1,10 @@
 package catalog
 
 import (
-	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
-	"github.com/purser/purser/internal/text/phrase"
+	"github.com/purser/purser/internal/olm/fbc"
 )
 
 // Edge is one addition to a channel entry. Either Skip or SkipRange is set.
@@ -17,46 +15,7 @@ type Edge struct {
 }
 
 // String gives the change as an instruction.
-func (e Edge) String() string {
-	if e.Skip != "" {
-		return fmt.Sprintf("add %q to the skips of %q", e.Skip, e.Entry)
-	}
-	return fmt.Sprintf("set the skipRange of %q to %q", e.Entry, e.SkipRange)
-}
-
-// Edges is several additions, as [Graph.Mend] gives them for one graph.
-type Edges []Edge
-
-// String gives the changes as one instruction, with a step for each entry.
-func (edges Edges) String() string {
-	var entries []string
-	skips, ranges, seen := map[string][]string{}, map[string][]string{}, map[Edge]bool{}
-	for _, e := range edges {
-		if skips[e.Entry] == nil && ranges[e.Entry] == nil {
-			entries = append(entries, e.Entry)
-		}
-		switch {
-		case seen[e]:
-		case e.Skip != "":
-			skips[e.Entry] = append(skips[e.Entry], e.Skip)
-		case ranges[e.Entry] == nil:
-			ranges[e.Entry] = []string{e.SkipRange}
-		default: // each starts with the entry's present range
-			ranges[e.Entry] = append(ranges[e.Entry], e.SkipRange[strings.LastIndexByte(e.SkipRange, ' ')+1:])
-		}
-		seen[e] = true
-	}
-	var steps []string
-	for _, entry := range entries {
-		if names := skips[entry]; names != nil {
-			steps = append(steps, fmt.Sprintf("add %s to the skips of %q", strings.Join(phrase.Quoted(names), ", "), entry))
-		}
-		if alternatives := ranges[entry]; alternatives != nil {
-			steps = append(steps, Edge{Entry: entry, SkipRange: strings.Join(alternatives, " || ")}.String())
-		}
-	}
-	return strings.Join(steps, ", and ")
-}
+func (e Edge) String() string { return fbc.DescribeEdges([]Edge{e}) }
 
 // findTargets lists, in ascending order of version, the entries that both OLMs
 // upgrade to and then carry on from to the head.

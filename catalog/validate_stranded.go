@@ -119,7 +119,7 @@ func (g *Graph) describeEnd(v victim) string {
 
 // additions says which edges to add for the victims.
 func (g *Graph) additions(victims []victim) string {
-	var edges Edges
+	var edges []Edge
 	var blocked bool
 	for _, v := range victims {
 		if v.trouble&offChain != 0 {
@@ -136,7 +136,7 @@ func (g *Graph) additions(victims []victim) string {
 	}
 	var remedies []string
 	if len(edges) > 0 {
-		remedies = append(remedies, edges.String())
+		remedies = append(remedies, fbc.DescribeEdges(edges))
 	}
 	switch {
 	case blocked && len(victims) == 1:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/diag"
+	"github.com/purser/purser/internal/olm/fbc"
 	"github.com/purser/purser/internal/rule"
 	"github.com/purser/purser/internal/text/phrase"
 )
@@ -223,9 +224,9 @@ func (c *channelComparison) remedy(victims []strandedBundle) string {
 	case victims[0].edge.Entry == "":
 		return noEdgeHelps
 	}
-	edges := make(catalog.Edges, len(victims))
+	edges := make([]catalog.Edge, len(victims))
 	for i, v := range victims {
 		edges[i] = v.edge
 	}
-	return edges.String()
+	return fbc.DescribeEdges(edges)
 }

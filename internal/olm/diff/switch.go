@@ -234,7 +234,7 @@ func (c *comparison) wayIn(g *catalog.Graph, victims []loss) (problems, remedy s
 	for _, cause := range causes {
 		named, steps = append(named, cause.Problem), append(steps, cause.Remedy)
 	}
-	var edges catalog.Edges
+	var edges []catalog.Edge
 	for _, l := range victims {
 		for _, olm := range olms {
 			explained := slices.ContainsFunc(causes, func(cause catalog.Cause) bool { return cause.Strands(olm, l.from.Name) })
@@ -244,7 +244,7 @@ func (c *comparison) wayIn(g *catalog.Graph, victims []loss) (problems, remedy s
 		}
 	}
 	if len(edges) > 0 {
-		steps = append(steps, edges.String()+", if that upgrade is supported")
+		steps = append(steps, fbc.DescribeEdges(edges)+", if that upgrade is supported")
 	}
 	if len(steps) == 0 {
 		steps = []string{noEdgeHelps}
