@@ -203,7 +203,7 @@ func describedAPI(crd fbc.APIRef) servedAPI {
 }
 
 // notServed says why an owned CRD is not among the served APIs.
-func notServed(crd apiKey, served map[servedAPI]bool) error {
+func notServed(crd fbc.APIRef, served map[servedAPI]bool) error {
 	var defined []string
 	for api := range served {
 		if api.plural+"."+api.Group == crd.Name {
