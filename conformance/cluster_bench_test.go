@@ -35,6 +35,48 @@ func BenchmarkClusterScale(b *testing.B) {
 	scale(b, clusterCheck(b, mixed, 100, false), clusterCheck(b, mixed, 1000, false))
 }
 
+// BenchmarkCrowdedNamespaceScale plans an update for which every operator of one namespace must change its channel.
+func BenchmarkCrowdedNamespaceScale(b *testing.B) {
+	scale(b, crowdedNamespace(b, 100), crowdedNamespace(b, 1000))
+}
+
+func crowdedNamespace(b *testing.B, operators int) process {
+	items := []fields{olmObject("v1alpha1", "CatalogSource", "openshift-marketplace", "main", nil, nil),
+		olmObject("v1", "OperatorGroup", "team", "group", nil, nil)}
+	var today, next []string
+	for i := range operators {
+		name := fmt.Sprint("p", i)
+		today = append(today, name+"/one: 1.0.0; 1.1.0", name+"/two: 2.0.0 range=<2.0.0")
+		next = append(next, name+"/two: 2.0.0; 2.1.0")
+		items = append(items, olmObject("v1alpha1", "ClusterServiceVersion", "team", name+".v1.0.0", fields{"version": "1.0.0"}, nil),
+			olmObject("v1alpha1", "Subscription", "team", name,
+				fields{"name": name, "channel": "one", "source": "main", "sourceNamespace": "openshift-marketplace"},
+				fields{"installedCSV": name + ".v1.0.0"}))
+	}
+	check := purser(b, "cluster", "check", "--from", saveList(b, items), "--to-version", "4.21",
+		"--catalog", "main="+saveMarket(b, today), "--next-catalog", "main="+saveMarket(b, next))
+	check.exit = 1
+	return check
+}
+
+func saveMarket(b *testing.B, channels []string) string {
+	dir := b.TempDir()
+	if err := os.CopyFS(dir, catalogtest.Market(channels...)); err != nil {
+		b.Fatal(err)
+	}
+	return dir
+}
+
+func saveList(b *testing.B, items []fields) string {
+	text, err := yaml.Marshal(fields{"apiVersion": "v1", "kind": "List", "items": items})
+	if err != nil {
+		b.Fatal(err)
+	}
+	dump := filepath.Join(b.TempDir(), "dump.yaml")
+	writeFile(b, dump, text)
+	return dump
+}
+
 // BenchmarkExplodingSearch asks for 15 packages, each of which needs one of 14 APIs to itself.
 func BenchmarkExplodingSearch(b *testing.B) {
 	const apis = 14
@@ -47,11 +89,7 @@ func BenchmarkExplodingSearch(b *testing.B) {
 		channels = append(channels, fmt.Sprintf("p%d/stable: %s", i, strings.Join(entries, ";")))
 		root += fmt.Sprintf(" needs=p%d@>=1.0.0", i)
 	}
-	dir := b.TempDir()
-	if err := os.CopyFS(dir, catalogtest.Market(append(channels, root)...)); err != nil {
-		b.Fatal(err)
-	}
-	refused := purser(b, "catalog", "resolve", dir, "--package", "root", "--dependencies")
+	refused := purser(b, "catalog", "resolve", saveMarket(b, append(channels, root)), "--package", "root", "--dependencies")
 	refused.exit = 1
 	measure(b, map[string]process{"purser": refused})
 }
@@ -99,13 +137,7 @@ func clusterCheck(b *testing.B, dir string, namespaces int, whole bool) process 
 					fields{"installedCSV": installed.Name}))
 		}
 	}
-	text, err := yaml.Marshal(fields{"apiVersion": "v1", "kind": "List", "items": items})
-	if err != nil {
-		b.Fatal(err)
-	}
-	dump := filepath.Join(b.TempDir(), "dump.yaml")
-	writeFile(b, dump, text)
-	check := purser(b, "cluster", "check", "--from", dump, "--catalog", "main="+dir)
+	check := purser(b, "cluster", "check", "--from", saveList(b, items), "--catalog", "main="+dir)
 	check.exit = 1 // some operators require one that the catalog lacks
 	return check
 }

@@ -25,9 +25,11 @@ func (c *checker) allowsUpdate(p position) bool { return !p.limit().Blocks(c.ver
 
 // unsubscribed returns the CSVs that are no Subscription's, whose limits count all the same.
 func (r *resolved) unsubscribed() []*cluster.CSV {
-	return slices.DeleteFunc(slices.Clone(r.csvs), func(csv *cluster.CSV) bool {
-		return slices.ContainsFunc(r.operators, func(op *operator) bool { return op.csv == csv })
-	})
+	subscribed := map[*cluster.CSV]bool{}
+	for _, op := range r.operators {
+		subscribed[op.csv] = true
+	}
+	return slices.DeleteFunc(slices.Clone(r.csvs), func(csv *cluster.CSV) bool { return subscribed[csv] })
 }
 
 // checkBlockers reports the operators that keep the cluster from its next minor version.

@@ -19,6 +19,8 @@ type namespace struct {
 	groups        []*cluster.OperatorGroup
 	group         *cluster.OperatorGroup // nil unless there is exactly one
 	plans         map[string]*cluster.InstallPlan
+	// manual is a Subscription that makes the InstallPlans wait for approval, or nil.
+	manual *cluster.Subscription
 
 	// input lacks the catalogs. It leaves out the CSVs that are being replaced.
 	input resolution.Namespace
@@ -63,6 +65,9 @@ func (ns *namespace) object() *cluster.Object {
 func (ns *namespace) prepare(state *cluster.State) {
 	if len(ns.groups) == 1 {
 		ns.group = ns.groups[0]
+	}
+	if i := slices.IndexFunc(ns.subscriptions, (*cluster.Subscription).Manual); i >= 0 {
+		ns.manual = ns.subscriptions[i]
 	}
 	ns.input.Name = ns.name
 	packageOf := map[string]string{}
@@ -157,18 +162,11 @@ func because(reason, message string) string {
 	return " (" + text + ")"
 }
 
-// manual returns a Subscription that makes the namespace's InstallPlans wait for approval, or nil.
-func (ns *namespace) manual() *cluster.Subscription {
-	if i := slices.IndexFunc(ns.subscriptions, (*cluster.Subscription).Manual); i >= 0 {
-		return ns.subscriptions[i]
-	}
-	return nil
-}
-
 // resolved is a namespace in one scenario.
 type resolved struct {
 	*namespace
 	*resolution.Outcome
+	end         *convoy // Outcome.End
 	unreachable []*resolution.Catalog
 	operators   []*operator // one for each Subscription
 	// dependencies are the operators that OLM adds, with Subscriptions that do not exist yet.
@@ -197,9 +195,11 @@ func (s *scenario) resolveNamespace(ns *namespace) *resolved {
 		}
 		r.Outcome = &resolution.Outcome{Start: input, End: input, Failures: failures}
 	}
-	for i, sub := range ns.subscriptions {
-		r.operators = append(r.operators, s.subscribed(r, sub, &input.Subscriptions[i]))
+	start := s.convoy(ns, input)
+	for _, sub := range ns.subscriptions {
+		r.operators = append(r.operators, s.subscribed(r, sub, start.at(sub.Name)))
 	}
+	r.end = s.convoy(ns, r.End)
 	for _, created := range r.End.Subscriptions[len(ns.subscriptions):] {
 		op := &operator{object: ns.object(), pkg: created.Package, modes: ns.installModes()}
 		op.path = s.hops(r.Path(created.Name))

@@ -173,7 +173,7 @@ func (s *scenario) reportAdditions(r *resolved) {
 
 // reportApproval gives one finding for the namespace, as one InstallPlan serves all its Subscriptions.
 func (s *scenario) reportApproval(r *resolved) {
-	manual := r.manual()
+	manual := r.manual
 	var names, automatic []string
 	remedy := "review the InstallPlan when OLM has made it, and set spec.approved to true"
 	for i, op := range r.operators {

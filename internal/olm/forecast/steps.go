@@ -82,7 +82,7 @@ func (p *planner) planExtension(op *operator) {
 			p.planUpgrade(op, at.bundle(), true)
 		}
 	}
-	p.travel(op, at.trail())
+	p.travel(at.trail(), op)
 }
 
 // planNamespace takes the Subscriptions in turn, each from the state in which those before it leave the namespace.
@@ -95,12 +95,8 @@ func (p *planner) planNamespace(r *resolved) {
 	if r.unread || len(r.operators) == 0 {
 		return
 	}
-	shared := r.operators[0].start.(*subscriptionAt)
-	at := func(op *operator) position {
-		own := *shared
-		own.name = op.object.Name
-		return &own
-	}
+	shared := p.today.convoy(r.namespace, r.Start)
+	at := func(op *operator) position { return shared.at(op.object.Name) }
 	first := len(p.before)
 	var stuck []*operator
 	// One operator's steps can free an earlier one, or take it along to a version that needs steps of its own.
@@ -109,7 +105,7 @@ func (p *planner) planNamespace(r *resolved) {
 		stuck = nil
 		for _, op := range r.operators {
 			rest, ready := p.planBefore(op, at(op))
-			shared = rest.(*subscriptionAt)
+			shared.follow(rest)
 			if !ready {
 				stuck = append(stuck, op)
 			}
@@ -121,23 +117,23 @@ func (p *planner) planNamespace(r *resolved) {
 	for _, op := range stuck {
 		p.giveUp(op, at(op))
 	}
-	if len(p.before) > first && (r.stopped() || resolution.Resolve(shared.state).Failures != nil) {
+	state, passed := shared.whole()
+	if len(p.before) > first && (r.stopped() || resolution.Resolve(state).Failures != nil) {
 		p.before = slices.Insert(p.before, first, Step{When: Before, Action: Fix, Object: r.object().String(),
 			Text: "make it resolve, as its findings say; until then nothing in it upgrades"})
 	}
-	passed := shared.trail()
 	if p.next != nil {
 		planned := len(p.before)
-		first, shared = len(p.after), shared.in(p.next).(*subscriptionAt)
+		first = len(p.after)
+		shared.enter(p.next)
 		for _, op := range r.operators {
-			shared = p.planRescue(op, at(op)).(*subscriptionAt)
+			shared.follow(p.planRescue(op, at(op)))
 		}
 		explained := slices.ContainsFunc(slices.Concat(p.before[planned:], p.after[first:]), func(s Step) bool { return s.Action == Fix })
-		passed = slices.Concat(shared.trail(), p.planRounds(r, shared.state, explained))
+		state, passed = shared.whole()
+		passed = append(passed, p.planRounds(r, state, explained)...)
 	}
-	for _, op := range r.operators {
-		p.travel(op, passed)
-	}
+	p.travel(passed, r.operators...)
 }
 
 const maxPasses = 3
@@ -150,7 +146,7 @@ func (p *planner) planRounds(r *resolved, state resolution.Namespace, explained 
 		if len(path) == 0 || outcome.Loop != nil {
 			continue
 		}
-		p.planUpgrade(op, path[len(path)-1].bundle, r.manual() == nil)
+		p.planUpgrade(op, path[len(path)-1].bundle, r.manual == nil)
 		for _, h := range path {
 			passed = append(passed, passage{op.object.Name, h})
 		}
@@ -241,16 +237,16 @@ func (p *planner) planRescue(op *operator, from position) position {
 	return way.end
 }
 
-func (p *planner) travel(op *operator, passed []passage) {
-	traveller := *op
-	traveller.path = nil
+func (p *planner) travel(passed []passage, operators ...*operator) {
+	paths := map[string][]hop{}
 	for _, each := range passed {
-		if each.name == op.object.Name {
-			traveller.path = append(traveller.path, each.hop)
-		}
+		paths[each.name] = append(paths[each.name], each.hop)
 	}
-	if len(traveller.path) > 0 {
-		p.travellers = append(p.travellers, &traveller)
+	for _, op := range operators {
+		traveller := *op
+		if traveller.path = paths[op.object.Name]; len(traveller.path) > 0 {
+			p.travellers = append(p.travellers, &traveller)
+		}
 	}
 }
 

@@ -29,17 +29,17 @@ func (s *scenario) hops(steps []resolution.Step) []hop {
 	return hops
 }
 
-func (s *scenario) subscribed(r *resolved, sub *cluster.Subscription, input *resolution.Subscription) *operator {
+func (s *scenario) subscribed(r *resolved, sub *cluster.Subscription, start *subscriptionAt) *operator {
+	input := start.subscription()
 	op := &operator{object: &sub.Object, olm: catalog.OLMv0, pkg: input.Package, modes: r.installModes(),
-		path: s.hops(r.Path(sub.Name)), endless: r.Unknown != nil,
-		start: &subscriptionAt{scenario: s, namespace: r.namespace, state: r.Start, name: sub.Name}}
+		path: s.hops(r.Path(sub.Name)), endless: r.Unknown != nil, start: start}
 	if input.Channel != "" {
 		op.channels = []string{input.Channel}
 	}
 	if r.group != nil && len(r.group.Targets()) == 1 {
 		op.watched = r.group.Targets()[0]
 	}
-	if installed := r.Start.Operator(input.Installed); installed != nil {
+	if installed := start.state.Operator(input.Installed); installed != nil {
 		op.installed, op.csv = installed.Bundle, s.state.CSV(r.name, installed.Name)
 	} else if r.unread && input.Installed != "" {
 		op.installed = &catalog.Bundle{Name: input.Installed, Err: errNotRead}
@@ -66,12 +66,12 @@ func (s *scenario) checkSubscription(r *resolved, op *operator) {
 			op.judge(HeldBack)
 			s.findings.Report(heldBack, about(op.object, "",
 				fmt.Sprintf("%s is held back at %s, and OLM shows no error: it skips the upgrade to %s because %s", op.object,
-					op.end().Name, hold.Wanted.Name, hold.Message), cmp.Or(wayPast(start.with(r.End), hold), r.remedy(hold.Failure))))
+					op.end().Name, hold.Wanted.Name, hold.Message), cmp.Or(wayPast(r.end.at(start.name), hold), r.remedy(hold.Failure))))
 			return
 		}
 	}
 	if !r.unread {
-		s.reportStranded(op, start.with(r.End))
+		s.reportStranded(op, r.end.at(start.name))
 	}
 }
 
@@ -86,13 +86,14 @@ func wayPast(from position, hold resolution.Hold) string {
 	return way.String()
 }
 
-// subscriptionAt is a Subscription at one point of a route, with the rest of its namespace.
+// subscriptionAt is a Subscription at one point of a route, with the rest of its part of the namespace.
 type subscriptionAt struct {
 	scenario  *scenario
 	namespace *namespace
 	state     resolution.Namespace
 	name      string
 	passed    []passage
+	rounds    int // that led here
 }
 
 func (p *subscriptionAt) with(state resolution.Namespace) *subscriptionAt {
@@ -155,7 +156,7 @@ func (p *subscriptionAt) setting() string {
 	return "package " + p.subscription().Package
 }
 
-func (p *subscriptionAt) automatic() bool { return p.namespace.manual() == nil }
+func (p *subscriptionAt) automatic() bool { return p.namespace.manual == nil }
 
 func (p *subscriptionAt) in(s *scenario) position {
 	moved := p.with(p.state)
@@ -203,19 +204,27 @@ func (p *subscriptionAt) upgrades() ([]position, bool) {
 		outcome = resolution.Resolve(alone)
 	}
 	var stops []position
-	state, passed := p.state, slices.Clip(p.passed)
-	for _, plan := range outcome.Plans {
-		state = state.After(plan)
-		for i, h := range p.scenario.hops(plan) {
-			passed = append(passed, passage{plan[i].Subscription, h})
-		}
-		if slices.ContainsFunc(plan, func(step resolution.Step) bool { return step.Subscription == p.name }) {
-			stop := p.with(state)
-			stop.passed = passed
+	for i, stop := range p.after(outcome.Plans) {
+		if slices.ContainsFunc(outcome.Plans[i], func(step resolution.Step) bool { return step.Subscription == p.name }) {
 			stops = append(stops, stop)
 		}
 	}
 	return stops, outcome.Unknown == nil
+}
+
+// after returns the position that each plan leaves.
+func (p *subscriptionAt) after(plans [][]resolution.Step) []*subscriptionAt {
+	stops := make([]*subscriptionAt, len(plans))
+	state, passed := p.state, slices.Clip(p.passed)
+	for round, plan := range plans {
+		state = state.After(plan)
+		for i, h := range p.scenario.hops(plan) {
+			passed = append(passed, passage{plan[i].Subscription, h})
+		}
+		stops[round] = p.with(state)
+		stops[round].passed, stops[round].rounds = passed, p.rounds+round+1
+	}
+	return stops
 }
 
 // alternatives are its other channels and then, if it is held back, those of the Subscriptions that hold it.

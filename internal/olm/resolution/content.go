@@ -16,6 +16,7 @@ type Content struct {
 	index     func() *requirement.Index[*catalog.Bundle]
 	parsed    *sync.Map // *catalog.Bundle to *requirement.Bundle
 	byPackage sync.Map  // *catalog.Package to []*channel
+	ties      sync.Map  // *catalog.Package to its ties
 	found     sync.Map  // the text of a requirement to its *providers
 }
 
