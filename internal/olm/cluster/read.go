@@ -77,6 +77,8 @@ type file struct {
 	path string
 	// found is set for a file that the user did not name, which need not hold objects at all.
 	found bool
+	// promised is set if its place in a must-gather says that it holds one of our kinds.
+	promised bool
 }
 
 func list(path string) ([]file, error) {
@@ -98,8 +100,8 @@ func list(path string) ([]file, error) {
 				return diag.Errorf(diag.Pos{File: name}, "a symbolic link to a directory is not followed; name its target")
 			}
 		}
-		if !entry.IsDir() && mayHoldObjects(name) {
-			files = append(files, file{path: name, found: true})
+		if place := gatheredAt(name); !entry.IsDir() && (place.wanted() || !place.builtIn() && mayHoldObjects(name)) {
+			files = append(files, file{path: name, found: true, promised: place.wanted()})
 		}
 		return nil
 	})
@@ -131,7 +133,7 @@ func (f file) content(stdin io.Reader, limit int64) ([]byte, error) {
 }
 
 // startsAsObject matches the start of saved kubectl output.
-var startsAsObject = regexp.MustCompile(`^(\s*(#.*|---)\s*\n)*[\s{"]*(apiVersion|kind)"?:`)
+var startsAsObject = regexp.MustCompile(`^(\s*(#.*|---|Warning: .*)\s*\n)*[\s{"]*(apiVersion|kind)"?:`)
 
 // mayHoldObjects goes by the extension, and looks at the start of a file whose extension says nothing.
 func mayHoldObjects(path string) bool {
@@ -156,6 +158,9 @@ func (f file) read(stdin io.Reader) ([]*manifest.Manifest, error) {
 	}
 	text := document.UTF8(raw)
 	if f.found && !namesKind(text) {
+		if f.promised && !bytes.Contains(text, []byte("items:")) {
+			return nil, diag.Errorf(diag.Pos{File: f.path}, "the file is empty or cut short; gather it again, or remove it if the object is gone")
+		}
 		return nil, nil
 	}
 	if len(raw) > document.MaxInputSize {

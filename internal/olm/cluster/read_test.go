@@ -65,20 +65,26 @@ func read(t *testing.T, files map[string]string) (*cluster.State, error) {
 	return cluster.Read(nil, dir)
 }
 
+const gathered = "namespaces/team/operators.coreos.com/"
+
 func TestAMustGatherIsReadByKind(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(csv("kept", ""), ""), "\x00") + "\x00"
 	state, err := read(t, map[string]string{
-		"a/old.yaml":    subscription(`, resourceVersion: "9"`, "old"),
-		"b/new.yml":     subscription(`, resourceVersion: "10"`, "new"),
-		"b/acm.yaml":    strings.Replace(subscription("", "other"), "operators.coreos.com", "apps.open-cluster-management.io", 1),
-		"c/list.json":   `{"kind":"List","items":[{"apiVersion":"operators.coreos.com/v1","kind":"OperatorGroup","metadata":{"name":"g","namespace":"team"}}]}`,
-		"c/empty.yaml":  "apiVersion: operators.coreos.com/v1alpha1\nitems: null\nkind: InstallPlanList\nmetadata: {}\n",
-		"c/utf16.yaml":  utf16,
-		"etcd/log.json": "not JSON: [",
-		"apis.json":     `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"kind":"Subscription"}]}`,
-		"catalog.yaml":  "schema: olm.bundle\nproperties:\n- value: {kind: Subscription}\n",
-		"saved.txt":     csv("in-text", ""),
-		"notes.txt":     "The object of kind: Subscription [",
+		"a/old.yaml":                            subscription(`, resourceVersion: "9"`, "old"),
+		"b/new.yml":                             subscription(`, resourceVersion: "10"`, "new"),
+		"b/acm.yaml":                            strings.Replace(subscription("", "other"), "operators.coreos.com", "apps.open-cluster-management.io", 1),
+		"c/list.json":                           `{"kind":"List","items":[{"apiVersion":"operators.coreos.com/v1","kind":"OperatorGroup","metadata":{"name":"g","namespace":"team"}}]}`,
+		"c/empty.yaml":                          "apiVersion: operators.coreos.com/v1alpha1\nitems: null\nkind: InstallPlanList\nmetadata: {}\n",
+		"c/utf16.yaml":                          utf16,
+		"etcd/log.json":                         "not JSON: [",
+		"apis.json":                             `{"kind":"APIResourceList","apiVersion":"v1","resources":[{"kind":"Subscription"}]}`,
+		"catalog.yaml":                          "schema: olm.bundle\nproperties:\n- value: {kind: Subscription}\n",
+		"saved.txt":                             csv("in-text", ""),
+		"warned.txt":                            "Warning: an API is deprecated\n" + asList(csv("in-warned", "")[4:]),
+		"namespaces/team/core/events.yaml":      "items:\n- involvedObject:\n    kind: Subscription\n  message: 'cut sh",
+		gathered + "subscriptions/._anvil.yaml": "\x00\x05\x16\x07",
+		gathered + "installplans.yaml":          "apiVersion: v1\nitems: []\n" + listEnd,
+		"notes.txt":                             "The object of kind: Subscription [",
 		"copies.yaml": csv("a", "  labels: {olm.copiedFrom: x}") + csv("b", "status: {reason: Copied}") +
 			csv("c", "  annotations: {olm.operatorNamespace: elsewhere}"),
 	})
@@ -87,7 +93,7 @@ func TestAMustGatherIsReadByKind(t *testing.T) {
 		t.Fatal(err)
 	case len(state.Subscriptions) != 1 || state.Subscriptions[0].Spec.Channel != "new":
 		t.Errorf("want only the later revision of OLM's Subscription, got %v", state.Subscriptions)
-	case len(state.CSVs) != 2 || state.CSV("team", "in-text") == nil || state.CSV("team", "kept") == nil:
+	case len(state.CSVs) != 3 || state.CSV("team", "in-text") == nil || state.CSV("team", "kept") == nil:
 		t.Errorf("want no copies, got %v", state.CSVs)
 	case !state.Knows(cluster.OperatorGroups) || state.Knows(cluster.CatalogSources):
 		t.Error("only a kind that has an object is known")
@@ -102,6 +108,8 @@ func TestWhatCannotBeReadIsAnError(t *testing.T) {
 		"a.yaml:4: spec.channel is a number":  {"a.yaml": subscription("", "4.20")},
 		"a.yaml:":                             {"a.yaml": subscription("", "[")},
 		"b.yaml:11: spec.channel is a number": {"b.yaml": asList(csv("a", "")[4:], subscription("", "4.20"))},
+		"anvil.yaml: the file is empty":       {gathered + "subscriptions/anvil.yaml": "", "a.yaml": csv("a", "")},
+		"this is an archive":                  {gathered + "subscriptions.yaml.gz": "\x1f\x8b\x08", "a.yaml": csv("a", "")},
 		"has no kind":                         {"a.yaml": strings.TrimSuffix(asList(subscription("", "a")), listEnd)},
 		"has no apiVersion":                   {"a.yaml": "kind: Subscription\nmetadata: {name: anvil, namespace: team}\n"},
 		"no resourceVersion says":             {"a.yaml": subscription("", "a"), "b.yaml": subscription("", "b")},
