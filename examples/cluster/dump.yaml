@@ -11,6 +11,11 @@ items:
     availableUpdates: []
     observedGeneration: 1
     versionHash: example
+- apiVersion: config.openshift.io/v1
+  kind: ClusterOperator
+  metadata: {name: etcd}
+  status:
+    conditions: [{type: Upgradeable, status: "True"}]
 - apiVersion: operators.coreos.com/v1alpha1
   kind: CatalogSource
   metadata: {name: operators, namespace: openshift-marketplace}

@@ -106,7 +106,7 @@ func exampleCluster(t *testing.T, image string) *testenv.Cluster {
 	for _, plural := range []string{"clustercatalogs", "clusterextensions"} {
 		createWithStatus(t, c, string(contentOf(t, root, "internal/olm/extension/crds/olm.operatorframework.io_"+plural+".yaml")))
 	}
-	createWithStatus(t, c, openShiftCRD("ClusterVersion"), openShiftCRD("ImageTagMirrorSet"))
+	createWithStatus(t, c, openShiftCRD("ClusterVersion"), openShiftCRD("ClusterOperator"), openShiftCRD("ImageTagMirrorSet"))
 	for _, name := range []string{"openshift-marketplace", "coast", "harbor"} {
 		createWithStatus(t, c, "{apiVersion: v1, kind: Namespace, metadata: {name: "+name+"}}")
 	}
@@ -149,14 +149,14 @@ func TestClusterCheckOnALiveCluster(t *testing.T) {
 		testenv.Eventually(t, func() error { return c.Client.Create(t.Context(), plan) })
 	}
 	audit := c.Audit(t, "checker")
-	want, notes := checkCluster(t, slices.Concat(live, given)...)
-	if len(want.Operators) != 4 || len(want.Steps) != 3 || !strings.Contains(notes, "does not serve clusteroperators") {
-		t.Fatalf("%+v\n%s", want, notes)
+	want, _ := checkCluster(t, slices.Concat(live, given)...)
+	if len(want.Operators) != 4 || len(want.Steps) != 3 {
+		t.Fatalf("%+v", want)
 	}
 
 	t.Run("a dump gives the same report", func(t *testing.T) {
 		dump, err := exec.CommandContext(t.Context(), testenv.Kubectl(t), "--kubeconfig", c.Unaudited.Kubeconfig, "--cache-dir", t.TempDir(),
-			"get", "olm,clusterextensions,clustercatalogs,clusterversions", "-A", "-o", "yaml").Output()
+			"get", "olm,clusterextensions,clustercatalogs,clusterversions,clusteroperators", "-A", "-o", "yaml").Output()
 		path := filepath.Join(t.TempDir(), "dump.yaml")
 		if err != nil || os.WriteFile(path, dump, 0o600) != nil {
 			t.Fatal("cannot save the cluster: ", err)
@@ -176,7 +176,10 @@ func TestClusterCheckOnALiveCluster(t *testing.T) {
 		if got, _ := checkCluster(t, slices.Concat(live, update, []string{"--pull", "--registry-config", login})...); !reflect.DeepEqual(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
 		}
-		got, _ := checkCluster(t, append(live, "--pull")...)
+		got, notes := checkCluster(t, append(live, "--pull")...)
+		if !strings.Contains(notes, "does not serve imagedigestmirrorsets") {
+			t.Errorf("a missing API is not named: %s", notes)
+		}
 		if got.Namespaces[0].Resolves != nil || !strings.Contains(fmt.Sprint(got.Findings), "could not be pulled") {
 			t.Errorf("without the login: %+v", got)
 		}

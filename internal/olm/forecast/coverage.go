@@ -54,8 +54,15 @@ func (c *checker) checkCoverage() {
 	c.requireSaved(cluster.InstallPlans, slices.ContainsFunc(c.state.Subscriptions, func(sub *cluster.Subscription) bool {
 		return sub.Status.InstallPlanRef.Name != "" && sub.Status.CurrentCSV != c.state.InstalledCSV(sub)
 	}))
-	if c.updating() {
-		c.checkNextCatalogs()
+	if !c.updating() {
+		return
+	}
+	c.checkNextCatalogs()
+	// Every OpenShift has some. A missing permission has been named.
+	if c.state.ClusterVersion != nil && len(c.state.ClusterOperators) == 0 && (c.state.Saved || c.state.Knows(cluster.ClusterOperators)) {
+		c.findings.Report(notChecked, about(wholeCluster, cluster.ClusterOperators.Resource,
+			"no ClusterOperator was found, so "+losses[cluster.ClusterOperators],
+			fmt.Sprintf(`add the output of "kubectl get %s -o yaml"`, cluster.ClusterOperators)))
 	}
 }
 

@@ -22,7 +22,29 @@ func TestSubscriptions(t *testing.T) {
 	two := list{"a/s: 1.0.0; 2.0.0"}
 	named := subscription("a/s", "", "installedCSV: a.v1.0.0")
 	owning := csv("a", "1.0.0", "customresourcedefinitions: {owned: [{name: forges.example.com, kind: Forge}]}", "Succeeded")
+	awaiting := subscription("a/s", "", "installedCSV: a.v1.0.0, currentCSV: a.v2.0.0, installPlanRef: {name: install-a}") +
+		"\n---\n" + csv("a", "1.0.0", "", "Succeeded")
+	pending := object("InstallPlan", "install-a", "status: {phase: RequiresApproval}")
+	older := object("InstallPlan", "install-old", "status: {phase: Complete}")
+	skipping := "a/s: 1.0.0; 2.0.0; 3.0.0 replaces=1.0.0 skips=2.0.0"
+	elsewhere := func(text string) string { return strings.ReplaceAll(text, "namespace: team", "namespace: other") }
 	for _, s := range []sketch{
+		{name: "a deleted InstallPlan", objects: list{awaiting, older}, today: list{skipping},
+			want: list{"a held back, ends at a.v1.0.0", "warning operator-missing: .*its InstallPlan install-a is gone"}},
+		{name: "a deleted InstallPlan beside an idle operator", objects: list{awaiting, older, installed("b/s", "1.0.0")},
+			today: append(two, "b/s: 1.0.0"), want: list{"a held back", "b up to date", "warning operator-missing"}},
+		{name: "a neighbour's upgrade makes up for a deleted InstallPlan", objects: list{awaiting, older, installed("b/s", "1.0.0")},
+			today: append(two, "b/s: 1.0.0; 2.0.0"), want: list{"a upgrades", "b upgrades"}},
+		{name: "a deleted CSV is not replaced by a newer one", today: two, objects: list{elsewhere(csv("b", "1.0.0", "", "")),
+			subscription("a/s", "", "installedCSV: a.v1.0.0, currentCSV: a.v1.0.0, installPlanRef: {name: install-old}"), older},
+			want: list{"a not installed", "warning csv-without-subscription", "warning operator-missing: .*that CSV is gone"}},
+		{name: "a pending InstallPlan outlives a newer bundle", today: list{skipping},
+			objects: list{strings.Replace(awaiting, "name: a,", "name: a, "+manual+",", 2), pending},
+			want:    list{"a waits for approval, ends at a.v3.0.0", "note waiting-for-approval: .*install a.v2.0.0 => review InstallPlan install-a"}},
+		{name: "the OperatorGroup of a running operator was not saved", objects: list{elsewhere(installed("a/s", "1.0.0"))}, today: two,
+			want: list{"a does not resolve", "error does-not-resolve: .*0 OperatorGroups.*saved objects do not just lack it"}},
+		{name: "an update without the ClusterOperators", update: true, objects: list{installed("a/s", "2.0.0")}, today: two, next: two,
+			want: list{"a up to date", "warning not-checked: no ClusterOperator was found"}},
 		{name: "all is well", objects: list{installed("a/s", "1.0.0")}, today: two, want: list{"a upgrades, ends at a.v2.0.0"}},
 		{name: "no catalog", objects: list{installed("a/s", "1.0.0")},
 			want: list{"a unknown, ends at $", "warning not-checked: catalog openshift-marketplace/main was not given"}},
@@ -163,6 +185,10 @@ func TestSteps(t *testing.T) {
 			want: list{"before .*give today's catalog", update}},
 		{name: "no catalog is known", objects: list{installed("a/s", "1.0.0")},
 			want: list{update + ".*steps may be missing for Subscription team/a"}},
+		{name: "a blocker whose InstallPlan failed", today: list{"a/s: 1.0.0; 2.0.0"},
+			objects: list{subscription("a/s", "", "installedCSV: a.v1.0.0, currentCSV: a.v2.0.0, installPlanRef: {name: install-a}"),
+				csv("a", "1.0.0 max=4.20", "", "Succeeded"), object("InstallPlan", "install-a", "status: {phase: Failed}")},
+			want: list{"before .*team/a: repair", "before .*: let it upgrade to a.v2.0.0", update}},
 		{name: "the package goes away", objects: list{installed("a/s", "1.0.0")}, today: list{"a/s: 1.0.0"}, next: list{"b/s: 1.0.0"},
 			want: list{update, "after .*lacks its package"}},
 		{name: "a pinned ClusterExtension", objects: list{extension("1.0.0", "version: 1.0.0, channels: [s]")},

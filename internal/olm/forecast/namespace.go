@@ -28,6 +28,9 @@ type namespace struct {
 	stops []diag.Finding
 	// unread is set if something that the resolver needs was not read.
 	unread bool
+	// waits is set if every Subscription awaits a CSV, and abandoned has those to which no InstallPlan will bring it.
+	waits     bool
+	abandoned map[string]bool
 }
 
 // namespacesOf returns those that have a Subscription or a CSV, by name.
@@ -101,6 +104,7 @@ func (ns *namespace) prepare(state *cluster.State) {
 	}
 	ns.checkGroups(state)
 	ns.unread = ns.unread || !state.Saved && !state.Knows(cluster.Subscriptions)
+	ns.readPlans(state)
 	if len(ns.subscriptions) == 0 {
 		ns.stops = nil
 	}
@@ -132,16 +136,19 @@ func (ns *namespace) replacedCSVs() map[string]bool {
 }
 
 func (ns *namespace) checkGroups(state *cluster.State) {
+	// A CSV succeeds only in a namespace that has exactly one.
+	running := slices.ContainsFunc(ns.csvs, func(csv *cluster.CSV) bool { return csv.Status.Phase == cluster.PhaseSucceeded })
 	switch {
 	case ns.group != nil:
 	case !state.Knows(cluster.OperatorGroups):
-		// A CSV succeeds only in a namespace that has exactly one.
-		ns.unread = ns.unread || len(ns.subscriptions) > 0 &&
-			!slices.ContainsFunc(ns.csvs, func(csv *cluster.CSV) bool { return csv.Status.Phase == cluster.PhaseSucceeded })
+		ns.unread = ns.unread || len(ns.subscriptions) > 0 && !running
 	default:
 		remedy := "delete all but one; the operators then serve its target namespaces"
 		if len(ns.groups) == 0 {
 			remedy = "create an OperatorGroup whose target namespaces suit the operators' install modes"
+			if running {
+				remedy += "; as an operator runs there, first check that saved objects do not just lack it"
+			}
 		}
 		ns.stops = append(ns.stops, about(ns.object(), "OperatorGroups",
 			fmt.Sprintf("%s: it has %d OperatorGroups and needs exactly one; no Subscription shows an error for this",
@@ -168,6 +175,7 @@ type resolved struct {
 	*resolution.Outcome
 	end         *convoy // Outcome.End
 	unreachable []*resolution.Catalog
+	stalled     []*cluster.Subscription
 	operators   []*operator // one for each Subscription
 	// dependencies are the operators that OLM adds, with Subscriptions that do not exist yet.
 	dependencies []*operator
@@ -188,12 +196,16 @@ func (s *scenario) resolveNamespace(ns *namespace) *resolved {
 	if !ns.unread {
 		r.Outcome = resolution.Resolve(input)
 	}
-	if r.stopped() { // what else is wrong is still worth knowing
+	r.stalled = ns.stalled(r.Outcome)
+	if r.stopped() || r.stalled != nil && len(r.Plans) > 0 { // what else is wrong is still worth knowing
 		failures := r.Failures
 		if len(r.Plans) > 0 {
 			failures = nil
 		}
 		r.Outcome = &resolution.Outcome{Start: input, End: input, Failures: failures}
+	}
+	if r.stalled != nil {
+		r.Missing = nil
 	}
 	start := s.convoy(ns, input)
 	for _, sub := range ns.subscriptions {

@@ -44,6 +44,7 @@ func (s *scenario) reportNamespace(r *resolved) {
 	for _, step := range r.Missing {
 		s.reportMissing(r, step)
 	}
+	s.reportStalled(r)
 	s.reportAdditions(r)
 	s.reportApproval(r)
 	if s == s.today {
@@ -73,6 +74,10 @@ func (s *scenario) reportFailure(r *resolved, failure resolution.Failure) {
 		if id := sourceOf(sub); failure.Cause == resolution.CatalogGone && id.Namespace != "" && !s.exists(id) {
 			s.gone[id] = append(s.gone[id], sub.Namespace+"/"+sub.Name)
 			return
+		}
+		if failure.Cause == resolution.CatalogGone && s.exists(sourceOf(sub)) && len(s.v0[s.Global()]) == 0 {
+			failure.Remedy = fmt.Sprintf("if all namespaces see the catalogs in %[1]s, give --global-namespace %[1]s; otherwise %s",
+				sub.Spec.SourceNamespace, failure.Remedy)
 		}
 		if failure.Cause == resolution.ChannelGone {
 			failure.Remedy = cmp.Or(s.changeOfChannel(r.operators[slices.Index(r.subscriptions, sub)]), failure.Remedy)

@@ -42,7 +42,7 @@ var (
 		Doc: "An InstallPlan needs approval. It is a note unless one Manual Subscription makes automatic ones wait too."}
 	notInstalled = diag.Rule{ID: "operator-missing", Severity: diag.Warning,
 		Doc: "OLMv0 selects a bundle and does not install it. It makes an InstallPlan only if an existing Subscription " +
-			"gets a new CSV, so it does not restore a deleted CSV or a missing dependency."}
+			"gets a new CSV, so it does not restore a deleted CSV, InstallPlan or dependency."}
 	dependencyAdded = diag.Rule{ID: "dependency-added", Severity: diag.Note,
 		Doc: "OLMv0 will install another operator to meet a requirement."}
 	higherRelease = diag.Rule{ID: "higher-release", Severity: diag.Warning,

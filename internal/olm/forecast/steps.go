@@ -122,6 +122,9 @@ func (p *planner) planNamespace(r *resolved) {
 		p.before = slices.Insert(p.before, first, Step{When: Before, Action: Fix, Object: r.object().String(),
 			Text: "make it resolve, as its findings say; until then nothing in it upgrades"})
 	}
+	if len(p.before) > first {
+		p.before = slices.Insert(p.before, first, repairs(r)...)
+	}
 	if p.next != nil {
 		planned := len(p.before)
 		first = len(p.after)
@@ -137,6 +140,23 @@ func (p *planner) planNamespace(r *resolved) {
 }
 
 const maxPasses = 3
+
+// repairs are for the Subscriptions that OLM has given up, as the routes take every upgrade to succeed.
+func repairs(r *resolved) (steps []Step) {
+	for i, op := range r.operators {
+		step := Step{When: Before, Action: Fix, Object: op.object.String()}
+		switch {
+		case slices.Contains(r.stalled, r.subscriptions[i]):
+			step.Text = subscribeAgain
+		case op.verdict == Failed:
+			step.Text = "repair what has failed, as its findings say; until then it does not upgrade"
+		default:
+			continue
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
 
 // planRounds adds what OLM does by itself once the routes have been taken.
 func (p *planner) planRounds(r *resolved, state resolution.Namespace, explained bool) (passed []passage) {

@@ -96,6 +96,10 @@ func subscriptionCandidates(sub *Subscription, from *Catalog, installed *catalog
 			entries = append(entries, entry{e, c.Name})
 		}
 	}
+	if i := slices.IndexFunc(channels, func(c *channel) bool { return c.entries[sub.Planned] != nil }); i >= 0 {
+		planned := entry{channels[i].entries[sub.Planned], channels[i].Name}
+		entries = slices.Insert(slices.DeleteFunc(entries, func(e entry) bool { return e == planned }), 0, planned)
+	}
 	if installed == nil && len(entries) == 0 && sub.StartingCSV == "" {
 		return nil, &Failure{Cause: Deprecated,
 			Message: fmt.Sprintf("Subscription %s has nothing to install, as the bundles in %s of package %s have the "+

@@ -52,6 +52,8 @@ type Subscription struct {
 	StartingCSV             string
 	// Installed names its CSV, which need not exist any more.
 	Installed string
+	// Planned names the CSV of an InstallPlan that OLM waits for, whatever the catalog has gained since.
+	Planned string
 }
 
 func (s *Subscription) uses(c *Catalog) bool {
@@ -128,7 +130,7 @@ func (ns Namespace) After(plan []Step) Namespace {
 		installed[step.Name] = step.Operator
 		subs := subscribers(byPackage, step.Operator)
 		for _, sub := range subs {
-			sub.Installed = step.Name
+			sub.Installed, sub.Planned = step.Name, ""
 		}
 		if len(subs) == 0 {
 			created = append(created, Subscription{

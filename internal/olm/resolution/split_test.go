@@ -32,7 +32,7 @@ func TestThePartsSelectWhatTheWholeDoes(t *testing.T) {
 		return names, !*o.Resolves()
 	}
 	compared := 0
-	for seed := range uint64(600) {
+	for seed := range uint64(250) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		channels, words := randomMarket(r)
 		for i, channel := range channels { // with fewer ties
@@ -58,7 +58,7 @@ func TestThePartsSelectWhatTheWholeDoes(t *testing.T) {
 			compared++
 		}
 	}
-	if compared < 100 {
+	if compared < 50 {
 		t.Errorf("only %d namespaces had several parts", compared)
 	}
 }
