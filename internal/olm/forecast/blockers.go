@@ -66,10 +66,11 @@ func (c *checker) checkBlockers() {
 	for _, r := range c.today.namespaces {
 		for _, csv := range r.unsubscribed() {
 			if f := blocks(&csv.Object, csv.Name, limitOfCSV(csv)); f != nil {
-				f.Remedy = removeUnsubscribed
+				f.Remedy = r.getRidOf(csv)
 			}
 		}
 	}
+	c.checkComingBlockers()
 	if len(unjudged) > 0 {
 		c.findings.Report(notChecked, about(wholeCluster, "version",
 			fmt.Sprintf("the cluster's version is not known, so the %s of %s was not judged", openshift.MaxProperty, phrase.Few(unjudged, 5)),
@@ -80,7 +81,42 @@ func (c *checker) checkBlockers() {
 
 const restoreCatalog = "give it a catalog that has its package, and upgrade it to a version that allows the update"
 
-const removeUnsubscribed = "delete the CSV unless an upgrade is replacing it, and subscribe to a newer version; custom resources stay"
+// getRidOf is the remedy for a blocker that is no Subscription's.
+func (r *resolved) getRidOf(csv *cluster.CSV) string {
+	if r.Start.Operator(csv.Name) == nil {
+		return "let the upgrade that is replacing it finish"
+	}
+	return "delete the CSV, and subscribe to a newer version; custom resources stay"
+}
+
+// checkComingBlockers reports the blockers that OLM will install without being asked again.
+func (c *checker) checkComingBlockers() {
+	operators := slices.Clone(c.today.operators[len(c.state.Subscriptions):])
+	for _, r := range c.today.namespaces {
+		if r.manual == nil {
+			operators = append(append(operators, r.operators...), r.dependencies...)
+		}
+	}
+	for _, op := range operators {
+		if len(op.path) == 0 || op.endless || op.sticky == BlocksUpdate || c.version == (openshift.Version{}) {
+			continue
+		}
+		limit := openshift.MaxVersion(op.end().Properties())
+		if op.olm == catalog.OLMv1 {
+			limit.Invalid = limit.InvalidForOLMv1
+		}
+		if !limit.Blocks(c.version) {
+			continue
+		}
+		op.judge(BlocksUpdate)
+		f := about(op.object, op.pkg+" once installed", "once OLM has installed it, "+c.blockage(op.end().Name, limit),
+			"choose a channel or version that allows the update, or hold it back until the cluster is updated")
+		if !c.updating() {
+			f.Severity = diag.Warning
+		}
+		c.findings.Report(blocksUpdate, f)
+	}
+}
 
 func (c *checker) blockage(name string, limit openshift.Max) string {
 	if limit.Invalid != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/purser/purser/diag"
@@ -122,6 +123,7 @@ func (ns *namespace) replacedCSVs() map[string]bool {
 	for _, csv := range ns.csvs {
 		successor := successors[csv.Name]
 		if successor == nil || successor == csv {
+			replaced[csv.Name] = csv.Status.Phase == cluster.PhaseDeleting
 			continue
 		}
 		replaced[csv.Name] = true
@@ -156,10 +158,13 @@ func (ns *namespace) checkGroups(state *cluster.State) {
 	}
 }
 
+// login matches the user and password of a URL, such as a proxy's.
+var login = regexp.MustCompile(`://[^/\s]+@`)
+
 // because quotes a status, as the end of a sentence.
 func because(reason, message string) string {
 	const most = 400
-	text := cmp.Or(message, reason)
+	text := login.ReplaceAllString(cmp.Or(message, reason), "://***@")
 	if runes := []rune(text); len(runes) > most {
 		text = string(runes[:most]) + "..."
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/catalog"
 	"github.com/purser/purser/internal/olm/cluster"
+	"github.com/purser/purser/internal/olm/openshift"
 	"github.com/purser/purser/internal/olm/resolution"
 	"github.com/purser/purser/internal/text/phrase"
 )
@@ -89,7 +90,7 @@ func (p *planner) planExtension(op *operator) {
 func (p *planner) planNamespace(r *resolved) {
 	for _, csv := range r.unsubscribed() {
 		if limitOfCSV(csv).Blocks(p.version) {
-			p.before = append(p.before, Step{When: Before, Action: Fix, Object: csv.String(), Text: removeUnsubscribed})
+			p.before = append(p.before, Step{When: Before, Action: Fix, Object: csv.String(), Text: r.getRidOf(csv)})
 		}
 	}
 	if r.unread || len(r.operators) == 0 {
@@ -97,7 +98,7 @@ func (p *planner) planNamespace(r *resolved) {
 	}
 	shared := p.today.convoy(r.namespace, r.Start)
 	at := func(op *operator) position { return shared.at(op.object.Name) }
-	first := len(p.before)
+	first, firstAfter := len(p.before), len(p.after)
 	var stuck []*operator
 	// One operator's steps can free an earlier one, or take it along to a version that needs steps of its own.
 	for range maxPasses {
@@ -118,31 +119,53 @@ func (p *planner) planNamespace(r *resolved) {
 		p.giveUp(op, at(op))
 	}
 	state, passed := shared.whole()
-	if len(p.before) > first && (r.stopped() || resolution.Resolve(state).Failures != nil) {
-		p.before = slices.Insert(p.before, first, Step{When: Before, Action: Fix, Object: r.object().String(),
-			Text: "make it resolve, as its findings say; until then nothing in it upgrades"})
+	outcome := resolution.Resolve(state)
+	fails := len(p.before) > first && outcome.Failures != nil
+	if r.manual == nil {
+		state = outcome.End
 	}
-	if len(p.before) > first {
-		p.before = slices.Insert(p.before, first, repairs(r)...)
-	}
+	p.planDependencies(r, state)
 	if p.next != nil {
 		planned := len(p.before)
-		first = len(p.after)
 		shared.enter(p.next)
 		for _, op := range r.operators {
 			shared.follow(p.planRescue(op, at(op)))
 		}
-		explained := slices.ContainsFunc(slices.Concat(p.before[planned:], p.after[first:]), func(s Step) bool { return s.Action == Fix })
+		explained := slices.ContainsFunc(slices.Concat(p.before[planned:], p.after[firstAfter:]), func(s Step) bool { return s.Action == Fix })
 		state, passed = shared.whole()
 		passed = append(passed, p.planRounds(r, state, explained)...)
+	}
+	if len(p.before) > first || len(p.after) > firstAfter {
+		p.before = slices.Insert(p.before, first, repairs(r, fails)...)
 	}
 	p.travel(passed, r.operators...)
 }
 
+// planDependencies adds a step for each blocker that only comes along with the upgrades.
+func (p *planner) planDependencies(r *resolved, state resolution.Namespace) {
+	planned := map[string]bool{}
+	for _, sub := range r.subscriptions {
+		planned[sub.Name] = true
+	}
+	for _, sub := range state.Subscriptions {
+		if planned[sub.Name] {
+			continue
+		}
+		if o := state.Operator(sub.Installed); o != nil && openshift.MaxVersion(o.Bundle.Properties()).Blocks(p.version) {
+			p.before = append(p.before, Step{When: Before, Action: Fix, Object: r.object().String(), Bundle: o.Name,
+				Text: fmt.Sprintf("OLM adds the dependency %s, which blocks the update; take it to a version that does not", o.Name)})
+		}
+	}
+}
+
 const maxPasses = 3
 
-// repairs are for the Subscriptions that OLM has given up, as the routes take every upgrade to succeed.
-func repairs(r *resolved) (steps []Step) {
+// repairs are for what OLM has given up, as the routes take every upgrade to succeed.
+func repairs(r *resolved, fails bool) (steps []Step) {
+	if fails || r.stopped() {
+		steps = append(steps, Step{When: Before, Action: Fix, Object: r.object().String(),
+			Text: "make it resolve, as its findings say; until then nothing in it upgrades"})
+	}
 	for i, op := range r.operators {
 		step := Step{When: Before, Action: Fix, Object: op.object.String()}
 		switch {

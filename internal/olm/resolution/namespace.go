@@ -100,7 +100,7 @@ func (ns *Namespace) Names() []string {
 	return names
 }
 
-// Step is one CSV of an InstallPlan.
+// Step is one CSV of an InstallPlan, for one Subscription.
 type Step struct {
 	*Operator
 	// Subscription is the name of the one that gets the CSV. For a dependency, OLM creates it.

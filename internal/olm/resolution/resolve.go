@@ -236,9 +236,10 @@ func (r *round) add(p *problem, byPackage map[string][]*Subscription, pick pick)
 		return
 	}
 	// The bundle may be the installed one, if its skipRange contains its own version.
-	gets := slices.IndexFunc(subs, func(sub *Subscription) bool { return sub.Installed != pick.Name })
-	if gets >= 0 || p.installed[pick.Name] == nil {
-		step.Subscription = subs[max(gets, 0)].Name
-		r.steps, r.makesPlan = append(r.steps, step), r.makesPlan || gets >= 0
+	for _, sub := range subs {
+		if gets := sub.Installed != pick.Name; gets || p.installed[pick.Name] == nil {
+			step.Subscription = sub.Name
+			r.steps, r.makesPlan = append(r.steps, step), r.makesPlan || gets
+		}
 	}
 }
