@@ -80,9 +80,6 @@ func Add(blobs []catalog.Blob, blob catalog.Blob, p Placement) (*Change, error) 
 	if len(d.steps) > 0 {
 		d.noteSurprises(pkg, p)
 	}
-	if slices.ContainsFunc(p.Parts(), Placement.infers) {
-		d.keepSwitches(pkg, b)
-	}
 	return d.change()
 }
 

@@ -25,8 +25,6 @@ func absentf(format string, args ...any) error { return &AbsentError{fmt.Sprintf
 type Change struct {
 	Result
 	Steps []Step
-	// Switches are the edges that were added to channels that lack a re-released version.
-	Switches []Switch
 }
 
 // Step is what happened in one channel.
@@ -42,7 +40,7 @@ func (d *draft) stepf(c *catalog.Channel, format string, args ...any) {
 
 func (d *draft) change() (*Change, error) {
 	err := d.store()
-	return &Change{Result{d.blobs, d.notes}, d.steps, d.switches}, err
+	return &Change{Result{d.blobs, d.notes}, d.steps}, err
 }
 
 // Published returns the bundle of blobs that has the name of blob, if any. It fails if that has other content.

@@ -12,12 +12,11 @@ import (
 // draft is a catalog whose channels are being rewired. The changes are made to
 // the model, and finish carries them over to the blobs.
 type draft struct {
-	blobs    []catalog.Blob
-	model    *catalog.Catalog
-	changed  map[*catalog.Channel]bool
-	notes    []string
-	steps    []Step
-	switches []Switch
+	blobs   []catalog.Blob
+	model   *catalog.Catalog
+	changed map[*catalog.Channel]bool
+	notes   []string
+	steps   []Step
 }
 
 func newDraft(blobs []catalog.Blob) (*draft, error) {

@@ -9,8 +9,7 @@ import (
 )
 
 // Rerelease adds the bundle in blob to the blobs of its package. In each channel that has its
-// version it supersedes the highest release. No bundle is stranded that was not already, and no
-// cluster is shut out of a channel that it could switch to.
+// version it supersedes the highest release. No bundle is stranded that was not already.
 func Rerelease(blobs []catalog.Blob, blob catalog.Blob) (*Change, error) {
 	if len(blobs) == 0 {
 		return nil, absentf("the catalog has no package %q", blob.Package)
@@ -40,7 +39,6 @@ func Rerelease(blobs []catalog.Blob, blob catalog.Blob) (*Change, error) {
 			d.steps = append(d.steps, Step{c.Name, base.Name, next.Name + " supersedes " + base.Name})
 		}
 	}
-	d.keepSwitches(pkg, next)
 	if _, err := r.verify(); err != nil {
 		return nil, err
 	}

@@ -23,18 +23,8 @@ func TestEditsMakeTheseEdges(t *testing.T) {
 		{"a higher release", "s: 1.0.0 range=<1.0.0", "add 1.0.0+1 s", "s: 1.0.0; 1.0.0+1 skips=1.0.0 range=<1.0.0"},
 		{"a lower release", "s: 1.0.0+1", "add 1.0.0 s", "s: 1.0.0; 1.0.0+1 skips=1.0.0"},
 		{"a new channel's ways in", "s: 1.0.0|t: 1.1.0", "add 2.0.0 u", "s: 1.0.0|t: 1.1.0|u: 2.0.0 replaces=1.1.0 skips=1.0.0"},
-		{"a re-release keeps a switch", "s: 1.0.0|t: 1.1.0 replaces=1.0.0", "rerelease 1.0.0+1",
-			"s: 1.0.0; 1.0.0+1 skips=1.0.0|t: 1.1.0 replaces=1.0.0 skips=1.0.0+1"},
-		{"an added release keeps a switch", "s: 1.0.0|t: 1.1.0 skips=1.0.0", "add 1.0.0+1 s",
-			"s: 1.0.0; 1.0.0+1 skips=1.0.0|t: 1.1.0 skips=1.0.0,1.0.0+1"},
-		{"an interrupted run gets its switch", "s: 1.0.0; 1.0.0+1 skips=1.0.0|t: 1.1.0 replaces=1.0.0", "rerelease 1.0.0+1",
-			"s: 1.0.0; 1.0.0+1 skips=1.0.0|t: 1.1.0 replaces=1.0.0 skips=1.0.0+1"},
-		{"a range is a switch", "s: 1.0.0|t: 1.1.0 replaces=1.0.0 range=<1.1.0", "rerelease 1.0.0+1",
-			"s: 1.0.0; 1.0.0+1 skips=1.0.0|t: 1.1.0 replaces=1.0.0 range=<1.1.0"},
-		{"a switch after an upgrade", "s: 1.0.0; 1.0.1 skips=1.0.0|t: 1.1.0 replaces=1.0.1 skips=1.0.0", "rerelease 1.0.0+1",
-			"s: 1.0.0; 1.0.1 skips=1.0.0,1.0.0+1; 1.0.0+1 skips=1.0.0|t: 1.1.0 replaces=1.0.1 skips=1.0.0"},
-		{"no switch leads down", "s: 1.0.0|t: 0.9.0 replaces=1.0.0", "rerelease 1.0.0+1",
-			"s: 1.0.0; 1.0.0+1 skips=1.0.0|t: 0.9.0 replaces=1.0.0"},
+		{"a channel without the version keeps its edges", "s: 1.0.0|t: 1.1.0 replaces=1.0.0", "rerelease 1.0.0+1",
+			"s: 1.0.0; 1.0.0+1 skips=1.0.0|t: 1.1.0 replaces=1.0.0"},
 		{"remove from the chain", "s: 1.0.0; 1.1.0 replaces=1.0.0 skips=1.0.1 range=<1.1.0; 1.2.0 replaces=1.1.0", "remove 1.1.0",
 			"s: 1.0.0; 1.2.0 replaces=1.0.0 skips=1.1.0,1.0.1 range=<1.1.0"},
 		{"remove within a wider range", "s: 1.1.0 range=<1.1.0; 1.2.0 replaces=1.1.0 range=<1.2.0", "remove 1.1.0",
@@ -73,7 +63,7 @@ func TestEditsMakeTheseEdges(t *testing.T) {
 func TestChannelsOfASubstitutesTemplateCanBeEnteredFromRereleases(t *testing.T) {
 	from := catalogtest.Sketch("s: 1.0.0", "t: 1.1.0 replaces=1.0.0").FS("yaml")
 	rendered, template := &subject{files: from}, templateOf(from, fbc.SchemaSubstitutes, catalog.YAML)
-	for _, text := range []string{"rerelease 1.1.0+1", "rerelease 1.0.0+1", "rerelease 1.0.0+2", "add 2.0.0 u"} {
+	for _, text := range []string{"rerelease 1.1.0+1", "rerelease 1.1.0+2", "add 2.0.0 u"} {
 		words := append(strings.Fields(text), "")
 		do := step{words[0], catalogtest.Sketched(words[1]).Name, words[2]}
 		if err := errors.Join(rendered.do(t, do), template.do(t, do)); err != nil {

@@ -48,10 +48,7 @@ func (r rerelease) editSubstitutes(f *templateFile) error {
 		return f.editEntries(r, f.Target)
 	}
 	change, err := r.change(f.Target, ofPackage(f.Blobs, f.pkg))
-	if err != nil {
-		return err
-	}
-	if err := f.addSwitches(change.Switches); err != nil || len(change.Steps) == 0 {
+	if err != nil || len(change.Steps) == 0 {
 		return err
 	}
 	channels := channelsWith(change.Blobs, f.pkg, r.blob.Name)
@@ -63,6 +60,7 @@ func (r rerelease) editSubstitutes(f *templateFile) error {
 			"and no release of %s can be the base in all of its channels", r.version.Base())
 	}
 	f.Steps = change.Steps
+	f.verify = func(after *compose.Expansion) bool { return differenceOf(f.Entries, after.Entries).empty() }
 	order := append(f.doc.Keys(item(substitutionsPath, 0)), "name")
 	spec := compose.SubstitutionSpec{Image: r.image, Base: change.Steps[i].Base}
 	return f.doc.Insert(substitutionsPath, len(f.Template.Substitutions), spec, order...)

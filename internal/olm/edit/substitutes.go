@@ -33,20 +33,6 @@ func (f *templateFile) originalOf(name string) string {
 	return name
 }
 
-// addSwitches writes skips into the entries, since a substitution leaves alone the channels that lack its base.
-func (f *templateFile) addSwitches(switches []compose.Switch) error {
-	switches = slices.Clone(switches)
-	for i, s := range switches {
-		switches[i].Entry = f.originalOf(s.Entry)
-		f.Outcome.Notes = append(f.Outcome.Notes, s.String())
-	}
-	change, err := compose.WithSwitches(ofPackage(f.Entries, f.pkg), switches)
-	if err != nil {
-		return err
-	}
-	return f.setEntries(change)
-}
-
 // channelsWith returns the sorted names of the channels that list a bundle.
 func channelsWith(blobs []catalog.Blob, pkg, name string) []string {
 	var channels []string
