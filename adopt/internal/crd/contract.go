@@ -50,7 +50,7 @@ func ChooseContracts(input, live *CRD, contract string, override []string) Contr
 	switch key := contractPrefix + contract; {
 	case len(override) > 0:
 		chosen[key] = strings.Join(override, "_")
-	case len(own) > 0 || IsCore(input.Name()) || len(served) == 0:
+	case len(own) > 0 || isCore(input.Name()) || len(served) == 0:
 	case slices.Contains(served, input.Storage()):
 		chosen[key] = input.Storage()
 	default:

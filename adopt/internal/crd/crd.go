@@ -91,9 +91,9 @@ func IsIPAM(name string) bool {
 	return name == "ipaddresses.ipam.cluster.x-k8s.io" || name == "ipaddressclaims.ipam.cluster.x-k8s.io"
 }
 
-// IsCore reports whether Cluster API itself, and not a provider, defines the
+// isCore reports whether Cluster API itself, and not a provider, defines the
 // CRD called name. Providers share the addons and ipam groups.
-func IsCore(name string) bool {
+func isCore(name string) bool {
 	switch name {
 	case "clusterresourcesets.addons.cluster.x-k8s.io", "clusterresourcesetbindings.addons.cluster.x-k8s.io",
 		"extensionconfigs.runtime.cluster.x-k8s.io":

@@ -52,7 +52,7 @@ func Published(blobs []catalog.Blob, blob catalog.Blob) (*fbc.Bundle, error) {
 		return nil, nil
 	}
 	published := bundleOf(blobs[i])
-	if !SameContent(published.Image, bundleOf(blob).Image) {
+	if !sameContent(published.Image, bundleOf(blob).Image) {
 		return nil, diag.Errorf(blobs[i].Pos, "%q is already published as %s, and must not change; %w",
 			blob.Name, published.Image, ErrNeedsRelease)
 	}

@@ -55,8 +55,8 @@ func contentKey(image string) string {
 	return image
 }
 
-// SameContent reports whether two references are equal, or have the same digest.
-func SameContent(a, b string) bool { return contentKey(a) == contentKey(b) }
+// sameContent reports whether two references are equal, or have the same digest.
+func sameContent(a, b string) bool { return contentKey(a) == contentKey(b) }
 
 // find prefers the image itself to a copy elsewhere. A summary cannot be turned back into manifests.
 func (r reusable) find(image string, form Form) (best rendered, ok bool) {

@@ -48,8 +48,8 @@ type Entry struct {
 	Image string
 }
 
-// IsTemplate reports whether the file's first document has the schema of a template.
-func IsTemplate(fsys fs.FS, name string) bool {
+// isTemplate reports whether the file's first document has the schema of a template.
+func isTemplate(fsys fs.FS, name string) bool {
 	f, err := document.Open(fsys, name)
 	if err != nil {
 		return false
@@ -194,7 +194,7 @@ func (t *Template) FieldFindings() []diag.Finding { return slices.Clone(t.found)
 // TemplatesIn returns the files of fsys if all of them are templates.
 func TemplatesIn(fsys fs.FS) []string {
 	listing, err := fbc.List(fsys)
-	if err != nil || slices.ContainsFunc(listing.Files, func(name string) bool { return !IsTemplate(fsys, name) }) {
+	if err != nil || slices.ContainsFunc(listing.Files, func(name string) bool { return !isTemplate(fsys, name) }) {
 		return nil
 	}
 	return listing.Files
