@@ -188,7 +188,8 @@ func (p *planner) reportRequirements() {
 		}
 		if len(conflicting) > 0 {
 			p.found.Add(missingDependency, conflicting[0].Pos, pkg.Name,
-				fmt.Sprintf("OLMv0 cannot install %s from this catalog alone: %s", phrase.Few(lookup.BundleNames(conflicting), 3), conflicts[conflicting[0]]),
+				fmt.Sprintf("OLMv0 cannot install %s from this catalog alone: %s",
+					phrase.Few(lookup.BundleNames(conflicting), 3), conflicts[conflicting[0]]),
 				"mirror the catalog that has the rest, or ask the publisher to correct the requirements").Severity = diag.Warning
 		}
 	}
