@@ -24,6 +24,9 @@ type problem struct {
 	// failures are those that need no search.
 	failures []Failure
 	steps    int
+
+	straySteps int
+	byGroup    map[*node][]*node // by root; see groupOf
 }
 
 // node is a candidate.
@@ -37,6 +40,7 @@ type node struct {
 	doubt *Doubt
 
 	selectedFor *choice // during a search
+	level       int     // during a search: the depth of its requirements
 	link        *node   // towards the node that stands for its group
 }
 

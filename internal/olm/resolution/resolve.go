@@ -192,7 +192,7 @@ func (p *problem) resolve() round {
 	}
 	for _, s := range solutions {
 		if r.doubt == nil && r.chance == nil {
-			r.chance, r.doubt = p.otherAnswer(s)
+			r.chance, r.doubt = p.otherAnswer(s, solutions)
 		}
 	}
 	if r.doubt != nil {

@@ -110,6 +110,13 @@ func TestResolve(t *testing.T) {
 			[]string{"a/s: 1.0.0; 2.0.0 api=F", "b/s: 1.0.0; 2.0.0 api=F"}},
 		{"a CSV with no Subscription may keep its dependency from upgrading", "a@1.0.0 b/s@1.0.0", "b.v2.0.0 | OLM's answer depends on chance",
 			[]string{"a/s: 1.0.0 needs=b@>=1.0.0", "b/s: 1.0.0; 2.0.0"}},
+		{"a candidate that fails late may cost a bystander its first", "a/s z/s",
+			"a.v1.0.0+z.v2.0.0 | held from a.v2.0.0 ... either z.v2.0.0, or z.v1.0.0",
+			[]string{"a/s: 1.0.0; 2.0.0 needs=b@>=1.0.0 needs=c@>=1.0.0", "b/s: 1.0.0 api=F; 2.0.0 api=F", "c/s: 1.0.0 api=F; 2.0.0 api=F",
+				"z/s: 1.0.0; 2.0.0"}},
+		{"one that fails at once does not", "a/s z/s", `a.v1.0.0+z.v2.0.0 | held from a.v2.0.0`,
+			[]string{"a/s: 1.0.0; 2.0.0 needs=b@1.0.0 needs=c@>=1.0.0", "b/s: 1.0.0 api=F", "c/s: 1.0.0 api=F; 2.0.0 api=F",
+				"z/s: 1.0.0; 2.0.0"}},
 		{"CEL decides", "a/s", "unknown: a.v1.0.0 requires CEL", []string{`a/s: 1.0.0 olm.constraint:={"cel":{"rule":"true"}}`}},
 		{"CEL in a bundle that is not reached", "a/s", "a.v2.0.0", []string{`a/s: 1.0.0 olm.constraint:={"cel":{"rule":"true"}}; 2.0.0`}},
 	} {

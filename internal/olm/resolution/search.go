@@ -18,6 +18,8 @@ type solution struct {
 type pick struct {
 	*node
 	choice *choice
+	// depth counts the choices that lead to this one.
+	depth int
 	// passedOver says what was wrong with the choice's first candidate, if this is another.
 	passedOver *clash
 }
@@ -138,7 +140,14 @@ func (s *search) trySelect(c *choice, n *node) *clash {
 		slot.holder = n
 	}
 	n.selectedFor = c
-	s.picks = append(s.picks, pick{node: n, choice: c})
+	depth := 0
+	if c.owner != nil {
+		depth = c.owner.level
+	}
+	if n.level = depth + 1; c.keepsCSV() {
+		n.level = 0
+	}
+	s.picks = append(s.picks, pick{node: n, choice: c, depth: depth})
 	s.queue = append(s.queue, n.needs...)
 	return nil
 }
@@ -170,8 +179,8 @@ func release(slots []*slot) {
 
 // otherAnswer looks for an order of the mandatory choices that selects other bundles. OLM takes them in the order of
 // a Go map, so either may happen.
-func (p *problem) otherAnswer(s *solution) (*Chance, *Doubt) {
-	ours := s.names()
+func (p *problem) otherAnswer(s *solution, all []*solution) (*Chance, *Doubt) {
+	ours, stray := s.names(), p.strayAnswer(s, all)
 	for order := range s.otherOrders() {
 		other := p.solve(order)
 		if p.exhausted() {
@@ -183,8 +192,11 @@ func (p *problem) otherAnswer(s *solution) (*Chance, *Doubt) {
 		if theirs := other.names(); !slices.Equal(ours, theirs) {
 			return &Chance{Either: without(ours, theirs), Or: without(theirs, ours)}, nil
 		}
+		if stray == nil {
+			stray = p.strayAnswer(other, all)
+		}
 	}
-	return nil, nil
+	return stray, nil
 }
 
 // otherOrders yields all orders of a few choices. Of many it yields the reverse, which swaps every pair, and
