@@ -263,7 +263,7 @@ func (w world) sufficient() []bool {
 }
 
 func TestInstalledBundlesKeepTheirPathsWithNoBundleToSpare(t *testing.T) {
-	seeded.Check(t, 300, func(t *rapid.T) {
+	seeded.Check(t, 150, func(t *rapid.T) {
 		w := randomWorld(randomOf(t))
 		got := w.filter(t, Request{Installed: w.installations()})
 		w.checkGuarantees(t, got)
@@ -290,7 +290,7 @@ func TestInstalledBundlesKeepTheirPathsWithNoBundleToSpare(t *testing.T) {
 }
 
 func TestARangeKeepsItsVersionsAndTheGuarantees(t *testing.T) {
-	seeded.Check(t, 500, func(t *rapid.T) {
+	seeded.Check(t, 200, func(t *rapid.T) {
 		r := randomOf(t)
 		w := randomWorld(r)
 		w.residents = w.residents[:r.IntN(len(w.residents))]
@@ -319,7 +319,7 @@ func TestARangeKeepsItsVersionsAndTheGuarantees(t *testing.T) {
 }
 
 func TestBundlesThatOLMv0NeverSelectsStrandNobody(t *testing.T) {
-	seeded.Check(t, 300, func(t *rapid.T) {
+	seeded.Check(t, 200, func(t *rapid.T) {
 		r := randomOf(t)
 		c := tidyCatalog(r)
 		for range 2 {

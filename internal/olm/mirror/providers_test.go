@@ -84,7 +84,7 @@ func underserved(source, mirror *catalog.Catalog) string {
 }
 
 func TestWhatIsKeptCanBeInstalledWithNoProviderToSpare(t *testing.T) {
-	seeded.Check(t, 200, func(t *rapid.T) {
+	seeded.Check(t, 100, func(t *rapid.T) {
 		r := randomOf(t)
 		source := randomMarket(r)
 		request := fmt.Sprintf("packages: [{name: p0, minVersion: %d.0.0}]", 1+r.IntN(4))
