@@ -69,7 +69,8 @@ func Check(source *catalog.Catalog, config *imageset.Config, entry *imageset.Ope
 	c.checkInstalled()
 	empty := !slices.ContainsFunc(c.mirror.Content.Packages, func(p *catalog.Package) bool { return len(p.Bundles) > 0 })
 	if empty && diag.Count(c.found, diag.Error) == 0 {
-		c.found.Add(invalidResult, entry.Pos, entry.Catalog, "oc-mirror fails, as no bundle of the catalog is selected", "widen the selection")
+		c.found.Add(invalidResult, entry.Pos, entry.Catalog,
+			"oc-mirror fails, as no bundle of the catalog is selected", "widen the selection")
 	}
 	plan := newPlan(source, c.mirror.Content.Catalog)
 	plan.predicted, plan.found = c, slices.Concat(c.found, c.installed.findings())
@@ -113,10 +114,12 @@ func (c *check) checkRefusals(pkg *imageset.Filtered) {
 				remedy = fmt.Sprintf("set defaultChannel to %q, or %s", selected[0].Name, remedy)
 			}
 			c.found.Add(deadDefault, r.Pos, pkg.Name,
-				fmt.Sprintf("oc-mirror fails, as the default channel %q of package %q is not among those listed", r.Channel, pkg.Name), remedy)
+				fmt.Sprintf("oc-mirror fails, as the default channel %q of package %q is not among those listed", r.Channel, pkg.Name),
+				remedy)
 		case imageset.OverrideGone:
 			c.found.Add(deadDefault, r.Pos, pkg.Name,
-				fmt.Sprintf("oc-mirror fails, as defaultChannel %q of package %q is not among the channels that it keeps", r.Channel, pkg.Name),
+				fmt.Sprintf("oc-mirror fails, as defaultChannel %q of package %q is not among the channels that it keeps",
+					r.Channel, pkg.Name),
 				"name a channel that is both listed and in the catalog")
 		case imageset.DefaultEmptied:
 			c.found.Add(deadDefault, r.Pos, pkg.Name,
@@ -171,7 +174,8 @@ func (c *check) checkChannels(pkg *imageset.Filtered) {
 		if bounds.Max == "" {
 			continue
 		}
-		if head := channel.Graph().Head(); head != nil && head.Bundle != nil && !(imageset.Range{Max: bounds.Max}).Matcher()(head.Bundle.Version) {
+		head, allowed := channel.Graph().Head(), imageset.Range{Max: bounds.Max}.Matcher()
+		if head != nil && head.Bundle != nil && !allowed(head.Bundle.Version) {
 			c.found.Add(aboveRange, bounds.RangePos, pkg.Name+"/"+channel.Name,
 				fmt.Sprintf("oc-mirror keeps %s, above maxVersion %s, as the head of channel %q, because it skips a version in range",
 					head.Name, bounds.Max, channel.Name),

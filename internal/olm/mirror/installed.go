@@ -183,7 +183,8 @@ func (in *Installations) findings() []diag.Finding {
 			continue
 		}
 		seen[f] = true
-		finding := found.Add(notInSource, f.pos, f.name, fmt.Sprintf("%s has %s, which is not in this catalog and is left out", f.owner, f.name),
+		finding := found.Add(notInSource, f.pos, f.name,
+			fmt.Sprintf("%s has %s, which is not in this catalog and is left out", f.owner, f.name),
 			"filter the catalog that it comes from too")
 		if finding.Severity = diag.Note; f.dropped {
 			finding.Severity = diag.Warning

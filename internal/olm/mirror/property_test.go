@@ -167,7 +167,7 @@ func (w world) checkGuarantees(t *rapid.T, got outcome) {
 func (w world) serves(source *catalog.Channel, entries []*catalog.Entry) bool {
 	for reached := entries[:1:1]; len(reached) < len(entries); {
 		i := slices.IndexFunc(entries, func(e *catalog.Entry) bool {
-			return !slices.Contains(reached, e) && slices.ContainsFunc(reached, func(by *catalog.Entry) bool { return by.Succeeds(e.Bundle) })
+			return !slices.Contains(reached, e) && slices.ContainsFunc(reached, func(by *catalog.Entry) bool { return usable(source, e.Bundle, by) })
 		})
 		if i < 0 {
 			return false
@@ -190,6 +190,12 @@ func (w world) serves(source *catalog.Channel, entries []*catalog.Entry) bool {
 	return try(live[:1], live[1:])
 }
 
+// usable reports whether a mirror may rely on an edge: any of the source's, except a way down a skipRange that no OLM takes.
+func usable(source *catalog.Channel, from *catalog.Bundle, to *catalog.Entry) bool {
+	return to.Succeeds(from) && (to.Bundle.Version.Compare(from.Version) > 0 || to.Replaces == from.Name || slices.Contains(to.Skips, from.Name) ||
+		slices.ContainsFunc(bothOLMs, func(olm catalog.OLM) bool { return catalogtest.Next(olm, source, from) == to.Bundle }))
+}
+
 // downgrades reports whether an OLM takes an installed bundle down a skipRange, where it does not in the source.
 func (w world) downgrades(c *catalog.Channel) bool {
 	source := w.pkg.Channel(c.Name)
@@ -200,10 +206,7 @@ func (w world) downgrades(c *catalog.Channel) bool {
 				if from == catalogtest.Head(c).Bundle || to == from {
 					break
 				}
-				e := entryOf(source, to.Name)
-				known := e.Replaces == from.Name || slices.Contains(e.Skips, from.Name) ||
-					slices.ContainsFunc(bothOLMs, func(olm catalog.OLM) bool { return catalogtest.Next(olm, source, from) == to })
-				if to.Version.Compare(from.Version) < 0 && !known {
+				if !usable(source, from, entryOf(source, to.Name)) {
 					return true
 				}
 				from = to

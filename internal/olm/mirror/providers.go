@@ -137,7 +137,8 @@ func soleProviders(mirror *resolution.Catalog) map[*catalog.Bundle]bool {
 	for _, pkg := range mirror.Content.Packages {
 		for _, need := range needsOf(pkg) {
 			providers, _ := providersFor(pkg.Name, need.Requirement, mirror)
-			if len(providers) > 0 && !slices.ContainsFunc(providers, func(o *resolution.Operator) bool { return o.Bundle != providers[0].Bundle }) {
+			another := func(o *resolution.Operator) bool { return o.Bundle != providers[0].Bundle }
+			if len(providers) > 0 && !slices.ContainsFunc(providers, another) {
 				sole[providers[0].Bundle] = true
 			}
 		}
