@@ -27,6 +27,15 @@ func (r *refusals) port(at Path, number int32, protocol corev1.Protocol, field s
 	r.oneOf(at.Child("protocol"), string(protocol), "TCP", "UDP", "SCTP")
 }
 
+// portReference checks the number or the name of a port. A number in quotes is a name, and not a valid one.
+func (r *refusals) portReference(at Path, port intstr.IntOrString) {
+	if port.Type == intstr.String {
+		r.check(at, port.StrVal, validation.IsValidPortName(port.StrVal))
+	} else {
+		r.check(at, port.String(), validation.IsValidPortNum(port.IntValue()))
+	}
+}
+
 // oneOf refuses a value that is set, and is none of the allowed ones.
 func (r *refusals) oneOf(at Path, value string, allowed ...string) {
 	if value != "" && !slices.Contains(allowed, value) {

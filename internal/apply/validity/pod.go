@@ -3,6 +3,7 @@ package validity
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -54,10 +55,15 @@ func Pod(at Path, pod *corev1.PodSpec) []Refusal {
 		name := Item(at, "volumes", i).Child("name")
 		r.check(name, volume.Name, validation.IsDNS1123Label(volume.Name))
 		r.unique(name, volume.Name, volumes)
+		r.volume(Item(at, "volumes", i), &pod.Volumes[i].VolumeSource)
+	}
+	if pod.SecurityContext != nil {
+		r.seccomp(at, pod.SecurityContext.SeccompProfile)
 	}
 	for i, toleration := range pod.Tolerations {
 		at := Item(at, "tolerations", i)
 		r.oneOf(at.Child("effect"), string(toleration.Effect), "NoSchedule", "PreferNoSchedule", "NoExecute")
+		r.oneOf(at.Child("operator"), string(toleration.Operator), "Equal", "Exists", "Lt", "Gt")
 		switch exists := toleration.Operator == corev1.TolerationOpExists; {
 		case exists && toleration.Value != "":
 			r.add(at.Child("value"), "must be empty if the operator is Exists")
@@ -88,6 +94,9 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 	if s := c.SecurityContext; s != nil && ptr.Deref(s.Privileged, false) && !ptr.Deref(s.AllowPrivilegeEscalation, true) {
 		r.add(at.Child("securityContext").Child("allowPrivilegeEscalation"), "must not be false in a privileged container")
 	}
+	if c.SecurityContext != nil {
+		r.seccomp(at, c.SecurityContext.SeccompProfile)
+	}
 	r.probe(at.Child("startupProbe"), c.StartupProbe)
 	r.probe(at.Child("livenessProbe"), c.LivenessProbe)
 	r.probe(at.Child("readinessProbe"), c.ReadinessProbe)
@@ -97,6 +106,7 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 		if !volumes[mount.Name] {
 			r.add(at.Child("name"), "must name a volume of the pod, which %q is not", mount.Name)
 		}
+		r.require(at.Child("mountPath"), mount.MountPath)
 		r.unique(at.Child("mountPath"), mount.MountPath, paths)
 	}
 	for i, port := range c.Ports {
@@ -112,8 +122,12 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 			r.add(Item(at, "env", i).Child("name"), "is required")
 		} else if variable.Value != "" && variable.ValueFrom != nil {
 			r.add(Item(at, "env", i), "must not have both value and valueFrom")
+		} else if variable.ValueFrom != nil {
+			r.valueFrom(Item(at, "env", i).Child("valueFrom"), variable.ValueFrom)
 		}
 	}
+	r.resourceNames(at.Child("resources").Child("requests"), c.Resources.Requests)
+	r.resourceNames(at.Child("resources").Child("limits"), c.Resources.Limits)
 	for _, name := range slices.Sorted(maps.Keys(c.Resources.Limits)) {
 		if request, limit := c.Resources.Requests[name], c.Resources.Limits[name]; request.Cmp(limit) > 0 {
 			r.add(at.Child("resources").Child("requests").Child(string(name)), "must not be more than the limit of %s", &limit)
@@ -129,5 +143,25 @@ func (r *refusals) probe(at Path, probe *corev1.Probe) {
 		r.add(at, "must have one of exec, httpGet, tcpSocket and grpc")
 	} else if probe.HTTPGet != nil {
 		r.oneOf(at.Child("httpGet").Child("scheme"), string(probe.HTTPGet.Scheme), "HTTP", "HTTPS")
+		r.portReference(at.Child("httpGet").Child("port"), probe.HTTPGet.Port)
+	} else if probe.TCPSocket != nil {
+		r.portReference(at.Child("tcpSocket").Child("port"), probe.TCPSocket.Port)
+	}
+}
+
+func (r *refusals) seccomp(parent Path, profile *corev1.SeccompProfile) {
+	if profile != nil {
+		at := parent.Child("securityContext").Child("seccompProfile").Child("type")
+		r.require(at, string(profile.Type))
+		r.oneOf(at, string(profile.Type), "RuntimeDefault", "Localhost", "Unconfined")
+	}
+}
+
+// resourceNames leaves out those with a domain, which anyone can define.
+func (r *refusals) resourceNames(at Path, list corev1.ResourceList) {
+	for _, resource := range slices.Sorted(maps.Keys(list)) {
+		if name := string(resource); !strings.Contains(name, "/") && !strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) {
+			r.oneOf(at.Child(name), name, "cpu", "memory", "ephemeral-storage")
+		}
 	}
 }

@@ -32,8 +32,8 @@ type Refusal struct {
 
 func (r Refusal) String() string { return r.Path.String() + " " + r.Reason }
 
-// Content checks a role, a binding, a Service, a ConfigMap or a Secret, except for its metadata. It finds nothing
-// in another kind, or in a manifest that has a value of the wrong type.
+// Content checks a role, a binding, a Service, a ConfigMap, a Secret, a policy or webhooks, except for metadata. It finds
+// nothing in another kind, or in a manifest that has a value of the wrong type.
 func Content(m *manifest.Manifest) []Refusal {
 	var r refusals
 	switch group, kind := m.ID.Group, m.ID.Kind; {
@@ -45,6 +45,12 @@ func Content(m *manifest.Manifest) []Refusal {
 		r.service(m)
 	case group == "" && (kind == "ConfigMap" || kind == "Secret"):
 		r.data(m)
+	case group == "networking.k8s.io" && kind == "NetworkPolicy":
+		r.networkPolicy(m)
+	case group == "policy" && kind == "PodDisruptionBudget":
+		r.disruptionBudget(m)
+	case group == "admissionregistration.k8s.io" && m.Version() == "v1" && strings.HasSuffix(kind, "WebhookConfiguration"):
+		r.webhooks(m)
 	}
 	return r
 }
@@ -80,6 +86,12 @@ func (r *refusals) add(at Path, format string, args ...any) {
 
 func (r *refusals) check(at Path, value string, complaints []string) {
 	*r = append(*r, Value(at, value, complaints)...)
+}
+
+func (r *refusals) require(at Path, value string) {
+	if value == "" {
+		r.add(at, "is required")
+	}
 }
 
 func (r *refusals) labelsAndAnnotations(at Path, meta metav1.ObjectMeta) {

@@ -155,9 +155,6 @@ func (r *refusals) metadata(meta metav1.ObjectMeta) {
 	if meta.ResourceVersion != "" {
 		r.add(at.Child("resourceVersion"), "must not be set on an object that is to be created")
 	}
-	if len(meta.ManagedFields) > 0 {
-		r.by(ByApply, at.Child("managedFields"), "must not be set")
-	}
 	for i, name := range meta.Finalizers {
 		r.check(validity.Item(at, "finalizers", i), name, validation.IsQualifiedName(name))
 	}
