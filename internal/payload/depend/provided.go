@@ -16,7 +16,7 @@ var (
 	// HyperShift's hosted-cluster config operator makes these.
 	hostedNamespaces = []string{
 		"openshift-apiserver", "openshift-authentication", "openshift-cloud-controller-manager", "openshift-controller-manager",
-		"openshift-etcd", "openshift-infra", "openshift-kube-apiserver", "openshift-kube-controller-manager",
+		"openshift-etcd", "openshift-infra", "openshift-ingress", "openshift-kube-apiserver", "openshift-kube-controller-manager",
 		"openshift-kube-scheduler", "openshift-route-controller-manager",
 	}
 	// The installer makes these, mostly by running an operator's render command on the bootstrap machine.
@@ -36,6 +36,7 @@ var namespaceMakers = map[string]string{
 	"openshift-catalogd":                      "olm",
 	"openshift-controller-manager":            "openshift-controller-manager",
 	"openshift-dns":                           "dns",
+	"openshift-frr-k8s":                       "network",
 	"openshift-host-network":                  "network",
 	"openshift-ingress":                       "ingress",
 	"openshift-ingress-canary":                "ingress",
@@ -57,6 +58,9 @@ var renderedGroups = []string{
 	"authorization.openshift.io", "cloudcredential.openshift.io", "config.openshift.io", "quota.openshift.io",
 	"security.internal.openshift.io", "security.openshift.io",
 }
+
+// renderedCRDs are those of other groups that an operator's render command writes for the installer.
+var renderedCRDs = []string{"cloudcredentials.operator.openshift.io", "ingresscontrollers.operator.openshift.io"}
 
 const bootstrapRequiredKey = "release.openshift.io/bootstrap-required"
 
@@ -93,8 +97,8 @@ func BootstrapRequired(m *payload.Manifest) bool {
 
 // Rendered reports a manifest that the installer applies itself, before the CVO first runs. That does not help an update.
 func Rendered(m *payload.Manifest) bool {
-	group := ids.DefinedGroup(m.ID)
-	return m.Own || BootstrapRequired(m) || ids.IsCRD(m.ID) && slices.Contains(renderedGroups, group)
+	return m.Own || BootstrapRequired(m) ||
+		ids.IsCRD(m.ID) && (slices.Contains(renderedGroups, ids.DefinedGroup(m.ID)) || slices.Contains(renderedCRDs, m.ID.Name))
 }
 
 // PlatformNamespaces returns the names of the namespaces that OpenShift's control plane has on every kind of cluster.

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,12 +61,16 @@ type part struct {
 	anchor   *payload.Manifest
 	witness  *payload.Target
 	unusable bool
+	// capabilities has those that only the anchor asks for, if the cluster lacks it for that reason.
+	capabilities []string
 }
 
 func (c component) reportParts(reported map[diag.Pos]diag.Severity) {
 	type key struct {
 		stray   bool
 		witness string
+		// operator is set for a ClusterOperator that lacks a capability annotation, which is a cause of its own.
+		operator *payload.Manifest
 	}
 	var causes rule.Groups[key, *payload.Manifest]
 	parts, judged := map[key]part{}, map[manifest.ID]bool{}
@@ -80,7 +85,10 @@ func (c component) reportParts(reported map[diag.Pos]diag.Severity) {
 			}
 			judged[id] = true
 			if found, ok := c.findPart(m, stray); ok && !covers(reported[m.Pos], found.unusable) {
-				k := key{stray, fmt.Sprint(configspace.Witness(*found.witness).Flags())}
+				k := key{stray: stray, witness: fmt.Sprint(configspace.Witness(*found.witness).Flags())}
+				if found.capabilities != nil {
+					k.operator = m
+				}
 				if causes.Values[k] == nil {
 					parts[k] = found
 				}
@@ -132,12 +140,15 @@ func (c component) findLack(among *configspace.Space, m *payload.Manifest) (part
 	if namedForHosted(m) {
 		among = among.Only(isHosted)
 	}
-	for _, w := range c.anchors(m) {
+	halves := c.otherHalves(m)
+	for _, w := range append(c.anchors(m), halves...) {
 		if slices.ContainsFunc(variants, func(variant *payload.Manifest) bool { return c.goesWherever(variant, w) }) {
 			continue
 		}
 		ignored := []payload.Rule{payload.RuleFeatureGates}
-		if c.isPreview(m) && !c.isPreview(w) {
+		if slices.Contains(halves, w) {
+			ignored = nil
+		} else if c.isPreview(m) && !c.isPreview(w) {
 			ignored = append(ignored, payload.RuleFeatureSet)
 		}
 		witness := among.Find(append(c.lacking(variants, ignored...), c.Gets(w))...)
@@ -150,6 +161,39 @@ func (c component) findLack(among *configspace.Space, m *payload.Manifest) (part
 		}
 	}
 	return part{}, false
+}
+
+// otherHalves returns, for a preview, what is no preview and yet incomplete without it: the Deployment of the
+// component's only ClusterOperator, or a role that only this binding grants. That is left when a feature is promoted.
+func (c component) otherHalves(m *payload.Manifest) []*payload.Manifest {
+	if !c.isPreview(m) {
+		return nil
+	}
+	var halves []*payload.Manifest
+	if depend.IsClusterOperator(m.ID) && !slices.ContainsFunc(c.manifests, func(other *payload.Manifest) bool {
+		return depend.IsClusterOperator(other.ID) && other.ID != m.ID
+	}) {
+		halves = c.reporters(m)
+	}
+	for _, ref := range c.facts[m].references {
+		if ref.kind == grantedRole && !slices.ContainsFunc(c.usersOf(ref.target), func(user *payload.Manifest) bool { return user.ID != m.ID }) {
+			halves = filter(c.order().Providers(ref.target), func(role *payload.Manifest) bool {
+				return c.componentOf(role) == c.componentOf(m) && !bytes.Contains(role.JSON(), []byte("/aggregate-to-"))
+			})
+		}
+	}
+	return filter(halves, func(half *payload.Manifest) bool { return !c.isPreview(half) })
+}
+
+// reporters returns the variants of the Deployment that is known to report the status of a ClusterOperator.
+func (c component) reporters(operator *payload.Manifest) []*payload.Manifest {
+	var deployments []*payload.Manifest
+	for _, w := range c.order().Waits(operator) {
+		if w.Renews() {
+			deployments = append(deployments, c.order().Providers(w.Needed)...)
+		}
+	}
+	return c.Distinct(deployments)
 }
 
 // isOnlyGapInAPI reports that the cluster, which lacks the CRD, gets the component's others in its API group, and at least two.
@@ -254,6 +298,9 @@ func (c component) findStray(among *configspace.Space, m *payload.Manifest) (par
 	if len(c.workloads) == 0 || c.gets[m] == nil || c.standsAlone(m) {
 		return part{}, false
 	}
+	if found, ok := c.findUnreported(among, m); ok {
+		return found, true
+	}
 	if slices.ContainsFunc(c.workloads, func(w *payload.Manifest) bool { return c.goesWherever(w, m) }) {
 		return part{}, false
 	}
@@ -262,6 +309,24 @@ func (c component) findStray(among *configspace.Space, m *payload.Manifest) (par
 	}
 	witness := among.Find(append(c.lacking(c.workloads), c.Gets(m))...)
 	return part{stray: true, anchor: c.workloads[0], witness: witness}, witness != nil
+}
+
+// findUnreported finds a cluster that gets a ClusterOperator, and lacks a capability that its Deployment asks for.
+func (c component) findUnreported(among *configspace.Space, m *payload.Manifest) (part, bool) {
+	if !depend.IsClusterOperator(m.ID) {
+		return part{}, false
+	}
+	reporters := c.reporters(m)
+	for _, w := range reporters {
+		capabilities := without(c.Conditions(w).Capabilities, c.Conditions(m).Capabilities)
+		if len(capabilities) == 0 {
+			continue
+		}
+		if witness := among.Find(append(c.lacksAll(reporters), c.Gets(m), c.Gets(w).OnUpdate())...); witness != nil {
+			return part{stray: true, anchor: w, witness: witness, capabilities: capabilities}, true
+		}
+	}
+	return part{}, false
 }
 
 // standsAlone reports an object that others may use without the component's workloads.
@@ -284,6 +349,11 @@ func (p part) finding(objects []*payload.Manifest) diag.Finding {
 		f.Message = fmt.Sprintf("%s gets %s but no workload of the component, such as %s", cluster, phrase.Few(names, maxVictims), anchor)
 	}
 	f.Remedy = fmt.Sprintf("give %s and the %s the same profile and feature annotations, unless the difference is meant", these, p.anchor.ID.Kind)
+	if p.capabilities != nil {
+		f.Message = fmt.Sprintf("a cluster without the capability %s gets %s but not %s, so nothing reports its status and the CVO waits for ever",
+			strings.Join(p.capabilities, " or "), names[0], anchor)
+		f.Remedy = "give the ClusterOperator the capability annotation of the Deployment"
+	}
 	for _, m := range objects {
 		f.Objects = append(f.Objects, m.ID.String()+suffix)
 	}

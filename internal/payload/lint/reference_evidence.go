@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/purser/purser/internal/payload/depend"
 	"github.com/purser/purser/internal/payload/ids"
 	"github.com/purser/purser/internal/text/suggest"
 	"github.com/purser/purser/manifest"
@@ -114,6 +115,9 @@ func (d *definitions) evidence(m *payload.Manifest, ref reference) (clue, bool) 
 	if meant, found := d.meant(m, ref); found {
 		return clue{text: fmt.Sprintf("did you mean %s?", ids.Short(meant)), seen: d.providers[meant]}, true
 	}
+	if ref.kind == ownNamespace && d.lacksHome(m) {
+		return clue{text: "it is named after this workload, which cannot make it"}, true
+	}
 	if ref.kind.usual == nil {
 		return clue{}, false
 	}
@@ -155,6 +159,9 @@ func (d *definitions) meant(m *payload.Manifest, ref reference) (manifest.ID, bo
 	// A looser likeness will do for an object of the same component that nothing else uses in this way.
 	for _, name := range names {
 		other := renamed(target, name)
+		if target.Kind == "ServiceAccount" && d.known[other] && strings.HasPrefix(name, target.Name+"-") {
+			return other, true
+		}
 		if ref.kind.usual == nil || d.named[use{ref.kind, other}] || !d.definesItself(m, other) {
 			continue
 		}
@@ -163,6 +170,18 @@ func (d *definitions) meant(m *payload.Manifest, ref reference) (manifest.ID, bo
 		}
 	}
 	return manifest.ID{}, false
+}
+
+// lacksHome reports a workload whose undefined namespace is named after it, and so is no other component's to ship.
+// Only a release with the CVO's own Namespace is taken to be complete enough. A deleted one is for missing-dependency.
+func (d *definitions) lacksHome(m *payload.Manifest) bool {
+	stem := func(name string) string {
+		return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(name, "openshift-"), "cluster-"), "-operator")
+	}
+	namespace := ids.Namespace(m.ID.Namespace)
+	return d.facts[m].pod != nil && stem(m.ID.Name) == stem(namespace.Name) && d.variants[namespace] == nil &&
+		!depend.MadeElsewhere(namespace, false) &&
+		slices.ContainsFunc(d.providers[ids.Namespace("openshift-cluster-version")], func(m *payload.Manifest) bool { return m.Own })
 }
 
 var certificateName = regexp.MustCompile(`(^|-)(tls|certs?)($|-)`)
