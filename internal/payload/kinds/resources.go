@@ -125,6 +125,10 @@ func (r *Resources) Meant(written Resource) (Resource, bool) {
 		name, _ := suggest.Nearest(written.Name, names)
 		return Resource{written.Group, name}, true
 	}
+	// OpenShift once had its own resources in the core group, and has a configuration of the same name for some.
+	if own := (Resource{strings.TrimSuffix(written.Name, "s") + ".openshift.io", written.Name}); r.Has(own) {
+		return own, true
+	}
 	// Kubernetes' own groups come first.
 	for _, complete := range []bool{true, false} {
 		for _, group := range r.groups {

@@ -35,11 +35,11 @@ var droppedMetadata = checker[*update]{
 				continue
 			}
 			for _, d := range dropped {
-				f := c.finding("", "nothing, if it does no harm; otherwise keep the key with an empty value, or have the operator remove it")
+				f := c.finding("", "nothing, if it does no harm; otherwise keep the key with a harmless value, or have the operator remove it")
 				f.Severity, f.Pos, f.Object = diag.Note, c.after.Locate(d.section...), c.id.String()+" "+d.section.Child(d.key).String()
 				problem := fmt.Sprintf("the %s %s was dropped, but updated clusters keep it, because the CVO never removes one", d.what(), d.key)
 				if d.hasEffect(c.after) || d.isSelected(c.after, selectors()) {
-					f.Severity, f.Remedy = diag.Warning, "keep the key with a value that turns it off (for most keys, an empty one), or have the operator remove it"
+					f.Severity, f.Remedy = diag.Warning, "keep the key with "+d.neutralValue()+", or have the operator remove it"
 					problem += "; they will behave differently from new clusters"
 				}
 				found.addAbout(f, ids.Short(c.id), problem)
@@ -62,6 +62,21 @@ func (d droppedKey) what() string {
 		return "pod " + what
 	}
 	return what
+}
+
+// offWhenEmpty has the starts of the active keys for which an empty value is as good as none. Others refuse
+// that value, as the pod security labels do, or take it to mean something, as a node selector does.
+var offWhenEmpty = []string{
+	"openshift.io/run-level", "openshift.io/cluster-monitoring", "openshift.io/required-scc", "rbac.authorization.k8s.io/aggregate-to-",
+	"config.openshift.io/inject-trusted-cabundle", "service.alpha.openshift.io/", "service.beta.openshift.io/",
+}
+
+// neutralValue says with which value a key that has an effect is to be kept.
+func (d droppedKey) neutralValue() string {
+	if slices.ContainsFunc(offWhenEmpty, func(start string) bool { return strings.HasPrefix(d.key, start) }) {
+		return "an empty value"
+	}
+	return "a valid value that all clusters are to have"
 }
 
 func droppedKeys(c change) []droppedKey {
