@@ -15,7 +15,6 @@ import (
 
 // drawFiles deals out two Namespaces, a CRD, their users and perhaps a Job among levels and components.
 func drawFiles(t *rapid.T) (all files, providers []string) {
-	const group = "@.example.com"
 	providers = []string{namespace("@-a"), namespace("@-b"), crd("", "")}
 	manifests := slices.Concat(providers, rapid.SliceOfNDistinct(rapid.SampledFrom([]string{
 		configMap("@-a/c", ""), configMap("@-b/c", ""), configMap("@-b/d", ""), thing("t", ""),

@@ -178,16 +178,16 @@ func (p *phase) causesOf(t *task) []*cause {
 	s := t.stall
 	lacked := s.err == nil || apply.IsNotServed(s.err) || lacksNamespace(s.err)
 	switch {
-	case hasUnknownField(s.err), s.circular && s.wait.Doubtful:
+	case quirkOf(s.err) != nil, s.circular && s.wait.Doubtful:
 	case s.provider != nil && (lacked || t.done), s.provider == nil && t.done && !p.followsRetriedProvider(t):
 		causes = append(causes, &cause{rule: stalled, finding: p.stallFinding(t)})
 	}
-	switch {
+	switch q := quirkOf(t.result.Err); {
 	case t.done:
-	case hasUnknownField(t.result.Err):
+	case q != nil:
 		causes = append(causes, &cause{rule: notRehearsed, finding: diag.Finding{
-			Severity: diag.Warning, Pos: t.Pos, Object: t.id.String(), Remedy: "remove the field, or correct its name",
-			Message: fmt.Sprintf("%s has a field that the server would drop, and was not tried without it: %s", ids.Short(t.id), brief(t.result.Err)),
+			Severity: diag.Warning, Pos: t.Pos, Object: t.id.String(), Remedy: q.remedy,
+			Message: fmt.Sprintf("%s has %s, and was not tried without it: %s", ids.Short(t.id), q.what, brief(t.result.Err)),
 		}})
 	default:
 		causes = append(causes, &cause{rule: refused, finding: p.refusal(t)})

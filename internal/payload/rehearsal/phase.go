@@ -3,6 +3,7 @@ package rehearsal
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -172,7 +173,7 @@ func (p *phase) pending(id manifest.ID) *task {
 
 // apply tries t once, and reports whether it is done.
 func (p *phase) apply(ctx context.Context, t *task) bool {
-	switch err := cmp.Or(t.Invalid, p.lostStorage(t)); {
+	switch err := cmp.Or(t.Invalid, p.lostStorage(t), p.uncreatable(t)); {
 	case err != nil:
 		t.result = t.result.Fail(err)
 	case t.Object.Delete:
@@ -203,6 +204,16 @@ func (p *phase) apply(ctx context.Context, t *task) bool {
 		p.schemaChanged[t.id] = time.Now()
 	}
 	return true
+}
+
+// uncreatable fails a new object that has a resourceVersion. The engine would leave that out, and the CVO does not.
+func (p *phase) uncreatable(t *task) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if t.Invalid != nil || p.present[t.id] || t.Object.Delete || depend.IsClusterOperator(t.id) || t.Object.Desired.GetResourceVersion() == "" {
+		return nil
+	}
+	return errors.New("metadata.resourceVersion must not be set on an object that is to be created")
 }
 
 // schemaLag is how long the server is given to enforce a CRD that it has stored. Nothing tells when it does.
@@ -281,9 +292,22 @@ func (p *phase) diagnose(t *task) *stall {
 	return s
 }
 
-// hasUnknownField recognizes a refusal that only server-side apply makes. For the CVO the server drops the field.
-func hasUnknownField(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "field not declared in schema")
+// quirk is a mistake that only server-side apply refuses. The CVO's way of writing gets it past the server.
+type quirk struct{ refusal, what, remedy string }
+
+var quirks = []quirk{
+	{"field not declared in schema", "a field that the server would drop", "remove the field, or correct its name"},
+	{"duplicate entries for key [containerPort=", "a port twice, which the CVO gets past the server", "list the port once"},
+}
+
+// quirkOf returns the quirk that err refuses, or nil.
+func quirkOf(err error) *quirk {
+	for i, q := range quirks {
+		if err != nil && strings.Contains(err.Error(), q.refusal) {
+			return &quirks[i]
+		}
+	}
+	return nil
 }
 
 func (p *phase) count() Phase {

@@ -142,6 +142,7 @@ func (c *cluster) assumeAPI(s *script, p *phase, m *payload.Manifest) *standIn {
 	})
 	switch {
 	case slices.Contains(aggregatedKinds[kind.Group], kind.Kind) && m.Version() == "v1":
+	case len(p.providers(apiService(m))) > 0: // the release's own, which is withheld
 	case p.misspelt(m) != nil:
 		return nil
 	case !withheld && (len(definitions) > 0 || kinds.Lookup(kinds.GVKOf(m)) != nil):
@@ -158,6 +159,11 @@ func (c *cluster) assumeAPI(s *script, p *phase, m *payload.Manifest) *standIn {
 	}
 	api.versions = append(api.versions, m.Version())
 	return api
+}
+
+// apiService returns the identity of the APIService that would serve m's kind.
+func apiService(m *payload.Manifest) manifest.ID {
+	return manifest.ID{Group: "apiregistration.k8s.io", Kind: "APIService", Name: m.Version() + "." + m.ID.Group}
 }
 
 // definitionsOf returns the CRDs among manifests that define a kind.

@@ -82,6 +82,8 @@ func annotated(manifest, annotation string) string {
 func namespace(name string) string       { return object("v1", "Namespace", name, "") }
 func configMap(name, data string) string { return object("v1", "ConfigMap", name, "data: {"+data+"}") }
 
+const group = "@.example.com"
+
 // crd defines the kind Thing.
 func crd(spec, more string) string {
 	return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "things."+group, "spec: {group: "+group+
@@ -110,7 +112,6 @@ func webhook(clientConfig string) string {
 
 func TestFindings(t *testing.T) {
 	const (
-		group      = "@.example.com"
 		size       = "properties: {size: {type: integer, maximum: %d}}"
 		marker     = "release.openshift.io/delete: 'true'"
 		createOnly = "release.openshift.io/create-only: 'true'"
@@ -144,6 +145,17 @@ func TestFindings(t *testing.T) {
 		"a kind that nothing serves": {nil, files{"10_a_1": thing("t", "")}, []string{`error: .*does not serve Thing`}},
 		"a removed API":              {nil, base.with(files{"20_a_1": object("policy/v1beta1", "PodDisruptionBudget", "@/p", "")}), []string{`error: .*policy/v1beta1`}},
 		"an aggregated API":          {nil, base.with(files{"20_a_1": object("route.openshift.io/v1", "Route", "@/r", "")}), []string{`note: .*no schema.*Route`}},
+		"one of the release's own": {nil, files{
+			"10_a_1": object("apiregistration.k8s.io/v1", "APIService", "v1."+group, "spec: {group: "+group+
+				", version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: @, name: api}}"),
+			"10_a_2": thing("t", ""),
+		}, []string{`note: .*no schema.*Thing`, `10_a_1.yaml:2: note: .*withheld`}},
+		"a port twice": {nil, base.with(files{
+			"20_a_1": strings.Replace(deployment("@/d", "a", ""), "name: c,", "name: c, ports: [{containerPort: 1}, {containerPort: 1}],", 1),
+		}), []string{`20_a_1.yaml:2: warning: .*a port twice`}},
+		"a resourceVersion": {nil, base.with(files{
+			"20_a_1": strings.Replace(configMap("@/c", ""), "annotations", "resourceVersion: '7', annotations", 1),
+		}), []string{`20_a_1.yaml:2: error: .*resourceVersion`}},
 		"a CEL rule": {nil, files{
 			"10_a_1": crd(fmt.Sprintf(size, 9)+", x-kubernetes-validations: [{rule: 'self.size != 4', message: unlucky}]", ""),
 			"10_a_2": thing("t", "size: 4"),
