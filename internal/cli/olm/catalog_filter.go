@@ -37,8 +37,8 @@ func newCatalogFilterCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "filter SOURCE",
 		Short: "Cut a catalog down for a disconnected mirror, and strand nobody",
-		Long: `Write the smallest part of a catalog that serves a request, and say why each
-bundle is kept. The request is oc-mirror's ImageSetConfiguration, or --package.
+		Long: `Write the smallest part of a catalog or template that serves a request, and say why
+each bundle is kept. The request is oc-mirror's ImageSetConfiguration, or --package.
 
 What is installed keeps its bundle, its channel and a path to the head under
 both OLMs. What a kept bundle requires is kept too. With no request, the result
@@ -51,7 +51,7 @@ With --check, predict instead what oc-mirror itself makes of a configuration.`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.run,
 	}
-	f.sources.Add(cmd)
+	f.sources.AddWithBundles(cmd)
 	f.installed.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.output.to, "to", "", "write one file for each package under this `DIR`, which must be empty or absent")
@@ -83,6 +83,9 @@ func (f *catalogFilter) checkFlags(cmd *cobra.Command) error {
 	}
 	if _, err := os.Stat(filepath.Dir(f.images)); err != nil {
 		return command.Usagef("--images: %w", err)
+	}
+	if info, err := os.Stat(f.images); err == nil && info.IsDir() {
+		return command.Usagef("--images must name a file, and %s is a directory", f.images)
 	}
 	return f.installed.checkFlags(cmd)
 }
@@ -144,11 +147,10 @@ func (f *catalogFilter) run(cmd *cobra.Command, args []string) error {
 		}
 		return command.ErrReported
 	}
-	src, err := f.sources.openCatalog(args[0])
+	source, err := f.sources.openSource(args[0])
 	if err != nil {
 		return err
 	}
-	source := &catalogSource{Source: src, arg: args[0], flags: &f.sources}
 	plan, err := f.plan(cmd, source, config, entry)
 	if err != nil {
 		return err
@@ -159,10 +161,10 @@ func (f *catalogFilter) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return f.findings.Write(cmd, report.Findings{List: append(found, more...), Summary: summary, Path: func(file string) string {
-		if _, err := fs.Stat(src.FS, file); err != nil || file == f.configPath {
+		if _, err := fs.Stat(source.FS, file); err != nil || file == f.configPath {
 			return file
 		}
-		return src.Path(file)
+		return source.Path(file)
 	}})
 }
 

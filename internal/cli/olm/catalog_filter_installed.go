@@ -55,13 +55,13 @@ func (f *installedFlags) read(cmd *cobra.Command, sources *sourceFlags, source *
 		}
 	}
 	for _, arg := range f.previous {
-		src, err := sources.openCatalog(arg)
+		src, err := sources.openSource(arg)
 		if err != nil {
 			return nil, err
 		}
-		previous, err := catalog.Load(src.FS)
+		previous, err := src.load()
 		if err != nil {
-			return nil, unreadableSource(arg, err)
+			return nil, err
 		}
 		if len(previous.Packages) == 0 {
 			return nil, command.Usagef("--previous: %s holds no package", arg)

@@ -101,12 +101,13 @@ func readEach[T any](s *catalogSource, keep func(catalog.Blob) (T, error)) ([]T,
 		}
 		return kept, err
 	}
-	x, err := s.expand()
-	if err != nil {
-		return nil, err
+	if s.expansion == nil { // a second reading must not pull again, as a tag may have moved
+		if _, err := s.expand(); err != nil {
+			return nil, err
+		}
+		printNotes(stderr, s.template.Dropped())
 	}
-	printNotes(stderr, s.template.Dropped())
-	kept, errs := parallel.TryMap(x.Blobs, keep)
+	kept, errs := parallel.TryMap(s.expansion.Blobs, keep)
 	return kept, cmp.Or(errs...)
 }
 
