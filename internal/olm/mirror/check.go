@@ -63,9 +63,7 @@ func Check(source *catalog.Catalog, config *imageset.Config, entry *imageset.Ope
 			c.checkDraws(pkg)
 		}
 	}
-	for _, pkg := range c.mirror.Content.Packages {
-		c.checkRequirements(pkg)
-	}
+	c.checkDependencies()
 	c.checkInstalled()
 	empty := !slices.ContainsFunc(c.mirror.Content.Packages, func(p *catalog.Package) bool { return len(p.Bundles) > 0 })
 	if empty && diag.Count(c.found, diag.Error) == 0 {
@@ -81,6 +79,11 @@ func Check(source *catalog.Catalog, config *imageset.Config, entry *imageset.Ope
 // refused reports whether oc-mirror stops at a package, so that nothing more can be said of it.
 func (c *check) refused(pkg string) bool {
 	return c.packages[pkg] != nil && len(c.packages[pkg].Refusals) > 0
+}
+
+// elsewhere reports whether another entry of the configuration may bring a package.
+func (c *check) elsewhere(pkg string) bool {
+	return slices.ContainsFunc(c.config.Operators, func(o *imageset.Operators) bool { return o != c.entry && o.MayHave(pkg) })
 }
 
 // asked returns what the configuration says of a channel, or else of its package.
@@ -233,28 +236,4 @@ func (c *check) invalid(name string, refusals []diag.Finding) []diag.Finding {
 	found.Add(invalidResult, pos, name,
 		"oc-mirror would write a catalog that opm refuses to serve: "+strings.Join(messages, "; "), remedy)
 	return found
-}
-
-func (c *check) checkRequirements(pkg *catalog.Package) {
-	pos := c.packages[pkg.Name].Request.Pos
-	for _, need := range needsOf(pkg) {
-		if providers, _ := providersFor(pkg.Name, need.Requirement, c.mirror); len(providers) > 0 {
-			continue
-		}
-		providers, _ := providersFor(pkg.Name, need.Requirement, c.source)
-		if len(providers) == 0 {
-			c.found = append(c.found, unmet(pkg, need, pos, c.source))
-			continue
-		}
-		if slices.ContainsFunc(providers, func(o *resolution.Operator) bool { return c.refused(o.Package) }) {
-			continue
-		}
-		best := providers[0]
-		f := c.found.Add(missingDependency, pos, pkg.Name+"/"+need.Requirement.String(),
-			requires(need)+", and oc-mirror keeps no provider that OLMv0 would choose",
-			fmt.Sprintf("keep version %s of package %q in channel %q", best.Version.Base(), best.Package, best.Channel))
-		if slices.ContainsFunc(c.config.Operators, func(o *imageset.Operators) bool { return o != c.entry && o.MayHave(best.Package) }) {
-			f.Severity, f.Message = diag.Warning, f.Message+" from this catalog; another of the configuration may have one"
-		}
-	}
 }

@@ -91,6 +91,9 @@ func (in *Installations) addSubscription(sub *cluster.Subscription, pkg *catalog
 	if next := pkg.Bundle(sub.Status.CurrentCSV); next != nil && next.Name != name {
 		i.next = append(i.next, next)
 	}
+	if name == "" {
+		i.request = &catalog.Request{OLM: catalog.OLMv0, Package: pkg.Name, Channels: i.channels, StartingBundle: sub.Spec.StartingCSV}
+	}
 	if name = cmp.Or(name, sub.Spec.StartingCSV); name != "" {
 		i.bundle = in.operator(pkg.Name, name, csv).Bundle
 	}
@@ -149,13 +152,12 @@ func (in *Installations) addExtension(ext *cluster.Extension) error {
 	i := &installed{pkg: pkg, bundle: req.Installed, channels: req.Channels, owner: ext.String(), pos: ext.Location()}
 	// The way to the head may pass over what a version range allows, and the newest bundle may be in any channel.
 	if req.Version != "" || req.Installed == nil {
-		if res, err := catalog.Resolve(req, catalog.Source{Name: "source", Catalog: in.source}); err == nil {
-			i.next = res.Path
-		}
+		i.request = &req
+		i.next, _ = i.resolveIn(in.source) // a failure becomes a finding later
 	}
 	if req.Installed == nil && len(i.next) > 0 && len(i.channels) == 0 {
 		channels := holders(pkg, i.next[0].Name)
-		i.channels = channels[:min(len(channels), 1)]
+		i.channels, i.implied = channels[:min(len(channels), 1)], true
 	}
 	in.add(i)
 	return nil

@@ -64,7 +64,8 @@ func TestWhatClustersNeed(t *testing.T) {
 			"stable: 1.0.0 1.2.0", ""},
 		"an extension with a version": {[]string{extension("channels: [stable], version: 1.1.x", "install: {bundle: {name: a.v1.0.0, version: 1.0.0}}")},
 			"stable: 1.0.0 1.1.0 1.2.0", ""},
-		"an extension that has installed nothing": {[]string{extension("", "")}, "fast: 2.0.0", "note default-channel-moved"},
+		"an extension whose version the source lacks": {[]string{extension("version: 9.0.0", "")}, "stable: 1.2.0", "warning stranded-installation"},
+		"an extension that has installed nothing":     {[]string{extension("", "")}, "fast: 2.0.0", "note default-channel-moved"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := source.filter(t, Request{Installed: installedOn(source, c.clusters...)})
@@ -80,6 +81,15 @@ func TestWhatClustersNeed(t *testing.T) {
 				t.Errorf("got %s, want %s\nfindings: %v\nwant: %s", text, c.want, got.found, c.findings)
 			}
 		})
+	}
+}
+
+func TestAnExtensionKeepsTheChannelThatHasItsUpgrade(t *testing.T) {
+	source := load(catalogtest.Market("a/new: 2.0.0", "a/old: 1.0.0", "a/way: 2.0.0 range=<2.0.0"))
+	in := installedOn(source, extension("version: 2.0.0", "install: {bundle: {name: a.v1.0.0, version: 1.0.0}}"))
+	got := source.filter(t, Request{Installed: in})
+	if path, err := in.list[0].resolveIn(got.Catalog); err != nil || len(path) != 1 {
+		t.Errorf("it upgrades by way of %v: %v\n%s", path, err, sketch(got.Catalog))
 	}
 }
 

@@ -37,10 +37,24 @@ type installed struct {
 	// implied says that nobody named the channels, so that a cluster may follow any one of them.
 	implied bool
 	// next are the bundles that it is bound for, whatever the head is.
-	next     []*catalog.Bundle
+	next []*catalog.Bundle
+	// request is set if a path to the head does not settle what it gets: it is yet to be installed, or limits its version.
+	request  *catalog.Request
 	previous bool
 	owner    string // "Subscription team-a/anvil"
 	pos      diag.Pos
+}
+
+// resolveIn returns the bundles that its request leads to in a catalog, or why there is none.
+func (i *installed) resolveIn(c *catalog.Catalog) ([]*catalog.Bundle, error) {
+	if i.request == nil {
+		return nil, nil
+	}
+	res, err := catalog.Resolve(*i.request, catalog.Source{Name: "source", Catalog: c})
+	if err != nil {
+		return nil, err
+	}
+	return res.Path, nil
 }
 
 type foreign struct {

@@ -33,10 +33,9 @@ func needsOf(p *catalog.Package) []*requirement.Need[*catalog.Bundle] {
 	return needs.List
 }
 
-// lacking returns what OLMv0 would take from the source to install the bundles of a package, on a cluster
-// that prefers the mirror. It also returns why the requirements of a bundle cannot be met together.
-func (p *planner) lacking(pkg *catalog.Package, mirror *resolution.Catalog) ([]resolution.Step, map[*catalog.Bundle]string) {
-	// A requirement that the source cannot meet is reported, and must not keep the others from being met.
+// meetable returns the requirements of each bundle that have a provider. One that has none is reported, and must not
+// keep the others from being met.
+func (p *planner) meetable(pkg *catalog.Package, mirror *resolution.Catalog) map[*catalog.Bundle][]requirement.Requirement {
 	meetable := map[*catalog.Bundle][]requirement.Requirement{}
 	for _, need := range needsOf(pkg) {
 		if p.provider(pkg.Name, need.Requirement, mirror) != nil {
@@ -45,15 +44,28 @@ func (p *planner) lacking(pkg *catalog.Package, mirror *resolution.Catalog) ([]r
 			}
 		}
 	}
+	return meetable
+}
+
+// dependencies is [resolution.Dependencies] for a bundle that has just the given requirements.
+func dependencies(b *catalog.Bundle, requires []requirement.Requirement,
+	from ...*resolution.Catalog) ([]resolution.Step, []resolution.Failure, *resolution.Doubt) {
+	o := operatorOf(b)
+	o.Properties.Requires, o.Properties.Invalid, o.Properties.Deprecated = requires, nil, false
+	return resolution.Dependencies(o, from)
+}
+
+// lacking returns what OLMv0 would take from the source to install the bundles of a package, on a cluster
+// that prefers the mirror. It also returns why the requirements of a bundle cannot be met together.
+func (p *planner) lacking(pkg *catalog.Package, mirror *resolution.Catalog) ([]resolution.Step, map[*catalog.Bundle]string) {
+	meetable := p.meetable(pkg, mirror)
 	var steps []resolution.Step
 	conflicts := map[*catalog.Bundle]string{}
 	for _, b := range slices.Backward(pkg.Bundles) {
 		if meetable[b] == nil {
 			continue
 		}
-		o := operatorOf(b)
-		o.Properties.Requires, o.Properties.Invalid, o.Properties.Deprecated = meetable[b], nil, false
-		selected, failures, doubt := resolution.Dependencies(o, []*resolution.Catalog{mirror, p.source})
+		selected, failures, doubt := dependencies(b, meetable[b], mirror, p.source)
 		if len(failures) > 0 {
 			conflicts[b] = failures[0].Message
 		}

@@ -194,9 +194,27 @@ func (p *planner) addInstalled(i *installed) {
 	if i.listed && !i.previous {
 		plan.wantBundle(i.channels, i.bundle, "installed by "+i.owner)
 	}
+	from := i.bundle
 	for _, b := range i.next {
-		plan.wantBundle(i.channels, b, "next for "+i.owner)
+		plan.wantBundle(i.channelsFor(from, b), b, "next for "+i.owner)
+		from = b
 	}
+}
+
+// channelsFor returns where to keep a step of the installation. An extension that names no channel upgrades through
+// any, so its step may need one that does not hold the installed bundle.
+func (i *installed) channelsFor(from, to *catalog.Bundle) []string {
+	if from == nil || i.request == nil || i.request.OLM != catalog.OLMv1 || len(i.request.Channels) > 0 {
+		return i.channels
+	}
+	offering := slices.DeleteFunc(holders(i.pkg, to.Name), func(name string) bool {
+		offers := func(e *catalog.Entry) bool { return e.Name == to.Name && e.Succeeds(from) }
+		return !slices.ContainsFunc(i.pkg.Channel(name).Entries, offers)
+	})
+	if len(offering) == 0 || slices.ContainsFunc(offering, func(name string) bool { return slices.Contains(i.channels, name) }) {
+		return i.channels
+	}
+	return offering[:1]
 }
 
 // wantBundle keeps a bundle in those of the channels that hold it, or else in any.

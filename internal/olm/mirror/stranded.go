@@ -16,12 +16,13 @@ import (
 type victims struct {
 	order []cause
 	by    map[cause][]*installed
+	count int
 }
 
 type cause struct {
 	kind         causeKind
 	pkg, channel string
-	olms         string // under which it is stranded
+	detail       string // for noPath the OLMs, and for unresolved the reason or the version that is lost
 }
 
 type causeKind int
@@ -32,6 +33,7 @@ const (
 	packageMissing
 	noPath
 	aboveHead
+	unresolved
 )
 
 func (v *victims) add(c cause, i *installed) {
@@ -42,6 +44,7 @@ func (v *victims) add(c cause, i *installed) {
 		v.order = append(v.order, c)
 	}
 	v.by[c] = append(v.by[c], i)
+	v.count++
 }
 
 // finding returns one about the victims of a cause, and their names for its message.
@@ -85,6 +88,7 @@ func (p *planner) reportInstalled(mirror *catalog.Catalog) {
 	kept := p.asMirror(mirror)
 	var hit victims
 	for _, i := range p.installed.list {
+		before := hit.count
 		if i.bundle != nil && !i.listed && !i.previous {
 			hit.add(cause{kind: bundleMissing, pkg: i.pkg.Name}, i)
 		}
@@ -95,6 +99,9 @@ func (p *planner) reportInstalled(mirror *catalog.Catalog) {
 			} else if olms := g.StrandedUnder(i.bundle); len(olms) > 0 {
 				hit.add(cause{noPath, i.pkg.Name, channel, olmNames(olms)}, i)
 			}
+		}
+		if _, err := i.resolveIn(p.installed.source); err != nil && hit.count == before {
+			hit.add(cause{kind: unresolved, pkg: i.pkg.Name, detail: err.Error()}, i)
 		}
 	}
 	for _, c := range hit.order {
@@ -121,8 +128,11 @@ func (p *planner) sourceFailure(c cause, hit *victims) diag.Finding {
 		f.Message = fmt.Sprintf("the source has no channel %q of package %q, which strands %s", c.channel, c.pkg, names)
 		f.Remedy = "before clusters get this mirror, request one of these channels and move them to it: " +
 			phrase.Few(lookup.ChannelNames(p.source.Content.Package(c.pkg)), 8)
+	case unresolved:
+		f.Message = fmt.Sprintf("even the source has no bundle for %s: %s", names, c.detail)
+		f.Remedy = `correct the version or bundle that it asks for; "purser catalog resolve" shows the choices`
 	default:
-		f.Message = fmt.Sprintf("under %s, even the source has no path to the head of channel %q from %s", c.olms, c.channel, names)
+		f.Message = fmt.Sprintf("under %s, even the source has no path to the head of channel %q from %s", c.detail, c.channel, names)
 		f.Remedy = `ask the catalog's publisher for an edge; "purser catalog resolve" shows where other channels lead`
 	}
 	return f
