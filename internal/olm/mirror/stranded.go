@@ -130,7 +130,7 @@ func (p *planner) sourceFailure(c cause, hit *victims) diag.Finding {
 			phrase.Few(lookup.ChannelNames(p.source.Content.Package(c.pkg)), 8)
 	case unresolved:
 		f.Message = fmt.Sprintf("even the source has no bundle for %s: %s", names, c.detail)
-		f.Remedy = `correct the version or bundle that it asks for; "purser catalog resolve" shows the choices`
+		f.Remedy = `change what it asks for; "purser catalog resolve" shows why each bundle is passed over`
 	default:
 		f.Message = fmt.Sprintf("under %s, even the source has no path to the head of channel %q from %s", c.detail, c.channel, names)
 		f.Remedy = `ask the catalog's publisher for an edge; "purser catalog resolve" shows where other channels lead`
