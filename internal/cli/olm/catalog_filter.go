@@ -66,7 +66,7 @@ With --check, predict instead what oc-mirror itself makes of a configuration.`,
 	return cmd
 }
 
-func (f *catalogFilter) checkFlags(cmd *cobra.Command) error {
+func (f *catalogFilter) checkFlags(cmd *cobra.Command, source string) error {
 	switch {
 	case f.check && f.configPath == "":
 		return command.Usagef("--check needs --config")
@@ -78,6 +78,8 @@ func (f *catalogFilter) checkFlags(cmd *cobra.Command) error {
 		return command.Usagef("--catalog needs --config")
 	case f.configPath == "" && len(f.packages) == 0 && !f.installed.given():
 		return command.Usagef("say what to keep: --config, --package, --from, --from-cluster, --previous or --installed")
+	case f.output.to != "" && isUnder(f.output.to, source):
+		return command.Usagef("--to must name a directory outside %s, which would otherwise hold its packages twice", source)
 	case f.images != "" && f.output.to != "" && isUnder(f.images, f.output.to):
 		return command.Usagef("--images must name a file outside %s, as opm reads every file of a catalog", f.output.to)
 	}
@@ -124,7 +126,7 @@ func (f *catalogFilter) readConfig() (*imageset.Config, *imageset.Operators, err
 }
 
 func (f *catalogFilter) run(cmd *cobra.Command, args []string) error {
-	if err := f.checkFlags(cmd); err != nil {
+	if err := f.checkFlags(cmd, args[0]); err != nil {
 		return err
 	}
 	defer command.CollectOften()()
