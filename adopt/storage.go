@@ -124,7 +124,7 @@ func (p *plan) serveDuringTrial() bool {
 		return e.onTrial && !slices.Contains(e.crd.Served(), from) && slices.Contains(p.cluster.crd(e.step.Name).Served(), from)
 	})
 	for _, e := range unserving {
-		p.setInput(e, e.input.serving(e.crd.Storage()))
+		p.setInput(e, e.serving(e.crd.Storage()))
 	}
 	return len(unserving) > 0
 }

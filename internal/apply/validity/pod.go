@@ -118,11 +118,12 @@ func (r *refusals) container(at Path, c *corev1.Container, volumes map[string]bo
 		}
 	}
 	for i, variable := range c.Env {
-		if variable.Name == "" {
+		switch {
+		case variable.Name == "":
 			r.add(Item(at, "env", i).Child("name"), "is required")
-		} else if variable.Value != "" && variable.ValueFrom != nil {
+		case variable.Value != "" && variable.ValueFrom != nil:
 			r.add(Item(at, "env", i), "must not have both value and valueFrom")
-		} else if variable.ValueFrom != nil {
+		case variable.ValueFrom != nil:
 			r.valueFrom(Item(at, "env", i).Child("valueFrom"), variable.ValueFrom)
 		}
 	}
@@ -139,12 +140,13 @@ func (r *refusals) probe(at Path, probe *corev1.Probe) {
 	if probe == nil {
 		return
 	}
-	if probe.ProbeHandler == (corev1.ProbeHandler{}) {
+	switch {
+	case probe.ProbeHandler == (corev1.ProbeHandler{}):
 		r.add(at, "must have one of exec, httpGet, tcpSocket and grpc")
-	} else if probe.HTTPGet != nil {
+	case probe.HTTPGet != nil:
 		r.oneOf(at.Child("httpGet").Child("scheme"), string(probe.HTTPGet.Scheme), "HTTP", "HTTPS")
 		r.portReference(at.Child("httpGet").Child("port"), probe.HTTPGet.Port)
-	} else if probe.TCPSocket != nil {
+	case probe.TCPSocket != nil:
 		r.portReference(at.Child("tcpSocket").Child("port"), probe.TCPSocket.Port)
 	}
 }

@@ -52,7 +52,7 @@ func (t *Template) ExpandLive(ctx context.Context, given *Bundles) (*Expansion, 
 	}
 	for _, e := range t.Entries {
 		if e.Image == "" && e.Schema == fbc.SchemaBundle {
-			names = append(names, e.Blob.Name)
+			names = append(names, e.Name)
 		}
 	}
 	if live.Substitutions, err = LiveSubstitutions(t.Substitutions, names, lookUp); err != nil {

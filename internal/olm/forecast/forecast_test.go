@@ -138,18 +138,18 @@ func TestSubscriptions(t *testing.T) {
 
 func TestClusterExtensions(t *testing.T) {
 	two := list{"a/s: 1.0.0; 2.0.0"}
-	free := list{extension("1.0.0", "")}
+	free := list{extension("")}
 	for _, s := range []sketch{
 		{name: "all is well", objects: free, today: two, want: list{"a upgrades, ends at a.v2.0.0"}},
 		{name: "no catalog", objects: free,
 			want: list{"a unknown", "warning not-checked: catalog main was not given", "warning not-checked: .*whether .* blocks"}},
-		{name: "pinned", objects: list{extension("1.0.0", "version: 1.0.0")}, today: two,
+		{name: "pinned", objects: list{extension("version: 1.0.0")}, today: two,
 			want: list{"a held back, ends at a.v1.0.0", "note operator-held-back"}},
 		{name: "stranded", objects: free, today: list{"a/s: 2.0.0", "a/old: 1.0.0"}, want: list{"a stranded", "warning operator-stranded"}},
 		{name: "a successor with dependencies", objects: free, today: list{"a/s: 1.0.0; 2.0.0 needs=b@1.0.0"},
 			want: list{"a does not resolve", "error does-not-resolve: .* => pin a version"}},
 		{name: "a selector that matches nothing", today: two,
-			objects: list{extension("1.0.0", "selector: {matchLabels: {tier: lead}}")},
+			objects: list{extension("selector: {matchLabels: {tier: lead}}")},
 			want:    list{"a stranded", "warning catalog-gone", "warning not-checked"}},
 		{name: "its limit comes from the catalog", objects: free, today: list{"a/s: 1.0.0 max=4.20; 2.0.0"},
 			want: list{"a blocks update", "warning blocks-cluster-update: .*a.v2.0.0 is the first"}},
@@ -214,7 +214,7 @@ func TestSteps(t *testing.T) {
 			want:    list{"before .*: make it resolve", update, "after .*: let it upgrade"}},
 		{name: "the package goes away", objects: list{installed("a/s", "1.0.0")}, today: list{"a/s: 1.0.0"}, next: list{"b/s: 1.0.0"},
 			want: list{update, "after .*lacks its package"}},
-		{name: "a pinned ClusterExtension", objects: list{extension("1.0.0", "version: 1.0.0, channels: [s]")},
+		{name: "a pinned ClusterExtension", objects: list{extension("version: 1.0.0, channels: [s]")},
 			today: list{"a/s: 1.0.0 max=4.20; 2.0.0"}, next: list{"a/s: 2.0.0; 3.0.0"},
 			want: list{"before .*ClusterExtension a: move to channel s with no version limit and upgrade to a.v2.0.0", update,
 				"after .*: let it upgrade to a.v3.0.0"}},

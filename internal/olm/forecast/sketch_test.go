@@ -62,10 +62,10 @@ func installed(wanted, entry string, spec ...string) string {
 		"\n---\n" + csv(pkg, entry, "", "Succeeded")
 }
 
-func extension(version, filter string) string {
+func extension(filter string) string {
 	return fmt.Sprintf(`{apiVersion: olm.operatorframework.io/v1, kind: ClusterExtension, metadata: {name: %[1]s},
   spec: {namespace: team, source: {sourceType: Catalog, catalog: {packageName: %[1]s, %[3]s}}},
-  status: {install: {bundle: {name: %[1]s.v%[2]s, version: %[2]q}}}}`, "a", version, filter)
+  status: {install: {bundle: {name: %[1]s.v%[2]s, version: %[2]q}}}}`, "a", "1.0.0", filter)
 }
 
 func catalogs(t *testing.T, channels []string) forecast.Catalogs {

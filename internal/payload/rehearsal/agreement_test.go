@@ -15,9 +15,9 @@ import (
 
 // drawFiles deals out two Namespaces, a CRD, their users and perhaps a Job among levels and components.
 func drawFiles(t *rapid.T) (all files, providers []string) {
-	providers = []string{namespace("@-a"), namespace("@-b"), crd("", "")}
+	providers = []string{namespace("@-a"), namespace("@-b"), crd("")}
 	manifests := slices.Concat(providers, rapid.SliceOfNDistinct(rapid.SampledFrom([]string{
-		configMap("@-a/c", ""), configMap("@-b/c", ""), configMap("@-b/d", ""), thing("t", ""),
+		configMap("@-a/c", ""), configMap("@-b/c", ""), configMap("@-b/d", ""), thing(""),
 		object("batch/v1", "Job", "default/@", "spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: example.invalid/c}]}}}"),
 	}), 1, 4, rapid.ID).Draw(t, "users"))
 	all = files{}

@@ -85,14 +85,14 @@ func configMap(name, data string) string { return object("v1", "ConfigMap", name
 const group = "@.example.com"
 
 // crd defines the kind Thing.
-func crd(spec, more string) string {
+func crd(spec string) string {
 	return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "things."+group, "spec: {group: "+group+
 		", scope: Cluster, names: {kind: Thing, plural: things}, versions: [{name: v1, served: true, storage: true, "+
-		"schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, "+spec+"}}}}}], "+more+"}")
+		"schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, "+spec+"}}}}}]}")
 }
 
-func thing(name, spec string) string {
-	return object(group+"/v1", "Thing", name, "spec: {"+spec+"}")
+func thing(spec string) string {
+	return object(group+"/v1", "Thing", "t", "spec: {"+spec+"}")
 }
 
 func deployment(name, app, pod string) string {
@@ -117,7 +117,7 @@ func TestFindings(t *testing.T) {
 		createOnly = "release.openshift.io/create-only: 'true'"
 	)
 	base := files{"10_a_0": namespace("@")}
-	sized := base.with(files{"10_a_1": crd(fmt.Sprintf(size, 3), "")})
+	sized := base.with(files{"10_a_1": crd(fmt.Sprintf(size, 3))})
 	service := object("v1", "Service", "@/hook", "spec: {selector: {app: hook}, ports: [{port: 443}]}")
 	for name, tc := range map[string]struct {
 		old, new files
@@ -142,13 +142,13 @@ func TestFindings(t *testing.T) {
 		"one that an operator makes": {nil, files{"20_a_1": configMap("openshift-dns/@", "")}, []string{`note: .*provided.*: openshift-dns`}},
 		"one that the old release relies on": {files{"20_a_1": configMap("@/c", "")}, files{"20_a_1": configMap("@/c", ""), "50_a_1": namespace("@")},
 			[]string{`20_a_1.yaml:2: warning: in the old release, .*taken to exist`}},
-		"a kind that nothing serves": {nil, files{"10_a_1": thing("t", "")}, []string{`error: .*does not serve Thing`}},
+		"a kind that nothing serves": {nil, files{"10_a_1": thing("")}, []string{`error: .*does not serve Thing`}},
 		"a removed API":              {nil, base.with(files{"20_a_1": object("policy/v1beta1", "PodDisruptionBudget", "@/p", "")}), []string{`error: .*policy/v1beta1`}},
 		"an aggregated API":          {nil, base.with(files{"20_a_1": object("route.openshift.io/v1", "Route", "@/r", "")}), []string{`note: .*no schema.*Route`}},
 		"one of the release's own": {nil, files{
 			"10_a_1": object("apiregistration.k8s.io/v1", "APIService", "v1."+group, "spec: {group: "+group+
 				", version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: @, name: api}}"),
-			"10_a_2": thing("t", ""),
+			"10_a_2": thing(""),
 		}, []string{`note: .*no schema.*Thing`, `10_a_1.yaml:2: note: .*withheld`}},
 		"a port twice": {nil, base.with(files{
 			"20_a_1": strings.Replace(deployment("@/d", "a", ""), "name: c,", "name: c, ports: [{containerPort: 1}, {containerPort: 1}],", 1),
@@ -157,20 +157,20 @@ func TestFindings(t *testing.T) {
 			"20_a_1": strings.Replace(configMap("@/c", ""), "annotations", "resourceVersion: '7', annotations", 1),
 		}), []string{`20_a_1.yaml:2: error: .*resourceVersion`}},
 		"a CEL rule": {nil, files{
-			"10_a_1": crd(fmt.Sprintf(size, 9)+", x-kubernetes-validations: [{rule: 'self.size != 4', message: unlucky}]", ""),
-			"10_a_2": thing("t", "size: 4"),
+			"10_a_1": crd(fmt.Sprintf(size, 9) + ", x-kubernetes-validations: [{rule: 'self.size != 4', message: unlucky}]"),
+			"10_a_2": thing("size: 4"),
 		}, []string{`10_a_2.yaml:2: error: .*unlucky`}},
-		"a value that only the later CRD allows": {sized, base.with(files{"10_a_1": thing("t", "size: 5"), "50_a_1": crd(fmt.Sprintf(size, 9), "")}),
+		"a value that only the later CRD allows": {sized, base.with(files{"10_a_1": thing("size: 5"), "50_a_1": crd(fmt.Sprintf(size, 9))}),
 			[]string{`10_a_1.yaml:2: error: .*waits for CustomResourceDefinition .*until then is refused`}},
 		"a field that only the later CRD has": {sized, base.with(files{
-			"10_a_1": thing("t", "shape: round"), "50_a_1": crd("properties: {shape: {type: string}}", ""),
+			"10_a_1": thing("shape: round"), "50_a_1": crd("properties: {shape: {type: string}}"),
 		}), nil},
 		"an immutable field": {base.with(files{"20_a_1": deployment("@/d", "a", "")}), base.with(files{"20_a_1": deployment("@/d", "b", "")}),
 			[]string{`20_a_1.yaml:2: error: .*immutable`}},
 		"a strategy that replaces the default": {base.with(files{"20_a_1": deployment("@/d", "a", "")}),
 			base.with(files{"20_a_1": strings.Replace(deployment("@/d", "a", ""), "selector", "strategy: {type: Recreate}, selector", 1)}), nil},
-		"a create-only manifest that the update passes over": {sized.with(files{"20_a_1": annotated(thing("t", "size: 1"), createOnly)}),
-			sized.with(files{"20_a_1": annotated(thing("t", "size: 5"), createOnly)}), []string{`20_a_1.yaml:2: error: .*new installs only`}},
+		"a create-only manifest that the update passes over": {sized.with(files{"20_a_1": annotated(thing("size: 1"), createOnly)}),
+			sized.with(files{"20_a_1": annotated(thing("size: 5"), createOnly)}), []string{`20_a_1.yaml:2: error: .*new installs only`}},
 		"a value that does not decode": {nil, base.with(files{
 			"20_a_1": strings.Replace(deployment("@/d", "a", "overhead: {cpu: lots}"), "overhead", "\n overhead", 1),
 		}), []string{`20_a_1.yaml:3: error: .*quantities`}},
@@ -181,12 +181,12 @@ func TestFindings(t *testing.T) {
 		"copies that add to each other": {nil, base.with(files{"20_a_1": configMap("@/c", "a: b"), "30_b_1": configMap("@/c", "c: d")}), nil},
 		"an object that is also deleted": {base, base.with(files{"20_a_1": configMap("@/c", ""), "30_b_1": annotated(configMap("@/c", ""), marker)}),
 			[]string{`30_b_1.yaml:2: error: .*\[unsettled`}},
-		"a default that the manifest omits": {nil, files{"10_a_1": crd("properties: {size: {type: integer, default: 1}}", ""), "10_a_2": thing("t", "")},
+		"a default that the manifest omits": {nil, files{"10_a_1": crd("properties: {size: {type: integer, default: 1}}"), "10_a_2": thing("")},
 			[]string{`warning: the CVO rewrites .*spec.size`}},
-		"a marker before its CRD": {nil, files{"10_a_1": annotated(thing("t", ""), marker), "10_a_2": crd("", "")},
+		"a marker before its CRD": {nil, files{"10_a_1": annotated(thing(""), marker), "10_a_2": crd("")},
 			[]string{`10_a_1.yaml:2: error: .*\[stalled`}},
 		"a marker whose CRD is deleted after it": {sized, base.with(files{
-			"10_a_1": annotated(thing("t", ""), marker), "10_a_2": annotated(crd("", ""), marker),
+			"10_a_1": annotated(thing(""), marker), "10_a_2": annotated(crd(""), marker),
 		}), []string{`10_a_1.yaml:2: error: .*the update deletes CustomResourceDefinition .*each later pass`}},
 		"objects in a deleted namespace": {base.with(files{"20_a_1": configMap("@/c", "")}), files{
 			"20_a_1": configMap("@/c", ""), "20_a_2": configMap("@/d", ""), "90_a_1": annotated(namespace("@"), marker),
