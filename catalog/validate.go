@@ -8,6 +8,7 @@ import (
 
 	"github.com/purser/purser/diag"
 	"github.com/purser/purser/internal/olm/fbc"
+	"github.com/purser/purser/internal/parallel"
 	"github.com/purser/purser/internal/rule"
 )
 
@@ -144,9 +145,9 @@ func (v *validation) checkBlobs(blobs []*checked) (*Catalog, rule.Findings) {
 	for _, group := range groups {
 		check := &packageCheck{Package: linkPackage(group), records: group, details: details, declared: declared}
 		check.incomplete = slices.ContainsFunc(group, func(r *record) bool { return v.damaged[path.Dir(r.pos.File)] })
-		found = append(found, check.run()...)
 		model.Packages, checks = append(model.Packages, check.Package), append(checks, check)
 	}
+	found = append(found, slices.Concat(parallel.Map(checks, (*packageCheck).run)...)...)
 	// What could not be read may be what meets a requirement.
 	if len(v.damaged) == 0 {
 		found = append(found, checkUnmet(checks, v.with)...)

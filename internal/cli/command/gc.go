@@ -4,25 +4,30 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync/atomic"
 )
 
 // Parsing makes garbage at many times the size of what is kept, so collecting it less often saves
 // much time. The soft limit makes the collector catch up on a very large input.
 const parseMemoryLimit = 768 << 20
 
-// CollectLess trades memory for time until restore is called: the heap may grow to 3.5 times what is kept.
-func CollectLess() (restore func()) { return pace(250, 0) }
+// CollectLess trades memory for time until restore is called: the heap may grow to 2.5 times what is kept,
+// and by 64 MiB more.
+func CollectLess() (restore func()) { return pace(150, 64<<20) }
 
 // CollectSteadily is [CollectLess] for work whose memory must stay close to what it keeps:
-// the heap may grow by two fifths of that, and by 20 MiB.
-func CollectSteadily() (restore func()) { return pace(40, 20<<20) }
+// the heap may grow by about a third of that, and by 15 MiB.
+func CollectSteadily() (restore func()) { return pace(35, 15<<20) }
 
 // CollectOften is [CollectSteadily] for work that keeps more: the heap may grow by a fifth of that, and by 11 MiB.
 func CollectOften() (restore func()) { return pace(20, 11<<20) }
 
-// pace sets how far the heap grows between collections, unless the user has set GOGC or GOMEMLIMIT.
+var paced atomic.Bool
+
+// pace sets how far the heap grows between collections, unless the user has set GOGC or GOMEMLIMIT,
+// or a caller has already set the pace.
 func pace(percent, slack int) (restore func()) {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" || !paced.CompareAndSwap(false, true) {
 		return func() {}
 	}
 	debug.SetMemoryLimit(parseMemoryLimit)
@@ -33,5 +38,6 @@ func pace(percent, slack int) (restore func()) {
 	return func() {
 		debug.SetGCPercent(before)
 		runtime.KeepAlive(ballast)
+		paced.Store(false)
 	}
 }

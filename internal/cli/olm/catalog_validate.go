@@ -89,7 +89,7 @@ func (v *catalogValidator) judge(cmd *cobra.Command, arg string) (*command.Sourc
 	if err != nil {
 		return nil, nil, err
 	}
-	restore := command.CollectLess()
+	restore := command.CollectSteadily()
 	found, err := src.validate(v.options)
 	restore()
 	if err == nil && v.deep {

@@ -29,6 +29,7 @@ the rules of "purser payload diff" too. New warnings then fail the run.`,
   purser payload check ./release --overlay ./manifests --component my-operator --base origin/main`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			defer command.CollectLess()()
 			allowlist, err := allowlistFile.forCheck()
 			if err != nil {
 				return err
