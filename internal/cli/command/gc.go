@@ -19,8 +19,8 @@ func CollectLess() (restore func()) { return pace(150, 64<<20) }
 // the heap may grow by about a third of that, and by 15 MiB.
 func CollectSteadily() (restore func()) { return pace(35, 15<<20) }
 
-// CollectOften is [CollectSteadily] for work that keeps more: the heap may grow by a fifth of that, and by 11 MiB.
-func CollectOften() (restore func()) { return pace(20, 11<<20) }
+// CollectOften is [CollectSteadily] for work that keeps more: the heap may grow by three tenths of that, and by 11 MiB.
+func CollectOften() (restore func()) { return pace(30, 11<<20) }
 
 var paced atomic.Bool
 
